@@ -31,9 +31,10 @@ linters:
           files: ["${base-path}/fakecloud/**"]
           deny:
             - {pkg: github.com/lbsim/lbsim/provider, desc: a fake must not know which client calls it}
+            - {pkg: github.com/lbsim/lbsim/internal/reading, desc: a fake must not know which client calls it}
             - {pkg: k8s.io, desc: a cloud knows nothing of Kubernetes}
         provider:
-          files: ["${base-path}/provider/**"]
+          files: ["${base-path}/provider/**", "${base-path}/internal/reading/**"]
           deny:
             - {pkg: github.com/lbsim/lbsim/sim, desc: a provider sees only the cloud's API}
             - {pkg: github.com/lbsim/lbsim/fakecloud, desc: a provider sees only the cloud's API}
@@ -45,6 +46,7 @@ linters:
             - {pkg: github.com/lbsim/lbsim/internal/cloud/, desc: reach a cloud through internal/cloud}
             - {pkg: github.com/lbsim/lbsim/fakecloud/, desc: reach a cloud through internal/cloud}
             - {pkg: github.com/lbsim/lbsim/provider/, desc: reach a cloud through internal/cloud}
+            - {pkg: github.com/lbsim/lbsim/internal/reading/, desc: reach a cloud through internal/cloud}
         module:
           deny:
             - {pkg: k8s.io/kubernetes, desc: it breaks go install}

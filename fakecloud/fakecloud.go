@@ -4,7 +4,6 @@
 package fakecloud
 
 import (
-	"context"
 	"net/netip"
 	"time"
 
@@ -43,24 +42,6 @@ type Call struct {
 	Write bool
 	// Code and Message are the cloud's error, or empty.
 	Code, Message string
-}
-
-type observerKey struct{}
-
-// Observe returns a context that has *call set to what a request made with it
-// turns out to be, so that a transport can tell a write from a read on any cloud.
-func Observe(ctx context.Context, call *Call) context.Context {
-	return context.WithValue(ctx, observerKey{}, call)
-}
-
-// Answered is how a cloud reports a call, to OnCall and to the observer of the request's context.
-func (c Config) Answered(ctx context.Context, call Call) {
-	if observed, ok := ctx.Value(observerKey{}).(*Call); ok {
-		*observed = call
-	}
-	if c.OnCall != nil {
-		c.OnCall(call)
-	}
 }
 
 // A Balancer is what a cloud's API says of the load balancer at one address.
@@ -108,4 +89,5 @@ type Target struct {
 // A Resource is something that exists in a cloud account.
 type Resource struct{ Kind, Name string }
 
+// String returns the kind and the name.
 func (r Resource) String() string { return r.Kind + " " + r.Name }

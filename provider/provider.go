@@ -4,12 +4,14 @@
 package provider
 
 import (
+	"context"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
+	cloudprovider "k8s.io/cloud-provider"
 )
 
 // Env is all that a provider knows of the outside. It reads no environment
@@ -40,6 +42,15 @@ func (e Env) Reconciling(o Object) (done func(error)) {
 	return e.OnReconcile(o)
 }
 
+// Controllers is what a provider adds to a cluster.
+type Controllers struct {
+	// Cloud is for Kubernetes' service controller to drive. It offers load balancers only.
+	Cloud cloudprovider.Interface
+	// Own are the provider's other controllers. Once Env.Informers has been started,
+	// call each on a goroutine of its own. It runs until its context ends.
+	Own []func(context.Context)
+}
+
 // An Object names a Kubernetes object.
 type Object struct {
 	// Kind is in lower case, such as "service".
@@ -51,6 +62,7 @@ func ObjectOf(kind string, o metav1.Object) Object {
 	return Object{kind, o.GetNamespace(), o.GetName()}
 }
 
+// String returns "kind/namespace/name", or "kind/name" outside a namespace.
 func (o Object) String() string {
 	if o.Namespace == "" {
 		return o.Kind + "/" + o.Name

@@ -118,17 +118,6 @@ func (h *Host) freePort(dst netip.AddrPort, protocol Protocol) netip.AddrPort {
 	return src
 }
 
-// CloseConns closes every connection that the host has accepted, as the end of
-// a process does, and records the cause on each.
-func (h *Host) CloseConns(cause Cause, why string) {
-	for _, c := range h.sortedConns() {
-		if c.accepted {
-			c.Fault(cause, why)
-			_ = c.Close()
-		}
-	}
-}
-
 func (h *Host) sortedConns() []*Conn {
 	return slices.SortedFunc(maps.Values(h.conns), func(a, b *Conn) int { return cmp.Compare(a.number, b.number) })
 }

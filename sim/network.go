@@ -44,7 +44,7 @@ type Network struct {
 	lags        map[Lag]time.Duration
 	chance      *rand.Rand
 	capture     *capture
-	counters    Counters
+	counters    counters
 
 	plan      Plan
 	balancers map[string]*balancer
@@ -65,7 +65,7 @@ func NewNetwork(config Config) *Network {
 		wake:      make(chan struct{}, 1),
 		nics:      map[netip.Addr]*nic{},
 		chance:    rand.New(rand.NewPCG(config.Seed, 0)),
-		counters:  Counters{Dropped: map[Cause]int{}},
+		counters:  counters{Dropped: map[Cause]int{}},
 		balancers: map[string]*balancer{},
 		pools:     map[string]*pool{},
 		probing:   probing{generation: 1},

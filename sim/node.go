@@ -80,9 +80,6 @@ func (n *Network) AddNode(config NodeConfig) *Node {
 // Host is the node's own stack, which pods on the host's network share.
 func (nd *Node) Host() *Host { return nd.host }
 
-// Gateway is the node's address on its pod network.
-func (nd *Node) Gateway() netip.Addr { return nd.gateway }
-
 // SetDown makes the node drop every packet, or stop doing so.
 func (nd *Node) SetDown(down bool) {
 	nd.nic.down = down

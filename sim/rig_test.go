@@ -48,7 +48,7 @@ func newRig(t failer, seed uint64, local bool, serve func(*sim.Conn)) *rig {
 		for i := 1; i <= 2; i++ {
 			name := fmt.Sprintf("node-%d", i)
 			node := r.AddNode(sim.NodeConfig{Name: name, Address: ip(fmt.Sprintf("10.0.0.%d", i)), Pods: cidr(fmt.Sprintf("10.240.%d.0/24", i))})
-			pod := node.AddPod(fmt.Sprintf("pod-%d", i), node.Gateway().Next())
+			pod := node.AddPod(fmt.Sprintf("pod-%d", i), ip(fmt.Sprintf("10.240.%d.2", i)))
 			pod.Listen(podPort, serve)
 			pod.ListenUDP(podPort, func(sim.Datagram) []byte { return []byte(pod.Name()) })
 			r.nodes, r.pods = append(r.nodes, node), append(r.pods, pod)

@@ -117,11 +117,8 @@ func (n *Network) drop(p *packet, h Hop) {
 	n.record(p.trace, h)
 }
 
-// Counters account for every packet: each one sent is delivered, dropped, or still on its way.
-type Counters struct {
+// counters account for every packet: each one sent is delivered, dropped, or still on its way.
+type counters struct {
 	Sent, Delivered int
 	Dropped         map[Cause]int
 }
-
-// Counters returns the totals so far. The map stays the network's own.
-func (n *Network) Counters() Counters { return n.counters }

@@ -84,9 +84,9 @@ func (c *Cloud) describeAccountAttributes(*struct{ AttributeName []string }) (ac
 type identityReply struct{ UserId, Account, Arn string }
 
 func getCallerIdentity(*none) (identityReply, error) {
-	return identityReply{Account, Account, "arn:aws:iam::" + Account + ":root"}, nil
+	return identityReply{accountID, accountID, "arn:aws:iam::" + accountID + ":root"}, nil
 }
 
 func arn(service, path string) string {
-	return "arn:aws:" + service + ":" + Region + ":" + Account + ":" + path
+	return "arn:aws:" + service + ":" + Region + ":" + accountID + ":" + path
 }

@@ -17,11 +17,12 @@ import (
 
 // The account.
 const (
-	Region  = "us-east-1"
-	Account = "000000000000"
+	Region = "us-east-1"
 	// Zones is how many availability zones the region has: us-east-1a, us-east-1b and so on.
 	Zones = 6
 )
+
+const accountID = "000000000000"
 
 // A Cloud is an AWS account, empty at first. It is safe for concurrent use.
 type Cloud struct {

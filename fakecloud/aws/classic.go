@@ -133,7 +133,7 @@ func (b *classic) describe() classicDescription {
 		Policies: slices.Sorted(maps.Keys(b.policies)),
 		Zones:    mapSlice(b.nodes, func(n *iface) string { return n.subnet.zone.Name }),
 		Subnets:  b.subnetIDs(), Instances: b.instanceRefs(),
-		SecurityGroups: mapSlice(b.groups, idOf), SourceOwner: Account, SourceGroup: b.groups[0].name,
+		SecurityGroups: mapSlice(b.groups, idOf), SourceOwner: accountID, SourceGroup: b.groups[0].name,
 	}
 }
 

@@ -120,7 +120,7 @@ func (c *Cloud) describeACL(a *acl) aclDescription {
 	finalOut := final
 	finalOut.Outbound = true
 	d := aclDescription{
-		ID: a.id, VPC: a.vpc.id, Owner: Account, Default: a == a.vpc.defaultACL, Tags: a.tags.ec2(),
+		ID: a.id, VPC: a.vpc.id, Owner: accountID, Default: a == a.vpc.defaultACL, Tags: a.tags.ec2(),
 		Entries: mapSlice(append(slices.Clone(a.entries), final, finalOut), ACLEntry.describe),
 	}
 	for _, s := range c.subnets.where(func(s *subnet) bool { return s.acl == a }) {

@@ -30,7 +30,7 @@ type gatewayDescription struct {
 }
 
 func (g *gateway) describe() gatewayDescription {
-	d := gatewayDescription{ID: g.id, Owner: Account, Tags: g.tags.ec2()}
+	d := gatewayDescription{ID: g.id, Owner: accountID, Tags: g.tags.ec2()}
 	if g.vpc != nil {
 		d.Attachments = []gatewayAttachment{{g.vpc.id, "available"}}
 	}

@@ -108,7 +108,7 @@ type groupDescription struct {
 
 func (g *group) describe() groupDescription {
 	return groupDescription{
-		g.id, arn("ec2", "security-group/"+g.id), g.name, g.description, g.vpc.id, Account,
+		g.id, arn("ec2", "security-group/"+g.id), g.name, g.description, g.vpc.id, accountID,
 		g.permissions(inbound), g.permissions(outbound), g.tags.ec2(),
 	}
 }

@@ -138,7 +138,7 @@ type reservation struct {
 }
 
 func reservationOf(in *instance) reservation {
-	return reservation{"r" + in.id[len("i"):], Account, []instanceDescription{in.describe()}}
+	return reservation{"r" + in.id[len("i"):], accountID, []instanceDescription{in.describe()}}
 }
 
 // runInstances makes records only: no host on the network answers for them.
@@ -163,7 +163,7 @@ func (c *Cloud) runInstances(in *struct {
 	case in.MinCount > s.free():
 		return reservation{}, subnetFull(s)
 	}
-	reply := reservation{Owner: Account}
+	reply := reservation{Owner: accountID}
 	for range min(in.MaxCount, s.free(), most) {
 		made, err := c.newInstance(Instance{Subnet: s.id, Groups: in.SecurityGroupId, Tags: t})
 		if err != nil {

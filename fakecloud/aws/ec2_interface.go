@@ -166,7 +166,7 @@ func (c *Cloud) describeNetworkInterfaces(in *struct {
 func (i *iface) owner() string {
 	switch {
 	case i.instance != nil:
-		return Account
+		return accountID
 	case i.ofNLB:
 		return "amazon-aws"
 	}

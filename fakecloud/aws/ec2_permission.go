@@ -196,7 +196,7 @@ func (g *group) permissions(d direction) []ipPermission {
 		party.CidrIp, party.CidrIpv6 = byFamily(r.cidr)
 		switch {
 		case r.peer != "":
-			party.UserId = Account
+			party.UserId = accountID
 			p.Groups = append(p.Groups, party)
 		case r.prefixList != "":
 			p.PrefixListIds = append(p.PrefixListIds, party)

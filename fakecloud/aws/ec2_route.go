@@ -55,7 +55,7 @@ type routeTableDescription struct {
 }
 
 func (c *Cloud) describeRouteTable(t *routeTable) routeTableDescription {
-	d := routeTableDescription{ID: t.id, VPC: t.vpc.id, Owner: Account, Tags: t.tags.ec2()}
+	d := routeTableDescription{ID: t.id, VPC: t.vpc.id, Owner: accountID, Tags: t.tags.ec2()}
 	for _, r := range t.vpc.ranges {
 		d.Routes = append(d.Routes, routeDescription{r.String(), "local", "active", "CreateRouteTable"})
 	}

@@ -195,7 +195,7 @@ type ruleDescription struct {
 
 func (r *rule) describe() ruleDescription {
 	d := ruleDescription{
-		ID: r.id, Group: r.group.id, Owner: Account, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
+		ID: r.id, Group: r.group.id, Owner: accountID, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
 		From: -1, To: -1, PrefixList: r.prefixList, Description: r.description, Tags: r.tags.ec2(),
 	}
 	d.CIDR, d.CIDR6 = byFamily(r.cidr)
@@ -203,7 +203,7 @@ func (r *rule) describe() ruleDescription {
 		d.From, d.To = r.from, r.to
 	}
 	if r.peer != "" {
-		d.Peer = &referencedGroup{r.peer, Account}
+		d.Peer = &referencedGroup{r.peer, accountID}
 	}
 	return d
 }

@@ -51,7 +51,7 @@ type subnetDescription struct {
 
 func (s *subnet) describe() subnetDescription {
 	return subnetDescription{
-		ID: s.id, ARN: arn("ec2", "subnet/"+s.id), VPC: s.vpc.id, Owner: Account, State: "available", CIDR: s.cidr.String(),
+		ID: s.id, ARN: arn("ec2", "subnet/"+s.id), VPC: s.vpc.id, Owner: accountID, State: "available", CIDR: s.cidr.String(),
 		Free: s.free(), Zone: s.zone.Name, ZoneID: s.zone.ID, MapPublicIP: s.mapPublicIP, Tags: s.tags.ec2(),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/aws/internal/query"
 	"github.com/lbsim/lbsim/fakecloud/internal/alloc"
+	"github.com/lbsim/lbsim/internal/apicall"
 )
 
 // Both Elastic Load Balancing APIs have one signing name and many of the same
@@ -94,7 +95,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		status = s.status(refusal.code)
 		body = s.encodeError(refusal, status, requestID)
 	}
-	c.config.Answered(r.Context(), call)
+	apicall.Answered(r.Context(), c.config, call)
 	w.Header().Set("Content-Type", "text/xml;charset=UTF-8")
 	w.Header().Set("X-Amzn-Requestid", requestID)
 	w.WriteHeader(status)

@@ -31,8 +31,8 @@ const (
 // AddressSpace returns the range of the cluster's virtual network.
 func AddressSpace() netip.Prefix { return netip.MustParsePrefix("10.0.0.0/16") }
 
-// NodeRange returns the range of the node subnet.
-func NodeRange() netip.Prefix { return netip.MustParsePrefix("10.0.0.0/17") }
+// nodeRange returns the range of the node subnet.
+func nodeRange() netip.Prefix { return netip.MustParsePrefix("10.0.0.0/17") }
 
 // A Cloud is one subscription. It is safe for concurrent use.
 type Cloud struct {
@@ -103,7 +103,7 @@ func New(config fakecloud.Config, connected ...netip.Prefix) *Cloud {
 	_ = c.firewalls.byHand(ResourceGroup, SecurityGroup, &resource[securityGroup]{})
 	_ = c.networks.byHand(ResourceGroup, VirtualNetwork, &resource[network]{Properties: network{
 		AddressSpace: addressSpace{Prefixes: []string{AddressSpace().String()}},
-		Subnets:      []child[subnet]{{Name: NodeSubnet, Properties: subnet{Prefix: NodeRange().String()}}},
+		Subnets:      []child[subnet]{{Name: NodeSubnet, Properties: subnet{Prefix: nodeRange().String()}}},
 	}})
 	return c
 }

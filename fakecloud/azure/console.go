@@ -138,7 +138,7 @@ func (c *Cloud) SetAside(name string, address netip.Addr) error {
 		at := privateAddress{keyOf(clusterNetworkID()), address}
 		if !address.IsValid() {
 			var ok bool
-			if at.address, ok = c.freeAddress(at.network, []netip.Prefix{NodeRange()}, nil, name); !ok {
+			if at.address, ok = c.freeAddress(at.network, []netip.Prefix{nodeRange()}, nil, name); !ok {
 				return fmt.Errorf("the node subnet has no free address for %q", name)
 			}
 		}

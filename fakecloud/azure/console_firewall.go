@@ -10,14 +10,14 @@ import (
 	"github.com/lbsim/lbsim/sim"
 )
 
-// SubnetSecurityGroup is the name of the group that GuardSubnet makes.
-const SubnetSecurityGroup = "subnet-nsg"
+// subnetSecurityGroup is the name of the group that GuardSubnet makes.
+const subnetSecurityGroup = "subnet-nsg"
 
 // GuardSubnet attaches a second security group, with only the default rules, to the node subnet.
 func (c *Cloud) GuardSubnet() error {
 	return c.edit(func() error {
 		g := &resource[securityGroup]{}
-		if err := c.firewalls.byHand(ResourceGroup, SubnetSecurityGroup, g); err != nil {
+		if err := c.firewalls.byHand(ResourceGroup, subnetSecurityGroup, g); err != nil {
 			return err
 		}
 		return c.editNetwork(func(n *network) {
@@ -31,7 +31,7 @@ func (c *Cloud) GuardSubnet() error {
 // A SecurityRule is an operator's inbound rule for every protocol.
 type SecurityRule struct {
 	// Group is a security group in the cluster's resource group. Empty means
-	// both SecurityGroup and, if it exists, SubnetSecurityGroup.
+	// both SecurityGroup and, if it exists, the one that GuardSubnet makes.
 	Group string
 	Deny  bool
 	// Source and Destination are each an address, a range, a service tag or "*".
@@ -47,8 +47,8 @@ func (c *Cloud) AddSecurityRule(r SecurityRule) error {
 		if r.Group != "" {
 			return c.addSecurityRule(r.Group, r)
 		}
-		if c.firewalls.named(ResourceGroup, SubnetSecurityGroup) != nil {
-			if err := c.addSecurityRule(SubnetSecurityGroup, r); err != nil {
+		if c.firewalls.named(ResourceGroup, subnetSecurityGroup) != nil {
+			if err := c.addSecurityRule(subnetSecurityGroup, r); err != nil {
 				return err
 			}
 		}

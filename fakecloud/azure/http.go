@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/apicall"
 )
 
 // maxBody is ARM's limit on a request.
@@ -64,7 +65,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else if call.Write {
 		c.reconfigure()
 	}
-	c.config.Answered(r.Context(), call)
+	apicall.Answered(r.Context(), c.config, call)
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(body)
 }

@@ -129,7 +129,7 @@ func TestDynamicFrontendKeepsItsAddress(t *testing.T) {
 			addresses = append(addresses, *lb.Properties.FrontendIPConfigurations[0].Properties.PrivateIPAddress)
 		}
 		a.equal("the second address", addresses[1], addresses[0])
-		a.equal("that it is in the subnet", azure.NodeRange().Contains(netip.MustParseAddr(addresses[0])), true)
+		a.equal("that it is in the subnet", netip.MustParsePrefix("10.0.0.0/17").Contains(netip.MustParseAddr(addresses[0])), true)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/internal/alloc"
+	"github.com/lbsim/lbsim/internal/apicall"
 )
 
 const maxBody = 4 << 20
@@ -53,7 +54,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	} else {
 		respond(w, http.StatusOK, r.version, reply)
 	}
-	c.config.Answered(req.Context(), call)
+	apicall.Answered(req.Context(), c.config, call)
 }
 
 // route reads the path and finds the method that it names.

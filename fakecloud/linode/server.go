@@ -13,6 +13,7 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/linode/internal/wire"
+	"github.com/lbsim/lbsim/internal/apicall"
 	"github.com/lbsim/lbsim/internal/suggest"
 )
 
@@ -125,7 +126,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(reply)
-	c.config.Answered(r.Context(), call)
+	apicall.Answered(r.Context(), c.config, call)
 }
 
 func (c *Cloud) answer(rt route, req request) ([]byte, error) {

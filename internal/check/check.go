@@ -11,13 +11,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/bubble"
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/manifest"
 	"github.com/lbsim/lbsim/internal/prose"
-	"github.com/lbsim/lbsim/provider"
 )
 
 // DefaultNodes and DefaultZones are the size of the cluster unless it is given.
@@ -82,10 +82,10 @@ func runOn(ctx context.Context, t *testing.T, c cloud.Definition, in *input.Inpu
 	return s.outcome, errors.Join(err, b.Do(s.close), b.Close())
 }
 
-func written(clouds []cloud.Definition) (all []provider.Annotation) {
+func written(clouds []cloud.Definition) (all []annotation.Row) {
 	for _, c := range clouds {
 		for _, a := range c.Annotations {
-			if a.Effect == provider.Status {
+			if a.Effect == annotation.Status {
 				all = append(all, a)
 			}
 		}

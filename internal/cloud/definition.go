@@ -1,6 +1,6 @@
 package cloud
 
-import "github.com/lbsim/lbsim/provider"
+import "github.com/lbsim/lbsim/internal/annotation"
 
 // A Definition is all that lbsim needs to know to offer a cloud.
 type Definition struct {
@@ -10,7 +10,7 @@ type Definition struct {
 	MaxZones int
 	// Legacy describes "the legacy controller". Empty means that there is none.
 	Legacy      string
-	Annotations []provider.Annotation
+	Annotations []annotation.Row
 	// Prefixes are the beginnings of annotation keys that are meant for this cloud, known or not.
 	Prefixes []string
 	// Lacks gives, for each Need that the real cloud cannot meet, the reason.

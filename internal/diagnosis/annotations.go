@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
 	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/suggest"
-	"github.com/lbsim/lbsim/provider"
 )
 
 func (s *subject) readAnnotations() {
@@ -35,7 +35,7 @@ func (s *subject) readAnnotations() {
 }
 
 // lookUp finds a key in a cloud's table, preferring a row for the given kind of object.
-func lookUp(c cloud.Definition, key, kind string) (found provider.Annotation, known bool) {
+func lookUp(c cloud.Definition, key, kind string) (found annotation.Row, known bool) {
 	for _, a := range c.Annotations {
 		if a.Matches(key) {
 			if cmp.Or(a.Kind, "service") == kind {
@@ -63,20 +63,20 @@ func (s *subject) ownerOf(key string) (cloud.Definition, bool) {
 	return cloud.Definition{}, false
 }
 
-func (s *subject) readAnnotation(key string, a provider.Annotation) {
-	field := []string{"metadata", "annotations", key}
+func (s *subject) readAnnotation(key string, a annotation.Row) {
+	field := finding.AnnotationField(key)
 	thirdPartys := s.WantsBalancer() && !s.intent.Claimed
-	var unread provider.Unread
+	var unread annotation.Unread
 	if kind := cmp.Or(a.Kind, "service"); kind != s.id.Kind {
-		unread = provider.Unread{Why: fmt.Sprintf("It is read only on %s.", kindWithArticle(kind)), Fix: fmt.Sprintf("move it to the %s.", kindTitle(kind))}
+		unread = annotation.Unread{Why: fmt.Sprintf("It is read only on %s.", kindWithArticle(kind)), Fix: fmt.Sprintf("move it to the %s.", kindTitle(kind))}
 	} else if a.Unread != nil {
 		unread = a.Unread(s.Meta(), s.world.Config.Legacy)
 	}
 	switch {
-	case a.Effect == provider.Status || thirdPartys:
+	case a.Effect == annotation.Status || thirdPartys:
 	case unread.Why != "":
 		s.say(finding.Warning, finding.AnnotationIgnored, key+" has no effect. "+prose.Sentence(unread.Why), cmp.Or(unread.Fix, "remove it."), field...)
-	case a.Effect == provider.NotModelled:
+	case a.Effect == annotation.NotModelled:
 		s.say(finding.Warning, finding.NotModelled, fmt.Sprintf("%s would act on %s, and lbsim does not.", s.world.Config.Cloud.Title, key),
 			"try what it changes on the real cloud; these results leave it out.", field...)
 	}
@@ -96,7 +96,7 @@ func (s *subject) readUnknown(key string) {
 	here := s.world.Config.Cloud
 	var keys []string
 	for _, a := range here.Annotations {
-		if a.Effect != provider.Status {
+		if a.Effect != annotation.Status {
 			keys = append(keys, a.Key)
 		}
 	}

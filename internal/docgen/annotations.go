@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/provider"
 )
 
 // withAnnotations returns a cloud's page with a fresh table between its markers.
@@ -22,8 +22,8 @@ func withAnnotations(repository fs.FS, path string, c cloud.Definition) (string,
 	if !found {
 		return "", fmt.Errorf("%s needs the lines %s and %s", path, strings.TrimSpace(begin), end)
 	}
-	effects := map[provider.Effect]string{
-		provider.Modelled: "Modelled", provider.NoTraffic: "No bearing on traffic", provider.NotModelled: "Not modelled", provider.Status: "Written by the controller",
+	effects := map[annotation.Effect]string{
+		annotation.Modelled: "Modelled", annotation.NoTraffic: "No bearing on traffic", annotation.NotModelled: "Not modelled", annotation.Status: "Written by the controller",
 	}
 	var table strings.Builder
 	table.WriteString(header("Annotation", "On", "Meaning", "Default", "In lbsim"))

@@ -11,10 +11,11 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/pires/go-proxyproto"
+
+	"github.com/lbsim/lbsim/internal/readers"
 )
 
 // Prefix starts a line that is sent back as it came.
@@ -69,24 +70,11 @@ type Server struct {
 	OnMismatch func(Mismatch)
 }
 
-var readers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
-
-func borrowReader(r io.Reader) *bufio.Reader {
-	in := readers.Get().(*bufio.Reader)
-	in.Reset(r)
-	return in
-}
-
-func returnReader(in *bufio.Reader) {
-	in.Reset(nil)
-	readers.Put(in)
-}
-
 // Serve answers on a connection until it ends, and closes it.
 func (s *Server) Serve(conn net.Conn) {
 	defer func() { _ = conn.Close() }()
-	in := borrowReader(conn)
-	defer returnReader(in)
+	in := readers.Borrow(conn)
+	defer readers.Return(in)
 
 	// A connection that says nothing, such as a TCP health check, is no mismatch.
 	if _, err := in.Peek(1); err != nil {
@@ -141,8 +129,8 @@ func (s *Server) serveTLS(conn net.Conn, cert *tls.Certificate, from Request) {
 	if secure.Handshake() != nil {
 		return
 	}
-	in := borrowReader(secure)
-	defer returnReader(in)
+	in := readers.Borrow(secure)
+	defer readers.Return(in)
 	from.TLS = true
 	if s.Behaviour().Adaptive && startsWithProxy(in) {
 		// Some proxies send the header inside the TLS session.

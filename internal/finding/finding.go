@@ -74,3 +74,11 @@ const (
 	ChangeStalled              Code = "change-stalled"
 	ClientAddressHidden        Code = "client-address-hidden"
 )
+
+// Warn returns a warning about a field.
+func Warn(code Code, field []string, message, fix string) Finding {
+	return Finding{Severity: Warning, Code: code, Field: field, Message: message, Fix: fix}
+}
+
+// AnnotationField returns the Field of an annotation.
+func AnnotationField(key string) []string { return []string{"metadata", "annotations", key} }

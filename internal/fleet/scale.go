@@ -49,18 +49,9 @@ func (f *Fleet) RollOut(name string) error {
 	})
 }
 
-// Workloads lists the Deployments, StatefulSets, DaemonSets and groups of pods as "namespace/name".
-func (f *Fleet) Workloads() (all []string) {
-	_ = f.change(func() error { // fails only when the world has ended
-		all = f.workloadNames(key.String)
-		return nil
-	})
-	return all
-}
-
-func (f *Fleet) workloadNames(format func(key) string) (all []string) {
+func (f *Fleet) workloadNames() (all []string) {
 	for _, w := range slices.SortedFunc(maps.Values(f.workloads), compareWorkloads) {
-		all = append(all, format(w.key))
+		all = append(all, w.key.Name)
 	}
 	return all
 }
@@ -76,7 +67,7 @@ func (f *Fleet) changeWorkload(name string, do func(*workload) error) error {
 		switch len(found) {
 		case 0:
 			return fmt.Errorf("there is no Deployment, StatefulSet, DaemonSet or group of pods called %q%s",
-				name, thereAre(f.workloadNames(func(k key) string { return k.Name })))
+				name, thereAre(f.workloadNames()))
 		case 1:
 			return do(found[0])
 		}

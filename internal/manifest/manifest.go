@@ -6,7 +6,6 @@ package manifest
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -72,11 +71,6 @@ func (ps Problems) Error() string {
 
 // Parse reads the objects in YAML or JSON, as kubectl apply would.
 func Parse(name string, data []byte) ([]Object, error) { return Options{}.Parse(name, data) }
-
-// Load is Parse for files, folders and "-", which is stdin.
-func Load(stdin io.Reader, paths ...string) ([]Object, error) {
-	return Options{}.Load(stdin, paths...)
-}
 
 // Parse reads the objects in YAML or JSON, in their order, with lists opened.
 // The name stands for the data in objects and problems.

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/lbsim/lbsim/internal/echo"
+	"github.com/lbsim/lbsim/internal/readers"
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -23,8 +23,6 @@ const (
 	line    = echo.Prefix + "lbsim\n"
 	maxBody = 16 << 20
 )
-
-var readers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
 
 // A Connection carries a client's requests, one at a time.
 type Connection struct {
@@ -136,12 +134,8 @@ func (c *Connection) exchangeStream(result *Result) Outcome {
 	if _, err := c.stream.Write(message); err != nil {
 		return outcomeOf(err, Closed)
 	}
-	r := readers.Get().(*bufio.Reader)
-	r.Reset(c.stream)
-	defer func() {
-		r.Reset(nil)
-		readers.Put(r)
-	}()
+	r := readers.Borrow(c.stream)
+	defer readers.Return(r)
 	if c.request.Kind == TCP {
 		return judgeEcho(r.ReadSlice('\n'))
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/apicall"
 )
 
 // apiFaults are what can go wrong between a controller and any cloud's API.
@@ -73,7 +74,7 @@ type faultyTransport struct {
 func (t faultyTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	w := t.world
 	var call fakecloud.Call
-	req = req.WithContext(fakecloud.Observe(req.Context(), &call))
+	req = req.WithContext(apicall.Observe(req.Context(), &call))
 	question, err := w.api.question(req)
 	if err = errors.Join(err, t.alive.Err()); err != nil {
 		return nil, err

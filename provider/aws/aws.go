@@ -11,12 +11,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 	"github.com/lbsim/lbsim/provider/aws/internal/ccm"
 	"github.com/lbsim/lbsim/provider/aws/internal/lbc"
+	"github.com/lbsim/lbsim/provider/internal/only"
 )
 
 // Config says where the cluster is.
@@ -29,18 +29,20 @@ type Config struct {
 	Subnet string
 }
 
-// New returns what Kubernetes' service controller drives, and the AWS Load
-// Balancer Controller. Start env.Informers, then call run on a goroutine of its own.
-func New(env provider.Env, config Config) (cloud cloudprovider.Interface, run func(context.Context), err error) {
+// New returns cloud-provider-aws as the Cloud, and the AWS Load Balancer Controller as its Own.
+func New(_ context.Context, env provider.Env, config Config) (provider.Controllers, error) {
 	// The SDK would take an empty endpoint to mean the real AWS.
 	if env.Endpoint == "" || env.HTTP == nil {
-		return nil, nil, errors.New("the AWS provider needs an endpoint and an HTTP client")
+		return provider.Controllers{}, errors.New("the AWS provider needs an endpoint and an HTTP client")
 	}
 	if config.Region == "" || config.ClusterID == "" || config.VPC == "" {
-		return nil, nil, errors.New("the AWS provider needs a region, a cluster ID and a VPC")
+		return provider.Controllers{}, errors.New("the AWS provider needs a region, a cluster ID and a VPC")
 	}
 	account := api.Open(env, config.Region, config.ClusterID, config.VPC)
-	return cloudProvider{ccm.New(account, config.Subnet)}, lbc.New(env, account).Run, nil
+	return provider.Controllers{
+		Cloud: only.Balancers("aws", ccm.New(account, config.Subnet)),
+		Own:   []func(context.Context){lbc.New(env, account).Run},
+	}, nil
 }
 
 // AdmitPod does what the AWS Load Balancer Controller's webhook does to a pod
@@ -48,17 +50,3 @@ func New(env provider.Env, config Config) (cloud cloudprovider.Interface, run fu
 func AdmitPod(ctx context.Context, client kubernetes.Interface, config Config, pod *corev1.Pod) error {
 	return lbc.InjectGates(ctx, client, config.ClusterID, pod)
 }
-
-// cloudProvider offers load balancers only: Nodes come with their providerID, and pods need no routes.
-type cloudProvider struct{ balancers cloudprovider.LoadBalancer }
-
-func (cloudProvider) Initialize(cloudprovider.ControllerClientBuilder, <-chan struct{}) {}
-
-func (p cloudProvider) LoadBalancer() (cloudprovider.LoadBalancer, bool) { return p.balancers, true }
-func (cloudProvider) Instances() (cloudprovider.Instances, bool)         { return nil, false }
-func (cloudProvider) InstancesV2() (cloudprovider.InstancesV2, bool)     { return nil, false }
-func (cloudProvider) Zones() (cloudprovider.Zones, bool)                 { return nil, false }
-func (cloudProvider) Clusters() (cloudprovider.Clusters, bool)           { return nil, false }
-func (cloudProvider) Routes() (cloudprovider.Routes, bool)               { return nil, false }
-func (cloudProvider) ProviderName() string                               { return "aws" }
-func (cloudProvider) HasClusterID() bool                                 { return true }

@@ -6,16 +6,15 @@ package azure
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/provider/internal/only"
 )
 
 // Config says where the cluster is, as azure.json does.
@@ -24,10 +23,13 @@ type Config struct {
 	VirtualNetwork, Subnet                string
 	// SecurityGroup is the one group that the provider edits. It must exist.
 	SecurityGroup string
+	// SharedProbe, if not nil, reports whether clusterServiceLoadBalancerHealthProbeMode is "shared", so
+	// that Services with Cluster policy share one probe of kube-proxy. It is asked at each reconcile.
+	SharedProbe func() bool
 }
 
-// A Provider is a [cloudprovider.Interface] that offers load balancers only.
-type Provider struct {
+// A controller is what lasts from one reconcile to the next.
+type controller struct {
 	config Config
 	// life ends the calls that the service controller makes without a context.
 	life     context.Context
@@ -35,8 +37,6 @@ type Provider struct {
 	kube     kubernetes.Interface
 	services corelisters.ServiceLister
 	nodes    corelisters.NodeLister
-
-	sharedProbe atomic.Bool
 
 	// turn is held for a whole reconcile, because Services share their cloud
 	// objects. It guards the fields below.
@@ -48,50 +48,20 @@ type Provider struct {
 	events  int
 }
 
-// New returns a provider that works until ctx ends.
-func New(ctx context.Context, env provider.Env, config Config) (*Provider, error) {
+// New returns the provider, which has no controllers of its Own. Its calls to the cloud end when ctx does.
+func New(ctx context.Context, env provider.Env, config Config) (provider.Controllers, error) {
 	api, err := newClients(env, config.Subscription)
 	if err != nil {
-		return nil, err
+		return provider.Controllers{}, err
 	}
 	core := env.Informers.Core().V1()
-	return &Provider{
+	c := &controller{
 		config: config, life: ctx, api: api, kube: env.Client,
 		services: core.Services().Lister(), nodes: core.Nodes().Lister(),
 		turn: make(chan struct{}, 1), interfaces: map[string]string{}, granted: map[string][]string{},
-	}, nil
+	}
+	return provider.Controllers{Cloud: only.Balancers("azure", loadBalancers{c})}, nil
 }
-
-// UseSharedProbe sets clusterServiceLoadBalancerHealthProbeMode to "shared": from
-// their next reconcile, Services with Cluster policy share one probe of kube-proxy.
-func (p *Provider) UseSharedProbe() { p.sharedProbe.Store(true) }
-
-// Initialize does nothing: New was given all that the provider needs.
-func (p *Provider) Initialize(cloudprovider.ControllerClientBuilder, <-chan struct{}) {}
-
-// LoadBalancer returns the provider's load balancers.
-func (p *Provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) { return loadBalancers{p}, true }
-
-// Instances is not supported.
-func (p *Provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
-
-// InstancesV2 is not supported.
-func (p *Provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
-
-// Zones is not supported.
-func (p *Provider) Zones() (cloudprovider.Zones, bool) { return nil, false }
-
-// Clusters is not supported.
-func (p *Provider) Clusters() (cloudprovider.Clusters, bool) { return nil, false }
-
-// Routes is not supported.
-func (p *Provider) Routes() (cloudprovider.Routes, bool) { return nil, false }
-
-// ProviderName returns "azure".
-func (p *Provider) ProviderName() string { return "azure" }
-
-// HasClusterID returns true.
-func (p *Provider) HasClusterID() bool { return true }
 
 // warn records a Warning event. Like any event, it may be lost.
 func (r *reconcile) warn(reason, format string, args ...any) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
 // A balancer is one of the cluster's two load balancers, which all its Services
@@ -67,7 +69,7 @@ func (r *reconcile) ensureBalancer(b *balancer) (*frontend, error) {
 	if err := b.checkPorts(r.svc, f); err != nil {
 		return nil, err
 	}
-	listeners, err := r.svc.listeners(r.sharedProbe.Load())
+	listeners, err := r.svc.Listeners(r.config.SharedProbe != nil && r.config.SharedProbe())
 	if err != nil {
 		return nil, err
 	}
@@ -133,12 +135,12 @@ func (r *reconcile) withdraw(b *balancer) error {
 	return nil
 }
 
-func (b *balancer) hasRulesOf(s service) bool {
-	return slices.ContainsFunc(b.Properties.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return s.owns(rule.Name) })
+func (b *balancer) hasRulesOf(s reading.Service) bool {
+	return slices.ContainsFunc(b.Properties.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return s.Owns(rule.Name) })
 }
 
 // checkPorts refuses a port that something else already uses on the frontend.
-func (b *balancer) checkPorts(s service, f *frontend) error {
+func (b *balancer) checkPorts(s reading.Service, f *frontend) error {
 	type use struct {
 		what        string
 		name        *string
@@ -148,7 +150,7 @@ func (b *balancer) checkPorts(s service, f *frontend) error {
 	}
 	var uses []use
 	for _, rule := range b.Properties.LoadBalancingRules {
-		if p := rule.Properties; !s.owns(rule.Name) {
+		if p := rule.Properties; !s.Owns(rule.Name) {
 			uses = append(uses, use{"loadBalancing rule", rule.Name, p.FrontendIPConfiguration, p.Protocol, p.FrontendPort, p.FrontendPort})
 		}
 	}

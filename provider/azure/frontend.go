@@ -29,8 +29,8 @@ func (r *reconcile) ownedFrontends(b *balancer) ([]*frontend, error) {
 	}
 	var owned []*frontend
 	for _, f := range b.Properties.FrontendIPConfigurations {
-		if r.svc.owns(f.Name) || named != nil && sameText(named.ID, publicIPOf(f)) ||
-			r.svc.address() != "" && sameText(f.Properties.PrivateIPAddress, r.svc.address()) {
+		if r.svc.Owns(f.Name) || named != nil && sameText(named.ID, publicIPOf(f)) ||
+			r.svc.Address() != "" && sameText(f.Properties.PrivateIPAddress, r.svc.Address()) {
 			owned = append(owned, f)
 		}
 	}
@@ -53,14 +53,14 @@ func (r *reconcile) ensureFrontend(b *balancer) (*frontend, error) {
 	}
 	var kept *frontend
 	for _, f := range owned {
-		if !r.svc.owns(f.Name) || sameText(f.Name, r.svc.frontendName()) && r.satisfies(f, want) {
+		if !r.svc.Owns(f.Name) || sameText(f.Name, r.svc.FrontendName()) && r.satisfies(f, want) {
 			kept = f
 		} else {
 			b.removeFrontend(f)
 		}
 	}
 	if kept == nil {
-		name := r.svc.frontendName()
+		name := r.svc.FrontendName()
 		kept = &frontend{Name: &name, ID: b.ref("frontendIPConfigurations", name).ID, Properties: want}
 		if b.internal {
 			kept.Zones = everyZone()
@@ -75,7 +75,7 @@ func (r *reconcile) satisfies(f *frontend, want *armnetwork.FrontendIPConfigurat
 		return sameText(want.PublicIPAddress.ID, publicIPOf(f))
 	}
 	return sameText(value(f.Properties.Subnet).ID, value(want.Subnet.ID)) &&
-		(r.svc.address() == "" || sameText(f.Properties.PrivateIPAddress, r.svc.address()))
+		(r.svc.Address() == "" || sameText(f.Properties.PrivateIPAddress, r.svc.Address()))
 }
 
 func (r *reconcile) publicFrontend([]*frontend) (*armnetwork.FrontendIPConfigurationPropertiesFormat, error) {
@@ -88,10 +88,10 @@ func (r *reconcile) publicFrontend([]*frontend) (*armnetwork.FrontendIPConfigura
 
 // privateFrontend keeps the address that the Service has had, if that lies in the subnet.
 func (r *reconcile) privateFrontend(owned []*frontend) (*armnetwork.FrontendIPConfigurationPropertiesFormat, error) {
-	name := cmp.Or(r.svc.subnet(), r.config.Subnet)
+	name := cmp.Or(r.svc.Subnet(), r.config.Subnet)
 	subnet, err := r.api.subnets.Get(r.ctx, r.config.ResourceGroup, r.config.VirtualNetwork, name, nil)
 	if notFound(err) {
-		return nil, fmt.Errorf("ensure(%s): lb(%s) - failed to get subnet: %s/%s", r.svc.fullName(), *r.private.Name, r.config.VirtualNetwork, name)
+		return nil, fmt.Errorf("ensure(%s): lb(%s) - failed to get subnet: %s/%s", r.svc.FullName(), *r.private.Name, r.config.VirtualNetwork, name)
 	}
 	if err != nil {
 		return nil, tidy(err)
@@ -106,7 +106,7 @@ func (r *reconcile) privateFrontend(owned []*frontend) (*armnetwork.FrontendIPCo
 	earlier = slices.DeleteFunc(earlier, func(a string) bool { return !inSubnet(a, value(subnet.Properties)) })
 
 	want := &armnetwork.FrontendIPConfigurationPropertiesFormat{Subnet: &armnetwork.Subnet{ID: subnet.ID}, PrivateIPAllocationMethod: new(armnetwork.IPAllocationMethodDynamic)}
-	if address := cmp.Or(r.svc.address(), cmp.Or(earlier...)); address != "" {
+	if address := cmp.Or(r.svc.Address(), cmp.Or(earlier...)); address != "" {
 		want.PrivateIPAllocationMethod, want.PrivateIPAddress = new(armnetwork.IPAllocationMethodStatic), &address
 	}
 	return want, nil

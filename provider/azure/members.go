@@ -11,28 +11,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
-)
 
-// Exclusion returns the label by which the controller keeps a node out of its
-// pools, or "". The service controller has reasons of its own.
-func (c Config) Exclusion(node *corev1.Node) string {
-	const managed, group, role = "kubernetes.azure.com/managed", "kubernetes.azure.com/resource-group", "kubernetes.io/role"
-	// Any value of the first excludes, "false" too.
-	for _, label := range []string{corev1.LabelNodeExcludeBalancers, "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
-		if _, found := node.Labels[label]; found {
-			return label
-		}
-	}
-	switch {
-	case node.Labels[role] == "master":
-		return role
-	case strings.EqualFold(node.Labels[managed], "false"):
-		return managed
-	case node.Labels[group] != "" && !strings.EqualFold(node.Labels[group], c.ResourceGroup):
-		return group
-	}
-	return ""
-}
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
+)
 
 func (b *balancer) backendPool() *armnetwork.BackendAddressPool {
 	for _, pool := range b.Properties.BackendAddressPools {
@@ -83,7 +64,7 @@ func (r *reconcile) ensureMembers(b *balancer, nodes []*corev1.Node) (map[string
 	changes := map[string]bool{}
 	var failures []error
 	for _, node := range slices.SortedFunc(slices.Values(nodes), func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }) {
-		if r.config.Exclusion(node) != "" {
+		if reading.Exclusion(node, r.config.ResourceGroup) != "" {
 			continue
 		}
 		name, err := r.interfaceOf(node.Name)
@@ -114,7 +95,7 @@ func (r *reconcile) ensureMembers(b *balancer, nodes []*corev1.Node) (map[string
 }
 
 func (r *reconcile) memberError(b *balancer, err error) error {
-	return fmt.Errorf("ensure(%s): backendPoolID(%s/%s) - failed to ensure host in pool: %w", r.svc.fullName(), *b.Name, b.pool, err)
+	return fmt.Errorf("ensure(%s): backendPoolID(%s/%s) - failed to ensure host in pool: %w", r.svc.FullName(), *b.Name, b.pool, err)
 }
 
 // leaving returns the members whose Node is excluded or has been deleted. One that
@@ -126,7 +107,7 @@ func (r *reconcile) leaving(members map[string]bool) ([]string, error) {
 	}
 	staying := make(map[string]bool, len(nodes))
 	for _, node := range nodes {
-		if r.config.Exclusion(node) == "" {
+		if reading.Exclusion(node, r.config.ResourceGroup) == "" {
 			staying[node.Name] = true
 		} else if _, err := r.interfaceOf(node.Name); err != nil && !errors.Is(err, cloudprovider.InstanceNotFound) {
 			return nil, err

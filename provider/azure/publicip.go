@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
 type publicIP = armnetwork.PublicIPAddress
@@ -31,7 +32,7 @@ func groupOf(id string) string {
 	return group
 }
 
-func (r *reconcile) addressGroup() string { return cmp.Or(r.svc.group(), r.config.ResourceGroup) }
+func (r *reconcile) addressGroup() string { return cmp.Or(r.svc.Group(), r.config.ResourceGroup) }
 
 func (r *reconcile) listAddresses(group string) ([]*publicIP, error) {
 	all, listed := r.addresses[strings.ToLower(group)]
@@ -56,7 +57,7 @@ func (r *reconcile) findAddress(group string, match func(*publicIP) bool) (*publ
 
 // namedAddress returns the existing public IP that the Service asks for by name or address, or nil.
 func (r *reconcile) namedAddress() (*publicIP, error) {
-	name, address := r.svc.Annotations[keyAddressName], r.svc.address()
+	name, address := r.svc.Annotations[reading.KeyAddressName], r.svc.Address()
 	switch {
 	case name != "":
 		return r.findAddress(r.addressGroup(), func(a *publicIP) bool { return sameText(a.Name, name) })
@@ -70,9 +71,9 @@ func (r *reconcile) namedAddress() (*publicIP, error) {
 // that it does not name is made: there is never a substitute for one that is missing.
 func (r *reconcile) ensureAddress() (*publicIP, error) {
 	s, group := r.svc, r.addressGroup()
-	name, prefixID := s.Annotations[keyAddressName], s.Annotations[keyPrefixID]
-	if name != "" || prefixID == "" && s.address() != "" {
-		if err := s.checkPublicAddress(); err != nil {
+	name, prefixID := s.Annotations[reading.KeyAddressName], s.Annotations[reading.KeyPrefixID]
+	if name != "" || prefixID == "" && s.Address() != "" {
+		if err := s.CheckPublicAddress(); err != nil {
 			return nil, err
 		}
 		named, err := r.namedAddress()
@@ -80,14 +81,14 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 		case named != nil || err != nil:
 			return named, err
 		case name != "":
-			return nil, fmt.Errorf("PublicIP from annotation azure-pip-name(-IPv6)=%s for service %s doesn't exist", name, s.fullName())
+			return nil, fmt.Errorf("PublicIP from annotation azure-pip-name(-IPv6)=%s for service %s doesn't exist", name, s.FullName())
 		}
-		return nil, fmt.Errorf("cannot find public IP with IP address %s in resource group %s", s.address(), group)
+		return nil, fmt.Errorf("cannot find public IP with IP address %s in resource group %s", s.Address(), group)
 	}
 
-	name = r.cluster + "-" + s.baseName()
+	name = r.cluster + "-" + s.BaseName()
 	if prefixID != "" {
-		name = shorten(name+"-"+lastSegment(prefixID), maxName)
+		name = reading.Shorten(name+"-"+lastSegment(prefixID), reading.MaxName)
 	}
 	if own, err := r.findAddress(group, func(a *publicIP) bool { return sameText(a.Name, name) }); own != nil || err != nil {
 		return own, err
@@ -96,7 +97,7 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 		ID:   new(fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/publicIPAddresses/%s", r.config.Subscription, group, name)),
 		Name: &name, Location: &r.config.Location, Zones: everyZone(),
 		SKU:  &armnetwork.PublicIPAddressSKU{Name: new(armnetwork.PublicIPAddressSKUNameStandard)},
-		Tags: map[string]*string{tagServices: new(s.fullName()), tagCluster: &r.cluster},
+		Tags: map[string]*string{tagServices: new(s.FullName()), tagCluster: &r.cluster},
 		Properties: &armnetwork.PublicIPAddressPropertiesFormat{
 			PublicIPAllocationMethod: new(armnetwork.IPAllocationMethodStatic),
 			PublicIPAddressVersion:   new(armnetwork.IPVersionIPv4),
@@ -105,30 +106,16 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 	if prefixID != "" {
 		a.Properties.PublicIPPrefix = &armnetwork.SubResource{ID: &prefixID}
 	}
-	ipTags := s.pairs(keyIPTags)
+	ipTags := s.Pairs(reading.KeyIPTags)
 	for _, kind := range slices.Sorted(maps.Keys(ipTags)) {
 		a.Properties.IPTags = append(a.Properties.IPTags, &armnetwork.IPTag{IPTagType: &kind, Tag: new(ipTags[kind])})
 	}
 	return r.configureAddress(a)
 }
 
-func (s service) checkPublicAddress() error {
-	if s.Annotations[keyAddressName] != "" {
-		return nil
-	}
-	a, err := netip.ParseAddr(s.address())
-	switch {
-	case err != nil:
-		return fmt.Errorf("external Service %q has invalid LoadBalancer IP %q", s.fullName(), s.address())
-	case a.IsPrivate() || !a.IsGlobalUnicast():
-		return fmt.Errorf("external Service %q cannot use non-public LoadBalancer IP %q; use an internal LoadBalancer annotation or a valid Azure Public IP address", s.fullName(), s.address())
-	}
-	return nil
-}
-
 // configureAddress gives a public IP the Service's tags and DNS label, and stores it if it is new or that changed it.
 func (r *reconcile) configureAddress(a *publicIP) (*publicIP, error) {
-	changed, me := a.Etag == nil, r.svc.fullName()
+	changed, me := a.Etag == nil, r.svc.FullName()
 	users := servicesOf(a)
 	tag := func(key, text string) {
 		if len(users) > 0 && (a.Tags[key] == nil || *a.Tags[key] != text) {
@@ -138,15 +125,15 @@ func (r *reconcile) configureAddress(a *publicIP) (*publicIP, error) {
 	if !slices.Contains(users, me) {
 		tag(tagServices, strings.Join(append(users, me), ","))
 	}
-	tags := r.svc.pairs(keyAddressTags)
+	tags := r.svc.Pairs(reading.KeyAddressTags)
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		if slices.Contains([]string{tagServices, tagCluster, tagDNSOwner}, strings.ToLower(key)) {
-			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value", key, keyAddressTags)
+			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value", key, reading.KeyAddressTags)
 		} else {
 			tag(key, tags[key])
 		}
 	}
-	if label, found := r.svc.lookup(keyDNSLabel); found {
+	if label, found := r.svc.Lookup(reading.KeyDNSLabel); found {
 		if owner := value(a.Tags[tagDNSOwner]); owner != "" && owner != me {
 			return nil, fmt.Errorf("ensurePublicIPExists for service(%s): pip(%s) - there is an existing service %s consuming the DNS label on the public IP, so the service cannot set the DNS label annotation with this value", me, *a.Name, owner)
 		}
@@ -192,7 +179,7 @@ func (r *reconcile) boundAddresses() ([]*publicIP, error) {
 			return nil, err
 		}
 		for _, a := range all {
-			if slices.Contains(servicesOf(a), r.svc.fullName()) && (a.Tags[tagCluster] == nil || sameText(a.Tags[tagCluster], r.cluster)) {
+			if slices.Contains(servicesOf(a), r.svc.FullName()) && (a.Tags[tagCluster] == nil || sameText(a.Tags[tagCluster], r.cluster)) {
 				bound = append(bound, a)
 			}
 		}
@@ -207,7 +194,7 @@ func (r *reconcile) releaseAddresses(inUse *publicIP, leaving bool) error {
 	if err != nil {
 		return err
 	}
-	me := r.svc.fullName()
+	me := r.svc.FullName()
 	for _, a := range bound {
 		others := slices.DeleteFunc(servicesOf(a), func(name string) bool { return name == me })
 		switch {
@@ -244,7 +231,7 @@ func (r *reconcile) deleteAddress(a *publicIP) error {
 // replaceRetaggedAddress deletes a public IP of the Service's own whose IP tags are
 // not those asked for. They cannot be changed, so the Service gets another address.
 func (r *reconcile) replaceRetaggedAddress() error {
-	if _, found := r.svc.lookup(keyIPTags); !found || r.svc.internal() {
+	if _, found := r.svc.Lookup(reading.KeyIPTags); !found || r.svc.Internal() {
 		return nil
 	}
 	bound, err := r.boundAddresses()
@@ -256,7 +243,7 @@ func (r *reconcile) replaceRetaggedAddress() error {
 		for _, t := range a.Properties.IPTags {
 			have[value(t.IPTagType)] = value(t.Tag)
 		}
-		if len(servicesOf(a)) > 1 || maps.Equal(have, r.svc.pairs(keyIPTags)) {
+		if len(servicesOf(a)) > 1 || maps.Equal(have, r.svc.Pairs(reading.KeyIPTags)) {
 			continue
 		}
 		if err := r.withdraw(r.public); err != nil {

@@ -8,16 +8,18 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
-type loadBalancers struct{ provider *Provider }
+type loadBalancers struct{ provider *controller }
 
 // A reconcile is one call from the service controller. It reads each cloud object once.
 type reconcile struct {
-	*Provider
+	*controller
 	ctx     context.Context
 	cluster string
-	svc     service
+	svc     reading.Service
 
 	public, private *balancer
 	// addresses holds the public IPs of each resource group that has been listed.
@@ -38,7 +40,7 @@ func (l loadBalancers) run(ctx context.Context, cluster string, svc *corev1.Serv
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	r := &reconcile{Provider: p, ctx: ctx, cluster: cluster, svc: service{Service: svc}, addresses: map[string][]*armnetwork.PublicIPAddress{}}
+	r := &reconcile{controller: p, ctx: ctx, cluster: cluster, svc: reading.Service{Service: svc}, addresses: map[string][]*armnetwork.PublicIPAddress{}}
 	if err := r.listBalancers(); err != nil {
 		return err
 	}
@@ -46,7 +48,7 @@ func (l loadBalancers) run(ctx context.Context, cluster string, svc *corev1.Serv
 }
 
 func (loadBalancers) GetLoadBalancerName(_ context.Context, _ string, svc *corev1.Service) string {
-	return service{Service: svc}.baseName()
+	return reading.Service{Service: svc}.BaseName()
 }
 
 func (l loadBalancers) GetLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service) (status *corev1.LoadBalancerStatus, exists bool, err error) {
@@ -85,7 +87,7 @@ func (l loadBalancers) UpdateLoadBalancer(ctx context.Context, cluster string, s
 		if err != nil || latest.DeletionTimestamp != nil || latest.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			return err
 		}
-		r.svc = service{Service: latest}
+		r.svc = reading.Service{Service: latest}
 		wanted, _ := r.balancers()
 		if owned, err := r.ownedFrontends(wanted); err != nil || len(owned) == 0 {
 			return err
@@ -101,7 +103,7 @@ func (l loadBalancers) EnsureLoadBalancerDeleted(ctx context.Context, cluster st
 
 // balancers returns the balancer that the Service asks for, and the other one.
 func (r *reconcile) balancers() (wanted, other *balancer) {
-	if r.svc.internal() {
+	if r.svc.Internal() {
 		return r.private, r.public
 	}
 	return r.public, r.private
@@ -109,7 +111,7 @@ func (r *reconcile) balancers() (wanted, other *balancer) {
 
 // ensure works in upstream's order, and like it rolls nothing back.
 func (r *reconcile) ensure(nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
-	if err := r.svc.check(); err != nil {
+	if err := r.svc.Check(); err != nil {
 		return nil, err
 	}
 	if err := r.checkAdditionalAddresses(); err != nil {
@@ -137,7 +139,7 @@ func (r *reconcile) ensure(nodes []*corev1.Node) (*corev1.LoadBalancerStatus, er
 	if err := r.secure(address, members, true); err != nil {
 		return nil, err
 	}
-	r.granted[r.svc.fullName()] = []string{address}
+	r.granted[r.svc.FullName()] = []string{address}
 	if err := r.withdraw(other); err != nil {
 		return nil, err
 	}
@@ -161,7 +163,7 @@ func (r *reconcile) delete() error {
 	if err := r.secure(address, lb.members(), false); err != nil {
 		return err
 	}
-	delete(r.granted, r.svc.fullName())
+	delete(r.granted, r.svc.FullName())
 	for _, b := range []*balancer{lb, other} {
 		if err := r.withdraw(b); err != nil {
 			return err
@@ -187,7 +189,7 @@ func (r *reconcile) currentAddress() (string, error) {
 }
 
 func (r *reconcile) status(address string) *corev1.LoadBalancerStatus {
-	additional, _ := r.svc.additionalAddresses() // ensure has refused a bad list
+	additional, _ := r.svc.AdditionalAddresses() // ensure has refused a bad list
 	status := &corev1.LoadBalancerStatus{}
 	for _, ip := range append([]string{address}, additional...) {
 		status.Ingress = append(status.Ingress, corev1.LoadBalancerIngress{IP: ip})
@@ -196,11 +198,11 @@ func (r *reconcile) status(address string) *corev1.LoadBalancerStatus {
 }
 
 func (r *reconcile) checkAdditionalAddresses() error {
-	additional, err := r.svc.additionalAddresses()
+	additional, err := r.svc.AdditionalAddresses()
 	if err != nil || len(additional) == 0 {
 		return err
 	}
-	managed := []string{r.svc.address()}
+	managed := []string{r.svc.Address()}
 	for _, f := range slices.Concat(r.public.Properties.FrontendIPConfigurations, r.private.Properties.FrontendIPConfigurations) {
 		address, _, err := r.addressOf(f)
 		if err != nil {
@@ -209,7 +211,7 @@ func (r *reconcile) checkAdditionalAddresses() error {
 		managed = append(managed, address)
 	}
 	if conflicts := slices.DeleteFunc(additional, func(a string) bool { return !slices.Contains(managed, a) }); len(conflicts) > 0 {
-		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s", conflicts, keyAdditional)
+		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s", conflicts, reading.KeyAdditional)
 	}
 	return nil
 }

@@ -5,15 +5,17 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
 // setListeners makes the Service's rules and probes on the balancer those given, on frontend f.
-func (b *balancer) setListeners(s service, f *frontend, listeners []listener) {
-	rules, probes := map[string]listener{}, map[string]probe{}
+func (b *balancer) setListeners(s reading.Service, f *frontend, listeners []reading.Listener) {
+	rules, probes := map[string]reading.Listener{}, map[string]reading.Probe{}
 	for _, l := range listeners {
-		rules[l.name] = l
-		if l.probe.name != "" {
-			probes[l.probe.name] = l.probe
+		rules[l.Name] = l
+		if l.Probe.Name != "" {
+			probes[l.Probe.Name] = l.Probe
 		}
 	}
 	p := b.Properties
@@ -21,10 +23,10 @@ func (b *balancer) setListeners(s service, f *frontend, listeners []listener) {
 	before := len(p.LoadBalancingRules) + len(p.Probes)
 	p.LoadBalancingRules = slices.DeleteFunc(p.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool {
 		if l, wanted := rules[value(rule.Name)]; wanted && sameRule(rule.Properties, b.rule(f, l).Properties) {
-			delete(rules, l.name)
+			delete(rules, l.Name)
 			return false
 		}
-		return s.owns(rule.Name)
+		return s.Owns(rule.Name)
 	})
 	p.Probes = slices.DeleteFunc(p.Probes, func(stored *armnetwork.Probe) bool {
 		name := value(stored.Name)
@@ -33,62 +35,62 @@ func (b *balancer) setListeners(s service, f *frontend, listeners []listener) {
 		case wanted && want == probeOf(stored):
 			delete(probes, name)
 			return false
-		case name == sharedProbeName:
+		case name == reading.SharedProbeName:
 			return wanted || !slices.ContainsFunc(p.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return refersTo(rule.Properties.Probe, stored.ID) })
 		}
-		return s.owns(stored.Name)
+		return s.Owns(stored.Name)
 	})
 	b.dirty = b.dirty || len(rules)+len(probes) > 0 || len(p.LoadBalancingRules)+len(p.Probes) < before
 	for _, l := range listeners {
-		if _, missing := rules[l.name]; missing {
+		if _, missing := rules[l.Name]; missing {
 			p.LoadBalancingRules = append(p.LoadBalancingRules, b.rule(f, l))
 		}
-		if want, missing := probes[l.probe.name]; missing {
-			p.Probes = append(p.Probes, want.model())
-			delete(probes, want.name)
+		if want, missing := probes[l.Probe.Name]; missing {
+			p.Probes = append(p.Probes, modelOf(want))
+			delete(probes, want.Name)
 		}
 	}
 }
 
-func (b *balancer) rule(f *frontend, l listener) *armnetwork.LoadBalancingRule {
+func (b *balancer) rule(f *frontend, l reading.Listener) *armnetwork.LoadBalancingRule {
 	p := &armnetwork.LoadBalancingRulePropertiesFormat{
 		FrontendIPConfiguration: &armnetwork.SubResource{ID: f.ID},
 		BackendAddressPool:      b.ref("backendAddressPools", b.pool),
-		Protocol:                &l.protocol, FrontendPort: &l.frontendPort, BackendPort: &l.backendPort,
-		EnableFloatingIP: &l.floatingIP, EnableTCPReset: &l.reset, IdleTimeoutInMinutes: &l.idleMinutes,
-		LoadDistribution: &l.distribution, DisableOutboundSnat: new(false),
+		Protocol:                &l.Protocol, FrontendPort: &l.FrontendPort, BackendPort: &l.BackendPort,
+		EnableFloatingIP: &l.FloatingIP, EnableTCPReset: &l.Reset, IdleTimeoutInMinutes: &l.IdleMinutes,
+		LoadDistribution: &l.Distribution, DisableOutboundSnat: new(false),
 	}
-	if l.probe.name != "" {
-		p.Probe = b.ref("probes", l.probe.name)
+	if l.Probe.Name != "" {
+		p.Probe = b.ref("probes", l.Probe.Name)
 	}
-	return &armnetwork.LoadBalancingRule{Name: &l.name, Properties: p}
+	return &armnetwork.LoadBalancingRule{Name: &l.Name, Properties: p}
 }
 
 func sameRule(a, b *armnetwork.LoadBalancingRulePropertiesFormat) bool {
 	type settings struct {
-		listener
+		reading.Listener
 		frontend, pool, probe string
 	}
 	of := func(p *armnetwork.LoadBalancingRulePropertiesFormat) settings {
 		id := func(ref *armnetwork.SubResource) string { return strings.ToLower(value(value(ref).ID)) }
-		return settings{listener{
-			protocol: value(p.Protocol), frontendPort: value(p.FrontendPort), backendPort: value(p.BackendPort),
-			floatingIP: value(p.EnableFloatingIP), reset: value(p.EnableTCPReset),
-			idleMinutes: value(p.IdleTimeoutInMinutes), distribution: value(p.LoadDistribution),
+		return settings{reading.Listener{
+			Protocol: value(p.Protocol), FrontendPort: value(p.FrontendPort), BackendPort: value(p.BackendPort),
+			FloatingIP: value(p.EnableFloatingIP), Reset: value(p.EnableTCPReset),
+			IdleMinutes: value(p.IdleTimeoutInMinutes), Distribution: value(p.LoadDistribution),
 		}, id(p.FrontendIPConfiguration), id(p.BackendAddressPool), id(p.Probe)}
 	}
 	return of(a) == of(b)
 }
 
-func probeOf(stored *armnetwork.Probe) probe {
+func probeOf(stored *armnetwork.Probe) reading.Probe {
 	p := value(stored.Properties)
-	return probe{value(stored.Name), value(p.Protocol), value(p.Port), value(p.RequestPath), value(p.IntervalInSeconds), value(p.ProbeThreshold)}
+	return reading.Probe{value(stored.Name), value(p.Protocol), value(p.Port), value(p.RequestPath), value(p.IntervalInSeconds), value(p.ProbeThreshold)}
 }
 
-func (p probe) model() *armnetwork.Probe {
-	m := &armnetwork.ProbePropertiesFormat{Protocol: &p.protocol, Port: &p.port, IntervalInSeconds: &p.interval, ProbeThreshold: &p.count}
-	if p.path != "" {
-		m.RequestPath = &p.path
+func modelOf(p reading.Probe) *armnetwork.Probe {
+	m := &armnetwork.ProbePropertiesFormat{Protocol: &p.Protocol, Port: &p.Port, IntervalInSeconds: &p.Interval, ProbeThreshold: &p.Count}
+	if p.Path != "" {
+		m.RequestPath = &p.Path
 	}
-	return &armnetwork.Probe{Name: &p.name, Properties: m}
+	return &armnetwork.Probe{Name: &p.Name, Properties: m}
 }

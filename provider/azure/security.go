@@ -1,7 +1,9 @@
 package azure
 
 import (
+	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -9,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
 func (r *reconcile) listNodes() ([]*corev1.Node, error) {
@@ -25,7 +29,7 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 	if err != nil {
 		return tidy(err)
 	}
-	s, access := r.svc, r.svc.access()
+	s, access := r.svc, r.svc.Access()
 	if open {
 		if err := r.checkAccess(access); err != nil {
 			return err
@@ -35,9 +39,9 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 	if err != nil {
 		return err
 	}
-	additional, _ := s.additionalAddresses() // a bad list has opened nothing
+	additional, _ := s.AdditionalAddresses() // a bad list has opened nothing
 	destinations := sets.New(additional...)
-	if s.flag(keyNoFloatingIP) {
+	if s.Flag(reading.KeyNoFloatingIP) {
 		destinations = destinations.Union(backends)
 	} else {
 		destinations.Insert(address)
@@ -56,14 +60,14 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 
 	rules := readRules(stored.Properties.SecurityRules)
 	rules.close(destinations, others.ports)
-	if open && !s.flag(keyNoSecurity) {
-		ports := s.openPorts()
+	if open && !s.Flag(reading.KeyNoSecurity) {
+		ports := s.OpenPorts()
 		for _, protocol := range slices.Sorted(maps.Keys(ports)) {
-			for _, sources := range access.sources(s.flag(keyInternal)) {
+			for _, sources := range access.Sources(s.Flag(reading.KeyInternal)) {
 				rules.allow(protocol, sources, destinations, ports[protocol])
 			}
 		}
-		if access.deniesOthers {
+		if access.DeniesOthers {
 			rules.deny(destinations)
 		}
 	}
@@ -93,7 +97,7 @@ func (r *reconcile) nodeAddresses(members map[string]bool) (all, backends sets.S
 				continue
 			}
 			all.Insert(a.Address)
-			if members[name] || !known && r.config.Exclusion(node) == "" {
+			if members[name] || !known && reading.Exclusion(node, r.config.ResourceGroup) == "" {
 				backends.Insert(a.Address)
 			}
 		}
@@ -114,29 +118,51 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 	n := neighbours{map[armnetwork.SecurityRuleProtocol][]string{}, sets.New[string](), sets.New[string]()}
 	all, err := r.services.List(labels.Everything())
 	for _, svc := range all {
-		other := service{Service: svc}
-		additional, _ := other.additionalAddresses() // its own reconcile reports that
-		addresses := sets.New(additional...).Insert(r.granted[other.fullName()]...)
+		other := reading.Service{Service: svc}
+		additional, _ := other.AdditionalAddresses() // its own reconcile reports that
+		addresses := sets.New(additional...).Insert(r.granted[other.FullName()]...)
 		for _, ingress := range svc.Status.LoadBalancer.Ingress {
 			addresses.Insert(ingress.IP)
 		}
 		maps.Copy(n.known, addresses)
-		if other.fullName() == r.svc.fullName() || svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		if other.FullName() == r.svc.FullName() || svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			continue
 		}
-		if other.flag(keyNoFloatingIP) && r.svc.flag(keyNoFloatingIP) {
+		if other.Flag(reading.KeyNoFloatingIP) && r.svc.Flag(reading.KeyNoFloatingIP) {
 			addresses = backends
 		}
 		shared := addresses.Intersection(destinations)
 		if len(shared) == 0 {
 			continue
 		}
-		for protocol, ports := range other.openPorts() {
+		for protocol, ports := range other.OpenPorts() {
 			n.ports[protocol] = append(n.ports[protocol], ports...)
 		}
-		if other.access().deniesOthers && !other.flag(keyNoSecurity) {
+		if other.Access().DeniesOthers && !other.Flag(reading.KeyNoSecurity) {
 			maps.Copy(n.denied, shared)
 		}
 	}
 	return n, err
+}
+
+// checkAccess refuses what contradicts itself, and warns of what will be dropped.
+func (r *reconcile) checkAccess(a reading.Access) error {
+	if len(a.Field.Valid) > 0 && len(a.Annotated.Valid) > 0 {
+		return fmt.Errorf("cannot set both spec.LoadBalancerSourceRanges and service annotation %s", reading.KeyAllowedRanges)
+	}
+	const dropped = "Found invalid %s %q, ignoring and adding a default DenyAll rule in security group."
+	if len(a.Field.Invalid) > 0 {
+		r.warn("InvalidSourceRanges", dropped, "spec.LoadBalancerSourceRanges", a.Field.Invalid)
+	}
+	if len(a.Annotated.Invalid) > 0 {
+		r.warn("InvalidAllowedIPRanges", dropped, reading.KeyAllowedRanges, a.Annotated.Invalid)
+	}
+	if len(a.Field.Valid) > 0 && len(a.Tags) > 0 {
+		r.warn("ConflictConfiguration", "Please use annotation %s instead of spec.loadBalancerSourceRanges while using %s annotation at the same time.", reading.KeyAllowedRanges, reading.KeyAllowedTags)
+	}
+	ipv6 := slices.DeleteFunc(slices.Concat(a.Field.Valid, a.Annotated.Valid), func(p netip.Prefix) bool { return p.Addr().Is4() })
+	if len(ipv6) > 0 && !slices.Contains(r.svc.Spec.IPFamilies, corev1.IPv6Protocol) {
+		r.warn("IPRangeFamilyMismatch", "Found IP ranges %q that do not match the Service's IP families, so no traffic from them can reach the Service.", ipv6)
+	}
+	return nil
 }

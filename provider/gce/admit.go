@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // Admit changes a Service or Pod that is about to be created as GKE's webhooks

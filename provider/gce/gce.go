@@ -8,16 +8,16 @@ import (
 	"fmt"
 	"regexp"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 	"github.com/lbsim/lbsim/provider/gce/internal/ingress"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 	"github.com/lbsim/lbsim/provider/gce/internal/l4"
 	"github.com/lbsim/lbsim/provider/gce/internal/neg"
+	"github.com/lbsim/lbsim/provider/internal/only"
 )
 
 // Config says where the cluster is.
@@ -35,21 +35,14 @@ type Config struct {
 	Legacy bool
 }
 
-// A Provider is a [cloudprovider.Interface] that offers only load balancers.
-type Provider struct {
-	balancers l4.Balancers
-	ingresses *ingress.Controller
-	negs      *neg.Controller
-}
-
-// New returns a provider that lasts until ctx ends. The caller starts
-// env.Informers afterwards, and runs the [Provider.Controllers].
-func New(ctx context.Context, env provider.Env, cfg Config) (*Provider, error) {
+// New returns cloud-provider-gcp as the Cloud, and the Ingress and NEG controllers
+// as its Own. Their calls to the cloud end when ctx does.
+func New(ctx context.Context, env provider.Env, cfg Config) (provider.Controllers, error) {
 	if env.HTTP == nil || env.Endpoint == "" {
-		return nil, errors.New("gce: an endpoint and an HTTP client are required; there is no default")
+		return provider.Controllers{}, errors.New("gce: an endpoint and an HTTP client are required; there is no default")
 	}
 	if ok, _ := regexp.MatchString(`^[0-9a-f]{16}$`, cfg.ClusterID); !ok {
-		return nil, fmt.Errorf("gce: cluster ID %q is not 16 hexadecimal digits", cfg.ClusterID)
+		return provider.Controllers{}, fmt.Errorf("gce: cluster ID %q is not 16 hexadecimal digits", cfg.ClusterID)
 	}
 	cloud, err := api.New(ctx, env.HTTP, env.Endpoint, api.Site{
 		Project: cfg.Project, Region: cfg.Region, Network: cfg.Network, Subnetwork: cfg.Subnetwork,
@@ -57,55 +50,25 @@ func New(ctx context.Context, env provider.Env, cfg Config) (*Provider, error) {
 		SharedVPC: func() bool { return cfg.SharedVPC != nil && cfg.SharedVPC() },
 	})
 	if err != nil {
-		return nil, err
+		return provider.Controllers{}, err
 	}
-	p, cluster := &Provider{balancers: l4.Balancers{Cloud: cloud, Client: env.Client}}, kube.NewCluster(env.Informers)
-	if p.negs, err = neg.New(ctx, env, cloud, cluster); err != nil {
-		return nil, err
+	cluster := kube.NewCluster(env.Informers)
+	negs, err := neg.New(ctx, env, cloud, cluster)
+	if err != nil {
+		return provider.Controllers{}, err
 	}
-	if p.ingresses, err = ingress.New(ctx, env, cloud, cluster, cfg.Legacy, p.negs.Collect); err != nil {
-		return nil, err
+	ingresses, err := ingress.New(ctx, env, cloud, cluster, cfg.Legacy, negs.Collect)
+	if err != nil {
+		return provider.Controllers{}, err
 	}
-	return p, nil
+	return provider.Controllers{
+		Cloud: withPaths{only.Balancers("gce", l4.Balancers{Cloud: cloud, Client: env.Client}), ingresses},
+		Own:   []func(context.Context){ingresses.Run, negs.Run},
+	}, nil
 }
 
-// Controllers returns the Ingress and NEG controllers. Each runs until its context ends.
-func (p *Provider) Controllers() []func(context.Context) {
-	return []func(context.Context){p.ingresses.Run, p.negs.Run}
+// withPaths lets the diagnosis ask the Ingress controller which probe paths it sees.
+type withPaths struct {
+	cloudprovider.Interface
+	gke.PathFinder
 }
-
-// ProbePaths returns the health check paths that are named for an Ingress's
-// backends, by a BackendConfig or a readiness probe, whether or not they are used.
-func (p *Provider) ProbePaths(ctx context.Context, ing *networkingv1.Ingress) []string {
-	return p.ingresses.ProbePaths(ctx, ing)
-}
-
-// Annotations returns the annotations of Services and Ingresses that GKE knows.
-func Annotations() []provider.Annotation { return gke.Annotations() }
-
-// LoadBalancer returns the pass-through load balancers.
-func (p *Provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) { return p.balancers, true }
-
-// Initialize does nothing: [New] is given the clients.
-func (*Provider) Initialize(cloudprovider.ControllerClientBuilder, <-chan struct{}) {}
-
-// Instances is not offered.
-func (*Provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
-
-// InstancesV2 is not offered.
-func (*Provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
-
-// Zones is not offered.
-func (*Provider) Zones() (cloudprovider.Zones, bool) { return nil, false }
-
-// Clusters is not offered.
-func (*Provider) Clusters() (cloudprovider.Clusters, bool) { return nil, false }
-
-// Routes is not offered.
-func (*Provider) Routes() (cloudprovider.Routes, bool) { return nil, false }
-
-// ProviderName is the scheme of the nodes' provider IDs.
-func (*Provider) ProviderName() string { return "gce" }
-
-// HasClusterID is true.
-func (*Provider) HasClusterID() bool { return true }

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
 
 // account holds what both controllers do alike.
@@ -89,7 +91,7 @@ func (a account) addCertificate(ctx context.Context, config *linodego.NodeBalanc
 }
 
 func throttleOf(svc *corev1.Service, otherwise int) int {
-	limit, err := strconv.Atoi(svc.Annotations[throttleKey])
+	limit, err := strconv.Atoi(svc.Annotations[reading.ThrottleKey])
 	if err != nil {
 		return otherwise
 	}

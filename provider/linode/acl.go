@@ -1,7 +1,6 @@
 package linode
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
+
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
 
 // The limits of a Cloud Firewall.
@@ -20,44 +21,10 @@ const (
 	maxDescriptionLength = 100
 )
 
-// An acl is the JSON in the firewall-acl annotation.
-type acl struct {
-	AllowList *addressList `json:"allowList"`
-	DenyList  *addressList `json:"denyList"`
-}
-
-type addressList struct {
-	IPv4 []string `json:"ipv4"`
-	IPv6 []string `json:"ipv6"`
-}
-
-func aclOf(svc *corev1.Service) (acl, error) {
-	var a acl
-	if err := json.Unmarshal([]byte(svc.Annotations[firewallACLKey]), &a); err != nil {
-		return a, err
-	}
-	if (a.AllowList == nil) == (a.DenyList == nil) {
-		return a, errors.New("specify either an allowList or a denyList for a firewall")
-	}
-	return a, nil
-}
-
-// ACL returns the networks, as written, in a Service's firewall-acl annotation. At most one list has any.
-func ACL(svc *corev1.Service) (allowed, denied []string) {
-	switch a, err := aclOf(svc); {
-	case err != nil:
-		return nil, nil
-	case a.AllowList != nil:
-		return slices.Concat(a.AllowList.IPv4, a.AllowList.IPv6), nil
-	default:
-		return nil, slices.Concat(a.DenyList.IPv4, a.DenyList.IPv6)
-	}
-}
-
 // rulesFor turns the ACL into TCP rules on the Service's ports (upstream's cloud/linode/services/firewalls.go).
 func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleSet, error) {
 	rules := linodego.FirewallRuleSet{InboundPolicy: "DROP", OutboundPolicy: "ACCEPT"}
-	a, err := aclOf(svc)
+	a, err := reading.ACLOf(svc)
 	if err != nil {
 		return rules, err
 	}
@@ -70,7 +37,7 @@ func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleS
 		ports[i] = strconv.Itoa(int(port.Port))
 	}
 	name := action + "-" + svc.Name
-	add := func(numbering string, addresses addressList) {
+	add := func(numbering string, addresses reading.AddressList) {
 		description := fmt.Sprintf("%sCreated by linode-ccm: %s, for %s", numbering, firewallLabel, svc.Name)
 		if len(description) > maxDescriptionLength {
 			description = description[:maxDescriptionLength-3] + "..."
@@ -86,10 +53,10 @@ func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleS
 		return rules, nil
 	}
 	for i, part := range slices.Collect(slices.Chunk(list.IPv4, maxAddressesPerRule)) {
-		add(fmt.Sprintf("Rule %d, ", i), addressList{IPv4: part})
+		add(fmt.Sprintf("Rule %d, ", i), reading.AddressList{IPv4: part})
 	}
 	for i, part := range slices.Collect(slices.Chunk(list.IPv6, maxAddressesPerRule)) {
-		add(fmt.Sprintf("Rule %d, ", i), addressList{IPv6: part})
+		add(fmt.Sprintf("Rule %d, ", i), reading.AddressList{IPv6: part})
 	}
 	if len(rules.Inbound) > maxRules {
 		return rules, errors.New("too many IPs in this ACL, will exceed rules per firewall limit")

@@ -2,13 +2,14 @@ package linode
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
+
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
 
 // legacy is v0.2.3. It finds a NodeBalancer by its label, and knows nothing of firewalls or UDP.
@@ -130,9 +131,9 @@ func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.
 	if port.Protocol == corev1.ProtocolUDP {
 		return config, errors.New("Error " + doing + " NodeBalancer Config: ports with the UDP protocol are not supported")
 	}
-	if protocol, set := svc.Annotations[protocolKey]; set {
+	if protocol, set := svc.Annotations[reading.ProtocolKey]; set {
 		if !oneOf(protocol, "tcp", "http", "https") {
-			return config, fmt.Errorf("invalid protocol: %q specified in annotation: %q", protocol, protocolKey)
+			return config, fmt.Errorf("invalid protocol: %q specified in annotation: %q", protocol, reading.ProtocolKey)
 		}
 		config.Protocol = linodego.ConfigProtocol(protocol)
 	}
@@ -143,7 +144,7 @@ func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.
 	if err := addCheckSettings(&config, svc); err != nil || config.Protocol != linodego.ProtocolHTTPS {
 		return config, err
 	}
-	entries, err := tlsEntriesOf(svc)
+	entries, err := reading.TLSEntriesOf(svc)
 	if err != nil {
 		return config, err
 	}
@@ -154,22 +155,6 @@ func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.
 		}
 	}
 	return config, err // a port that has no entry goes to the API as https without a certificate
-}
-
-// A tlsEntry is one element of the JSON array in the tls annotation.
-type tlsEntry struct {
-	Secret string `json:"tls-secret-name"`
-	Port   int    `json:"port"`
-}
-
-func tlsEntriesOf(svc *corev1.Service) ([]tlsEntry, error) {
-	raw, set := svc.Annotations[tlsKey]
-	if !set {
-		return nil, fmt.Errorf("annotation %s must be specified", tlsKey)
-	}
-	var entries []tlsEntry
-	err := json.Unmarshal([]byte(raw), &entries)
-	return entries, err
 }
 
 func legacyBackends(port corev1.ServicePort, nodes []*corev1.Node) []linodego.NodeBalancerNodeCreateOptions {

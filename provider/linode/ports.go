@@ -3,7 +3,6 @@ package linode
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -14,56 +13,21 @@ import (
 
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
+
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
-
-// portOverrides is the JSON in a port-N annotation.
-type portOverrides struct {
-	TLSSecretName string `json:"tls-secret-name"`
-	Protocol      string `json:"protocol"`
-	ProxyProtocol string `json:"proxy-protocol"`
-	Algorithm     string `json:"algorithm"`
-	Stickiness    string `json:"stickiness"`
-	UDPCheckPort  string `json:"udp-check-port"`
-}
-
-func overridesOf(svc *corev1.Service, port corev1.ServicePort) (portOverrides, error) {
-	var own portOverrides
-	raw, set := svc.Annotations[portKey+strconv.Itoa(int(port.Port))]
-	if !set {
-		return own, nil
-	}
-	err := json.Unmarshal([]byte(raw), &own)
-	return own, err
-}
-
-// setting returns, in lower case, the port's own value, or that of the first annotation that is set, or the default.
-func setting(svc *corev1.Service, own, otherwise string, keys ...string) string {
-	if own != "" {
-		return strings.ToLower(own)
-	}
-	for _, key := range keys {
-		if value, set := svc.Annotations[key]; set {
-			return strings.ToLower(value)
-		}
-	}
-	return strings.ToLower(otherwise)
-}
-
-func (own portOverrides) protocol(svc *corev1.Service, port corev1.ServicePort) linodego.ConfigProtocol {
-	return linodego.ConfigProtocol(setting(svc, own.Protocol, string(cmp.Or(port.Protocol, corev1.ProtocolTCP)), defaultProtocolKey))
-}
 
 func oneOf[T ~string](value T, allowed ...T) bool { return slices.Contains(allowed, value) }
 
 func (c *current) configFor(ctx context.Context, svc *corev1.Service, port corev1.ServicePort) (linodego.NodeBalancerConfig, error) {
 	config := linodego.NodeBalancerConfig{Port: int(port.Port)}
-	own, err := overridesOf(svc, port)
+	own, err := reading.OverridesOf(svc, port)
 	if err != nil {
 		return config, err
 	}
-	config.Protocol = own.protocol(svc, port)
-	config.ProxyProtocol = linodego.ConfigProxyProtocol(setting(svc, own.ProxyProtocol, "none", defaultProxyProtocolKey, proxyProtocolKey))
-	config.Algorithm = linodego.ConfigAlgorithm(setting(svc, own.Algorithm, "roundrobin", defaultAlgorithmKey))
+	config.Protocol = own.ProtocolOf(svc, port)
+	config.ProxyProtocol = linodego.ConfigProxyProtocol(reading.Setting(svc, own.ProxyProtocol, "none", reading.DefaultProxyProtocolKey, reading.ProxyProtocolKey))
+	config.Algorithm = linodego.ConfigAlgorithm(reading.Setting(svc, own.Algorithm, "roundrobin", reading.DefaultAlgorithmKey))
 	switch {
 	case !oneOf(config.Protocol, "tcp", "udp", "http", "https"):
 		err = fmt.Errorf("invalid protocol: %q specified", config.Protocol)
@@ -96,7 +60,7 @@ func (c *current) configFor(ctx context.Context, svc *corev1.Service, port corev
 	return config, err
 }
 
-func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own portOverrides) error {
+func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides) error {
 	if !oneOf(config.Algorithm, "roundrobin", "leastconn", "source") {
 		return fmt.Errorf("invalid algorithm: %q specified for TCP/HTTP/HTTPS protocol", config.Algorithm)
 	}
@@ -106,7 +70,7 @@ func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own por
 	return addStickiness(config, svc, own, "table", "none", "http_cookie")
 }
 
-func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own portOverrides) error {
+func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides) error {
 	switch {
 	case config.ProxyProtocol != linodego.ProxyProtocolNone:
 		return fmt.Errorf("proxy protocol [%s] is not supported for UDP", config.ProxyProtocol)
@@ -116,7 +80,7 @@ func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own por
 		return errors.New("specifying TLS secret name is not supported for UDP")
 	}
 	var err error
-	if config.UDPCheckPort, err = strconv.Atoi(setting(svc, own.UDPCheckPort, "80", udpCheckPortKey)); err != nil {
+	if config.UDPCheckPort, err = strconv.Atoi(reading.Setting(svc, own.UDPCheckPort, "80", reading.UDPCheckPortKey)); err != nil {
 		return err
 	}
 	if config.UDPCheckPort < 1 || config.UDPCheckPort > 65535 {
@@ -126,8 +90,8 @@ func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own por
 }
 
 // addStickiness takes the first of the allowed values as the default.
-func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own portOverrides, allowed ...string) error {
-	stickiness := setting(svc, own.Stickiness, allowed[0], defaultStickinessKey)
+func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides, allowed ...string) error {
+	stickiness := reading.Setting(svc, own.Stickiness, allowed[0], reading.DefaultStickinessKey)
 	if !oneOf(stickiness, allowed...) {
 		return fmt.Errorf("invalid stickiness: %q specified for %s protocol", stickiness, strings.ToUpper(string(config.Protocol)))
 	}
@@ -136,12 +100,12 @@ func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own
 }
 
 func checkTypeOf(svc *corev1.Service, otherwise linodego.ConfigCheck) (linodego.ConfigCheck, error) {
-	check, set := svc.Annotations[checkTypeKey]
+	check, set := svc.Annotations[reading.CheckTypeKey]
 	if !set {
 		return otherwise, nil
 	}
 	if !oneOf(check, "none", "connection", "http", "http_body") {
-		return "", fmt.Errorf("invalid health check type: %q specified in annotation: %q", check, checkTypeKey)
+		return "", fmt.Errorf("invalid health check type: %q specified in annotation: %q", check, reading.CheckTypeKey)
 	}
 	return linodego.ConfigCheck(check), nil
 }
@@ -149,25 +113,25 @@ func checkTypeOf(svc *corev1.Service, otherwise linodego.ConfigCheck) (linodego.
 // addCheckSettings fills in the rest of a config that has its protocol and its type of check.
 func addCheckSettings(config *linodego.NodeBalancerConfig, svc *corev1.Service) error {
 	if oneOf(config.Check, linodego.CheckHTTP, linodego.CheckHTTPBody) {
-		config.CheckPath = cmp.Or(svc.Annotations[checkPathKey], "/")
+		config.CheckPath = cmp.Or(svc.Annotations[reading.CheckPathKey], "/")
 	}
 	if config.Check == linodego.CheckHTTPBody {
-		if config.CheckBody = svc.Annotations[checkBodyKey]; config.CheckBody == "" {
-			return fmt.Errorf("for health check type http_body need body regex annotation %s", checkBodyKey)
+		if config.CheckBody = svc.Annotations[reading.CheckBodyKey]; config.CheckBody == "" {
+			return fmt.Errorf("for health check type http_body need body regex annotation %s", reading.CheckBodyKey)
 		}
 	}
 	var err error
-	if config.CheckInterval, err = parsed(svc, checkIntervalKey, 5, strconv.Atoi); err != nil {
+	if config.CheckInterval, err = parsed(svc, reading.CheckIntervalKey, 5, strconv.Atoi); err != nil {
 		return err
 	}
-	if config.CheckTimeout, err = parsed(svc, checkTimeoutKey, 3, strconv.Atoi); err != nil {
+	if config.CheckTimeout, err = parsed(svc, reading.CheckTimeoutKey, 3, strconv.Atoi); err != nil {
 		return err
 	}
-	if config.CheckAttempts, err = parsed(svc, checkAttemptsKey, 2, strconv.Atoi); err != nil {
+	if config.CheckAttempts, err = parsed(svc, reading.CheckAttemptsKey, 2, strconv.Atoi); err != nil {
 		return err
 	}
 	if config.Protocol != linodego.ProtocolUDP {
-		config.CheckPassive, err = parsed(svc, checkPassiveKey, true, strconv.ParseBool)
+		config.CheckPassive, err = parsed(svc, reading.CheckPassiveKey, true, strconv.ParseBool)
 	}
 	return err
 }
@@ -202,14 +166,14 @@ func backendsFor(svc *corev1.Service, port corev1.ServicePort, protocol linodego
 }
 
 func backendHost(svc *corev1.Service, node *corev1.Node) (string, error) {
-	if isTrue(svc, ipv6BackendsKey) {
-		public, err := netip.ParsePrefix(node.Annotations[NodePublicIPv6])
+	if reading.IsTrue(svc, reading.IPv6BackendsKey) {
+		public, err := netip.ParsePrefix(node.Annotations[reading.NodePublicIPv6])
 		if err != nil || !public.Addr().Is6() {
 			return "", fmt.Errorf("service %s/%s requested IPv6 backends but node %s does not have a public IPv6 address", svc.Namespace, svc.Name, node.Name)
 		}
 		return public.Addr().String(), nil
 	}
-	if address, set := node.Annotations[NodePrivateIP]; set {
+	if address, set := node.Annotations[reading.NodePrivateIP]; set {
 		return address, nil
 	}
 	if address, found := internalIP(node); found {
@@ -220,7 +184,7 @@ func backendHost(svc *corev1.Service, node *corev1.Node) (string, error) {
 
 // checkFrontend makes upstream's own checks of the frontend annotations. The VPC frontend itself is not modelled.
 func checkFrontend(svc *corev1.Service) error {
-	for _, r := range []struct{ family, key string }{{"IPv4", frontendIPv4RangeKey}, {"IPv6", frontendIPv6RangeKey}} {
+	for _, r := range []struct{ family, key string }{{"IPv4", reading.FrontendIPv4RangeKey}, {"IPv6", reading.FrontendIPv6RangeKey}} {
 		if cidr := svc.Annotations[r.key]; cidr != "" {
 			if _, _, err := net.ParseCIDR(cidr); err != nil {
 				return fmt.Errorf("invalid frontend %s range '%s': %w", r.family, cidr, err)
@@ -228,12 +192,12 @@ func checkFrontend(svc *corev1.Service) error {
 		}
 	}
 	switch {
-	case has(svc, frontendSubnetIDKey):
-		if _, err := strconv.Atoi(svc.Annotations[frontendSubnetIDKey]); err != nil {
+	case reading.Has(svc, reading.FrontendSubnetIDKey):
+		if _, err := strconv.Atoi(svc.Annotations[reading.FrontendSubnetIDKey]); err != nil {
 			return fmt.Errorf("invalid frontend subnet ID: %w", err)
 		}
-	case svc.Annotations[frontendVPCNameKey] != "" && svc.Annotations[frontendSubnetNameKey] != "":
-	case has(svc, frontendVPCNameKey, frontendSubnetNameKey, frontendIPv4RangeKey, frontendIPv6RangeKey):
+	case svc.Annotations[reading.FrontendVPCNameKey] != "" && svc.Annotations[reading.FrontendSubnetNameKey] != "":
+	case reading.Has(svc, reading.FrontendVPCNameKey, reading.FrontendSubnetNameKey, reading.FrontendIPv4RangeKey, reading.FrontendIPv6RangeKey):
 		return errors.New("frontend VPC configuration requires either subnet-id or both vpc-name and subnet-name annotations")
 	}
 	return nil

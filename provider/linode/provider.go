@@ -7,9 +7,8 @@ import (
 	"context"
 	"errors"
 
-	cloudprovider "k8s.io/cloud-provider"
-
 	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/provider/internal/only"
 	"github.com/lbsim/lbsim/provider/linode/internal/client"
 )
 
@@ -21,31 +20,18 @@ type Config struct {
 	Legacy bool
 }
 
-// New returns a provider of load balancers and nothing else. Its calls to the cloud end when ctx does.
-func New(ctx context.Context, env provider.Env, config Config) (cloudprovider.Interface, error) {
+// New returns the provider, which has no controllers of its Own. Its calls to the cloud end when ctx does.
+func New(ctx context.Context, env provider.Env, config Config) (provider.Controllers, error) {
 	if env.Client == nil {
-		return nil, errors.New("the Linode provider needs a Kubernetes client")
+		return provider.Controllers{}, errors.New("the Linode provider needs a Kubernetes client")
 	}
 	api, err := client.New(env.Endpoint, env.HTTP)
 	if err != nil {
-		return nil, err
+		return provider.Controllers{}, err
 	}
 	shared := account{api: api, kube: env.Client, region: config.Region, life: ctx}
 	if config.Legacy {
-		return onlyBalancers{legacy{shared}}, nil
+		return provider.Controllers{Cloud: only.Balancers("linode", legacy{shared})}, nil
 	}
-	return onlyBalancers{&current{account: shared}}, nil
+	return provider.Controllers{Cloud: only.Balancers("linode", &current{account: shared})}, nil
 }
-
-type onlyBalancers struct{ balancers cloudprovider.LoadBalancer }
-
-func (p onlyBalancers) LoadBalancer() (cloudprovider.LoadBalancer, bool) { return p.balancers, true }
-
-func (onlyBalancers) Initialize(cloudprovider.ControllerClientBuilder, <-chan struct{}) {}
-func (onlyBalancers) Instances() (cloudprovider.Instances, bool)                        { return nil, false }
-func (onlyBalancers) InstancesV2() (cloudprovider.InstancesV2, bool)                    { return nil, false }
-func (onlyBalancers) Zones() (cloudprovider.Zones, bool)                                { return nil, false }
-func (onlyBalancers) Clusters() (cloudprovider.Clusters, bool)                          { return nil, false }
-func (onlyBalancers) Routes() (cloudprovider.Routes, bool)                              { return nil, false }
-func (onlyBalancers) ProviderName() string                                              { return "linode" }
-func (onlyBalancers) HasClusterID() bool                                                { return true }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/finding"
 	"github.com/lbsim/lbsim/internal/kubeapi/kinds"
 	"github.com/lbsim/lbsim/internal/manifest"
@@ -29,7 +30,7 @@ type Options struct {
 	// Nodes is the size of the cluster, unless a snapshot brings its own.
 	Nodes int
 	// Written are the annotations that controllers write. A dump's describe another account.
-	Written []provider.Annotation
+	Written []annotation.Row
 }
 
 // An Input is what to apply. It is the same for every cloud, and must not be changed.
@@ -134,7 +135,7 @@ func (p *preparer) strip(o manifest.Object) {
 	o.SetOwnerReferences(nil)
 	annotations := o.GetAnnotations()
 	for key := range annotations {
-		if slices.ContainsFunc(p.Written, func(a provider.Annotation) bool { return a.Matches(key) }) {
+		if slices.ContainsFunc(p.Written, func(a annotation.Row) bool { return a.Matches(key) }) {
 			delete(annotations, key)
 			o.SetAnnotations(annotations)
 		}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
 	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/world"
@@ -181,140 +178,4 @@ func changeRow(c check.Change) []cell {
 		row[0] = cell{report.Red, "FAIL"}
 	}
 	return row
-}
-
-// A shared finding stands for those of several clouds that have the same place and fix.
-type shared struct {
-	finding.Finding
-	clouds []string
-	// varies is true if the others' evidence is not word for word the first one's.
-	varies bool
-}
-
-func merge(r *check.Report) (all []*shared) {
-	index := map[string][]*shared{}
-	for _, o := range r.Clouds {
-		for _, f := range o.Findings {
-			key := fmt.Sprint(f.Severity, f.Code, f.Object, f.Line, f.Fix)
-			// These share a fix and differ in substance.
-			if f.Code == finding.Assumed || f.Code == finding.NotModelled || f.Code == finding.ProvisioningFailed {
-				key += f.Message
-			}
-			i := slices.IndexFunc(index[key], func(s *shared) bool { return !slices.Contains(s.clouds, o.Cloud) })
-			if i < 0 {
-				i, all = len(index[key]), append(all, &shared{Finding: f})
-				index[key] = append(index[key], all[len(all)-1])
-			}
-			s := index[key][i]
-			s.clouds, s.varies = append(s.clouds, o.Cloud), s.varies || s.Message != f.Message
-		}
-	}
-	severities := []finding.Severity{finding.Error, finding.Warning, finding.Note}
-	slices.SortStableFunc(all, func(a, b *shared) int {
-		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
-	})
-	return all
-}
-
-// on names the clouds, unless they are all that were checked.
-func (p *page) on(clouds []string) string {
-	if len(clouds) == len(p.Clouds) {
-		return ""
-	}
-	return "[" + strings.Join(clouds, ", ") + "]"
-}
-
-func (p *page) findings(all []*shared) {
-	hasError := slices.ContainsFunc(all, func(f *shared) bool { return diagnosis.Fails(f.Finding, false) })
-	for _, f := range all {
-		// Beside an error notes are in the way, and one with nothing to mend is already in the results.
-		if f.Ignored || f.Severity == finding.Note && (hasError || f.Fix == "nothing." || f.Code == finding.Assumed) {
-			continue
-		}
-		lines := p.Finding(f.Finding)
-		on := p.on(f.clouds)
-		if f.varies {
-			on = fmt.Sprintf("[%s; likewise %s]", f.clouds[0], strings.Join(f.clouds[1:], ", "))
-		}
-		if on != "" {
-			lines[0] += "  " + p.Paint(report.Bold, on)
-		}
-		p.add(lines...)
-	}
-	for _, o := range p.Clouds {
-		failed := slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return diagnosis.Fails(f, false) })
-		lost := slices.ContainsFunc(o.Results, func(r check.Result) bool { return r.Succeeded < r.Sent }) ||
-			slices.ContainsFunc(o.Changes, func(c check.Change) bool { return c.Failed > 0 })
-		if failed && lost && o.Way != nil && len(o.Way.Hops) > 0 {
-			p.add(p.Paint(report.Bold, "One failing request on "+o.Title), strings.TrimSuffix(report.Indent("  ", p.Way(o.Way)), "\n"))
-			return
-		}
-	}
-}
-
-// assumptions lists each guess once, whichever objects it was made for.
-func (p *page) assumptions(all []*shared) {
-	var guesses []string
-	clouds := map[string][]string{}
-	for _, f := range all {
-		if f.Code != finding.Assumed || f.Ignored {
-			continue
-		}
-		if clouds[f.Message] == nil {
-			guesses = append(guesses, f.Message)
-		}
-		clouds[f.Message] = slices.Compact(slices.Sorted(slices.Values(append(clouds[f.Message], f.clouds...))))
-	}
-	if len(guesses) == 0 {
-		return
-	}
-	lines := []string{p.Paint(report.Cyan, "assumed")}
-	for _, guess := range guesses {
-		bullet := "  - "
-		for _, line := range prose.Wrap(strings.TrimSpace(prose.Printable(guess)+" "+p.on(clouds[guess])), width-len(bullet)) {
-			lines, bullet = append(lines, bullet+line), "    "
-		}
-	}
-	p.add(lines...)
-}
-
-func (p *page) verdict(all []*shared) string {
-	counts, ignored := map[finding.Severity]int{}, 0
-	for _, f := range all {
-		if f.Ignored {
-			ignored++
-		} else {
-			counts[f.Severity]++
-		}
-	}
-	var parts []string
-	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
-		if counts[severity] > 0 {
-			parts = append(parts, prose.Count(counts[severity], string(severity)))
-		}
-	}
-	if len(parts) == 0 {
-		parts = []string{"no errors or warnings"}
-	}
-	if ignored > 0 {
-		parts = append(parts, prose.Count(ignored, "finding")+" ignored")
-	}
-	sent, open := 0, 0
-	for _, o := range p.Clouds {
-		for _, r := range o.Results {
-			if sent += r.Sent; r.Inconclusive {
-				open++
-			}
-		}
-	}
-	if open > 0 {
-		parts = append(parts, prose.Count(open, "result")+" inconclusive")
-	}
-	word := p.Paint(report.Green, "Passed")
-	if p.Failed() {
-		word = p.Paint(report.Red, "Failed")
-	} else if sent == 0 {
-		word = p.Paint(report.Yellow, "Nothing tested")
-	}
-	return word + ": " + strings.Join(parts, ", ") + "."
 }

@@ -24,6 +24,7 @@ const (
 
 // An account is an AWS account that holds one cluster.
 type account struct {
+	cloud.AddressBook
 	config cloud.Config
 	fake   *fake.Cloud
 	vpc    string
@@ -36,7 +37,6 @@ type account struct {
 	nodeSubnets []string
 	// These map the names that scenarios use to what they stand for.
 	subnets, groups, instances map[string]string
-	reserved                   map[string]netip.Addr
 	// everyInstanceIn says which groups later instances join or stay out of, by ID.
 	everyInstanceIn map[string]bool
 }
@@ -48,7 +48,7 @@ func newAccount(config cloud.Config) (*account, error) {
 	a := &account{
 		config: config, fake: fake.New(config.Config),
 		subnets: map[string]string{}, groups: map[string]string{}, instances: map[string]string{},
-		reserved: map[string]netip.Addr{}, everyInstanceIn: map[string]bool{},
+		everyInstanceIn: map[string]bool{},
 	}
 	var pods []netip.Prefix
 	if config.Pods.IsValid() {

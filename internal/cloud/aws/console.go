@@ -31,21 +31,14 @@ func (a *account) ReserveAddress(r cloud.Reservation) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if _, exists := a.reserved[r.Name]; exists {
+	if _, exists := a.ReservedAddress(r.Name); exists {
 		return fmt.Errorf("address %q is reserved already", r.Name)
 	}
 	address, err := a.fake.AddElasticIP(fake.ElasticIP{ID: chosenID("eipalloc", r.Name), Address: r.Address, Tags: named(r.Name, nil)})
 	if err == nil {
-		a.reserved[r.Name] = address
+		a.NameAddress(r.Name, address)
 	}
 	return err
-}
-
-func (a *account) ReservedAddress(name string) (netip.Addr, bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	address, ok := a.reserved[name]
-	return address, ok
 }
 
 // AddFirewallRule allows in the nodes' security group. That cannot deny, so

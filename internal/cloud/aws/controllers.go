@@ -17,12 +17,9 @@ func (a *account) providerConfig() awsprovider.Config {
 	return awsprovider.Config{Region: region, ClusterID: clusterID, VPC: a.vpc, Subnet: a.firstSubnet}
 }
 
-func (a *account) Provider(_ context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
-	cloud, run, err := awsprovider.New(env, a.providerConfig())
-	if err != nil {
-		return nil, nil, err
-	}
-	return cloud, []func(context.Context){run}, nil
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+	p, err := awsprovider.New(ctx, env, a.providerConfig())
+	return p.Cloud, p.Own, err
 }
 
 func (a *account) ClusterName() string { return clusterID }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
-	awsprovider "github.com/lbsim/lbsim/provider/aws"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 )
 
 // Review reports settings that the controller in charge takes otherwise than they read.
@@ -24,33 +24,29 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 			return []finding.Finding{albNotModelled()}
 		}
 	case *corev1.Service:
-		switch awsprovider.OwnerOf(o) {
-		case awsprovider.Classic, awsprovider.NLB:
+		switch reading.OwnerOf(o) {
+		case reading.Classic, reading.NLB:
 			return reviewForProvider(o)
-		case awsprovider.LoadBalancerController:
+		case reading.LBC:
 			return reviewForController(o)
 		}
 	}
 	return nil
 }
 
-func warning(code finding.Code, field []string, message, fix string) finding.Finding {
-	return finding.Finding{Severity: finding.Warning, Code: code, Field: field, Message: message, Fix: fix}
-}
-
 func annotationField(name string) []string {
-	return []string{"metadata", "annotations", keyPrefix + name}
+	return finding.AnnotationField(keyPrefix + name)
 }
 
 func reviewForProvider(svc *corev1.Service) (found []finding.Finding) {
 	if value := setting(svc, "internal"); value != "false" && meansNo(value) {
-		found = append(found, warning(finding.AnnotationIgnored, annotationField("internal"),
+		found = append(found, finding.Warn(finding.AnnotationIgnored, annotationField("internal"),
 			fmt.Sprintf(`cloud-provider-aws takes every value of aws-load-balancer-internal but "false" as yes, so %q makes the load balancer internal.`, value),
 			"remove the annotation and recreate the Service."))
 	}
 	for _, port := range svc.Spec.Ports {
 		if allocate := svc.Spec.AllocateLoadBalancerNodePorts; port.NodePort == 0 && allocate != nil && !*allocate {
-			found = append(found, warning(finding.NoListener, []string{"spec", "allocateLoadBalancerNodePorts"},
+			found = append(found, finding.Warn(finding.NoListener, []string{"spec", "allocateLoadBalancerNodePorts"},
 				fmt.Sprintf("Port %d has no node port, so cloud-provider-aws makes no listener for it.", port.Port),
 				"remove allocateLoadBalancerNodePorts, or use the AWS Load Balancer Controller with aws-load-balancer-nlb-target-type: ip."))
 		}
@@ -60,23 +56,23 @@ func reviewForProvider(svc *corev1.Service) (found []finding.Finding) {
 
 func reviewForController(svc *corev1.Service) (found []finding.Finding) {
 	if setting(svc, "ip-address-type") == "dualstack" {
-		found = append(found, warning(finding.NotModelled, annotationField("ip-address-type"),
+		found = append(found, finding.Warn(finding.NotModelled, annotationField("ip-address-type"),
 			"IPv6 is not modelled: the load balancer was made for IPv4 alone. On AWS its subnets also need IPv6 ranges.",
 			"test IPv6 clients on a real cluster."))
 	}
 	if svc.Spec.LoadBalancerIP != "" {
-		found = append(found, warning(finding.AnnotationIgnored, []string{"spec", "loadBalancerIP"},
+		found = append(found, finding.Warn(finding.AnnotationIgnored, []string{"spec", "loadBalancerIP"},
 			"The AWS Load Balancer Controller does not read spec.loadBalancerIP.", fixedAddresses))
 	}
-	if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && awsprovider.CandidacyOf(svc, &corev1.Node{}).PodTargets {
-		found = append(found, warning(finding.AnnotationIgnored, []string{"spec", "sessionAffinity"},
+	if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && reading.CandidacyOf(svc, &corev1.Node{}).PodTargets {
+		found = append(found, finding.Warn(finding.AnnotationIgnored, []string{"spec", "sessionAffinity"},
 			"With IP targets traffic does not cross kube-proxy, so spec.sessionAffinity does not apply to it.",
 			"set aws-load-balancer-target-group-attributes to stickiness.enabled=true,stickiness.type=source_ip."))
 	}
 	merged, _ := strconv.ParseBool(setting(svc, "enable-tcp-udp-listener"))
 	for i, port := range svc.Spec.Ports {
 		if !merged && slices.ContainsFunc(svc.Spec.Ports[:i], func(p corev1.ServicePort) bool { return p.Port == port.Port }) {
-			found = append(found, warning(finding.NoListener, []string{"spec", "ports"},
+			found = append(found, finding.Warn(finding.NoListener, []string{"spec", "ports"},
 				fmt.Sprintf("The AWS Load Balancer Controller makes one listener for each port number, so %s port %d gets none.", port.Protocol, port.Port),
 				`set aws-load-balancer-enable-tcp-udp-listener to "true".`))
 		}
@@ -90,8 +86,8 @@ func (a *account) WhyUnregistered(o metav1.Object, node *corev1.Node) cloud.Omis
 	if !ok {
 		return cloud.Omission{}
 	}
-	controller := awsprovider.OwnerOf(svc) == awsprovider.LoadBalancerController
-	switch c := awsprovider.CandidacyOf(svc, node); {
+	controller := reading.OwnerOf(svc) == reading.LBC
+	switch c := reading.CandidacyOf(svc, node); {
 	case c.PodTargets:
 		return cloud.Omission{Why: "the targets are pods.", Fix: "none is needed.", Intended: true}
 	case c.Lacks != "":

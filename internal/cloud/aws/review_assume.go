@@ -14,7 +14,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/aws"
 	"github.com/lbsim/lbsim/internal/cloud"
-	awsprovider "github.com/lbsim/lbsim/provider/aws"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 )
 
 // isCertificateARN takes ACM's form, in any region and account, and IAM's. A placeholder is neither.
@@ -37,7 +37,7 @@ func isReference(s, prefix string) bool {
 type assumer struct {
 	*account
 	svc   *corev1.Service
-	owner awsprovider.Owner
+	owner reading.Owner
 	made  []cloud.Assumption
 }
 
@@ -46,10 +46,10 @@ func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string)
 	var made []cloud.Assumption
 	for _, o := range all {
 		svc, ok := o.(*corev1.Service)
-		if !ok || awsprovider.OwnerOf(svc) == awsprovider.Nobody {
+		if !ok || reading.OwnerOf(svc) == reading.Nobody {
 			continue
 		}
-		s := assumer{account: a, svc: svc, owner: awsprovider.OwnerOf(svc)}
+		s := assumer{account: a, svc: svc, owner: reading.OwnerOf(svc)}
 		s.assumeCertificates(certificate)
 		s.assumeSubnets()
 		s.assumeAddresses()
@@ -66,7 +66,7 @@ func (s *assumer) note(what, step string) {
 
 func (s *assumer) assumeCertificates(certificate func(hosts ...string) tls.Certificate) {
 	const host = "example.com"
-	for _, arn := range commaList(setting(s.svc, "ssl-cert")) {
+	for _, arn := range listIn(s.svc, "ssl-cert") {
 		if isCertificateARN(arn) && !s.fake.HasCertificate(arn) && s.AddCertificate(arn, certificate(host)) == nil {
 			s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn), fmt.Sprintf("a cloud certificate %q for %q", arn, host))
 		}
@@ -75,7 +75,7 @@ func (s *assumer) assumeCertificates(certificate func(hosts ...string) tls.Certi
 
 // assumeSubnets puts the first subnet of a list in the first zone, and so on.
 func (s *assumer) assumeSubnets() {
-	for zone, name := range commaList(setting(s.svc, "subnets")) {
+	for zone, name := range listIn(s.svc, "subnets") {
 		if _, exists := s.subnetID(name); !exists && isReference(name, "subnet-") && s.addSubnet(name, zone, true, nil) == nil {
 			s.note(fmt.Sprintf("Subnet %q exists in zone %s, with a route to an internet gateway.", name, zoneName(zone)),
 				fmt.Sprintf("a public subnet %q in zone %q", name, zoneName(zone)))
@@ -84,10 +84,10 @@ func (s *assumer) assumeSubnets() {
 }
 
 func (s *assumer) assumeAddresses() {
-	if s.owner == awsprovider.Classic {
+	if s.owner == reading.Classic {
 		return
 	}
-	for _, id := range commaList(setting(s.svc, "eip-allocations")) {
+	for _, id := range listIn(s.svc, "eip-allocations") {
 		if _, exists := s.ReservedAddress(id); !exists && isID(id, "eipalloc-") && s.ReserveAddress(cloud.Reservation{Name: id}) == nil {
 			s.note(fmt.Sprintf("Elastic IP %q exists and is free.", id), fmt.Sprintf("a reserved external address %q", id))
 		}
@@ -95,10 +95,10 @@ func (s *assumer) assumeAddresses() {
 }
 
 func (s *assumer) assumeGroups() {
-	if s.owner == awsprovider.NLB {
+	if s.owner == reading.NLB {
 		return
 	}
-	for _, name := range commaList(setting(s.svc, "security-groups")) {
+	for _, name := range listIn(s.svc, "security-groups") {
 		if !s.assumeGroup(name) {
 			continue
 		}
@@ -107,13 +107,13 @@ func (s *assumer) assumeGroups() {
 		}
 		id, _ := s.groupID(name)
 		managed, _ := strconv.ParseBool(setting(s.svc, "manage-backend-security-group-rules"))
-		if s.owner == awsprovider.LoadBalancerController && !managed && s.fake.Admit(s.nodeGroup, fake.Ingress{Group: id}) == nil {
+		if s.owner == reading.LBC && !managed && s.fake.Admit(s.nodeGroup, fake.Ingress{Group: id}) == nil {
 			s.note(fmt.Sprintf(`The nodes' security group admits group %q. The controller sees to that only if aws-load-balancer-manage-backend-security-group-rules is "true".`, name),
 				fmt.Sprintf("security group %q admits security group %q to every port", nodeGroupName, name))
 		}
 	}
-	if s.owner == awsprovider.Classic {
-		for _, name := range commaList(setting(s.svc, "extra-security-groups")) {
+	if s.owner == reading.Classic {
+		for _, name := range listIn(s.svc, "extra-security-groups") {
 			s.assumeGroup(name)
 		}
 	}
@@ -122,7 +122,7 @@ func (s *assumer) assumeGroups() {
 // assumeGroup reports whether it made the group. Only the AWS Load Balancer Controller takes names.
 func (s *assumer) assumeGroup(name string) bool {
 	_, exists := s.groupID(name)
-	usable := isID(name, "sg-") || s.owner == awsprovider.LoadBalancerController && isReference(name, "sg-")
+	usable := isID(name, "sg-") || s.owner == reading.LBC && isReference(name, "sg-")
 	if exists || !usable || s.addGroup(name, nil) != nil {
 		return false
 	}
@@ -131,10 +131,10 @@ func (s *assumer) assumeGroup(name string) bool {
 }
 
 func (s *assumer) assumeNodeLabels() {
-	if awsprovider.CandidacyOf(s.svc, &corev1.Node{}).PodTargets {
+	if reading.CandidacyOf(s.svc, &corev1.Node{}).PodTargets {
 		return
 	}
-	for _, pair := range commaList(setting(s.svc, "target-node-labels")) {
+	for _, pair := range listIn(s.svc, "target-node-labels") {
 		key, value, _ := strings.Cut(pair, "=")
 		// Nodes have these already, each with a value of its own.
 		standard := key == corev1.LabelHostname || key == corev1.LabelTopologyZone

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
-	awsprovider "github.com/lbsim/lbsim/provider/aws"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 )
 
 const keyPrefix = "service.beta.kubernetes.io/aws-load-balancer-"
@@ -21,14 +20,9 @@ const keyPrefix = "service.beta.kubernetes.io/aws-load-balancer-"
 // setting returns the annotation aws-load-balancer-NAME.
 func setting(svc *corev1.Service, name string) string { return svc.Annotations[keyPrefix+name] }
 
-func commaList(value string) []string {
-	var items []string
-	for item := range strings.SplitSeq(value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
+// listIn returns the items of the annotation aws-load-balancer-NAME.
+func listIn(svc *corev1.Service, name string) []string {
+	return reading.Key(keyPrefix + name).List(svc)
 }
 
 func (a *account) Intent(o metav1.Object) cloud.Intent {
@@ -39,13 +33,13 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	if !ok {
 		return cloud.Intent{}
 	}
-	owner := awsprovider.OwnerOf(svc)
-	if owner == awsprovider.Nobody {
+	owner := reading.OwnerOf(svc)
+	if owner == reading.Nobody {
 		return cloud.Intent{Unclaimed: unclaimed(svc)}
 	}
-	intent := cloud.Intent{Claimed: true, Sources: sourcesOf(svc), SourcesFix: sourcesFix(svc, owner)}
+	intent := cloud.Intent{Claimed: true, Sources: cloud.Networks(cloud.RangesOf(svc)), SourcesFix: sourcesFix(svc, owner)}
 	intent.Private, intent.PrivateFix = privacy(svc, owner)
-	if owner == awsprovider.LoadBalancerController && strings.Contains(setting(svc, "nlb-target-type")+setting(svc, "type"), "ip") {
+	if owner == reading.LBC && strings.Contains(setting(svc, "nlb-target-type")+setting(svc, "type"), "ip") {
 		intent.GateFix = "label the namespace elbv2.k8s.aws/pod-readiness-gate-inject=enabled."
 	}
 	if path := setting(svc, "healthcheck-path"); path != "" {
@@ -55,7 +49,7 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 }
 
 // privacy takes either annotation as the wish to be internal, whichever the controller reads.
-func privacy(svc *corev1.Service, owner awsprovider.Owner) (quote, fix string) {
+func privacy(svc *corev1.Service, owner reading.Owner) (quote, fix string) {
 	scheme, internal := setting(svc, "scheme"), setting(svc, "internal")
 	switch {
 	case strings.EqualFold(scheme, "internal"):
@@ -65,31 +59,17 @@ func privacy(svc *corev1.Service, owner awsprovider.Owner) (quote, fix string) {
 	default:
 		return "", ""
 	}
-	if owner == awsprovider.LoadBalancerController {
+	if owner == reading.LBC {
 		return quote, `set aws-load-balancer-scheme to "internal". The load balancer is replaced, under a new hostname.`
 	}
 	return quote, `delete the Service and create it again with aws-load-balancer-internal: "true". cloud-provider-aws reads only that annotation, and only at creation.`
 }
 
-func sourcesOf(svc *corev1.Service) []netip.Prefix {
-	listed := svc.Spec.LoadBalancerSourceRanges
-	if len(listed) == 0 {
-		listed = commaList(svc.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey])
-	}
-	var sources []netip.Prefix
-	for _, cidr := range listed {
-		if prefix, err := netip.ParsePrefix(strings.TrimSpace(cidr)); err == nil {
-			sources = append(sources, prefix.Masked())
-		}
-	}
-	return sources
-}
-
-func sourcesFix(svc *corev1.Service, owner awsprovider.Owner) string {
+func sourcesFix(svc *corev1.Service, owner reading.Owner) string {
 	switch {
-	case owner != awsprovider.NLB && setting(svc, "security-groups") != "":
+	case owner != reading.NLB && setting(svc, "security-groups") != "":
 		return "put the ranges in the groups that aws-load-balancer-security-groups names, or remove that annotation: the controller writes no rules in them."
-	case owner == awsprovider.NLB:
+	case owner == reading.NLB:
 		return "keep preserve_client_ip.enabled at true, and remove wider rules from the nodes' security group: it is this NLB's only firewall."
 	}
 	return "remove wider rules from the load balancer's security groups."
@@ -104,7 +84,7 @@ func unclaimed(svc *corev1.Service) finding.Finding {
 	classField := []string{"spec", "loadBalancerClass"}
 	switch {
 	case class == "eks.amazonaws.com/nlb":
-		return warning(finding.NotModelled, classField, "EKS Auto Mode's load balancing is not modelled.",
+		return finding.Warn(finding.NotModelled, classField, "EKS Auto Mode's load balancing is not modelled.",
 			"try it with the class service.k8s.aws/nlb, whose controller takes nearly the same annotations.")
 	case strings.Contains(strings.ToLower(class), "aws"):
 		return finding.Finding{
@@ -123,7 +103,7 @@ func unclaimed(svc *corev1.Service) finding.Finding {
 }
 
 func albNotModelled() finding.Finding {
-	return warning(finding.NotModelled, nil, "The AWS Load Balancer Controller would give this Ingress an Application Load Balancer, which is not modelled.",
+	return finding.Warn(finding.NotModelled, nil, "The AWS Load Balancer Controller would give this Ingress an Application Load Balancer, which is not modelled.",
 		"test it on a real cluster.")
 }
 

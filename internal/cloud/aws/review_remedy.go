@@ -29,7 +29,7 @@ func when(signs ...string) []string { return signs }
 // Remedy tries the controllers' own refusals before the API's, whose codes are broader.
 func (a *account) Remedy(o metav1.Object, failure string) string {
 	if svc, ok := o.(*corev1.Service); ok && strings.Contains(failure, "Certificate") {
-		for _, arn := range commaList(setting(svc, "ssl-cert")) {
+		for _, arn := range listIn(svc, "ssl-cert") {
 			if !isCertificateARN(arn) {
 				return "replace " + arn + " in aws-load-balancer-ssl-cert with a real certificate's ARN: arn:aws:acm:REGION:ACCOUNT:certificate/UUID."
 			}

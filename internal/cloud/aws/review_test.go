@@ -120,7 +120,7 @@ func TestAnnotationsAreUnreadOnlyWhereTheControllerSkipsThem(t *testing.T) {
 		svc := annotated("web", c.settings...)
 		var got []string
 		for _, a := range Definition().Annotations {
-			if _, set := a.In(svc); set {
+			if _, set := svc.Annotations[a.Key]; set {
 				if unread := a.Unread(svc, false); unread.Why != "" && unread.Fix != "" {
 					got = append(got, strings.TrimPrefix(a.Key, keyPrefix))
 				}

@@ -23,9 +23,7 @@ const (
 )
 
 func step(pattern, usage, meaning, example string, run func(a *account, groups []string) error) cloud.Step {
-	return cloud.Step{Pattern: pattern, Usage: usage, Meaning: meaning, Example: example, Run: func(c cloud.Cloud, groups []string) error {
-		return run(c.(*account), groups)
-	}}
+	return cloud.Step{Pattern: pattern, Usage: usage, Meaning: meaning, Example: example, Run: cloud.On(run)}
 }
 
 func steps() []cloud.Step {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +15,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 	"github.com/lbsim/lbsim/provider"
 	ccm "github.com/lbsim/lbsim/provider/azure"
 )
@@ -24,7 +25,7 @@ func Definition() cloud.Definition {
 	return cloud.Definition{
 		Name: "azure", Title: "Azure", MaxZones: fake.Zones,
 		Throttled: "TooManyRequests", Broken: "InternalServerError",
-		Annotations: ccm.Annotations(),
+		Annotations: reading.Annotations(),
 		Prefixes:    []string{prefix + "azure-", prefix + "port_"},
 		Lacks: map[cloud.Need]string{
 			cloud.NoNodePorts: "under Cluster policy Azure's controller probes the node port, and Azure refuses a probe of port 0",
@@ -46,17 +47,7 @@ func peeredNetwork() netip.Prefix { return netip.MustParsePrefix("10.1.0.0/16") 
 
 type account struct {
 	*fake.Cloud
-
-	mu          sync.Mutex
-	provider    *ccm.Provider
-	sharedProbe bool
-}
-
-func controllerConfig() ccm.Config {
-	return ccm.Config{
-		Subscription: fake.Subscription, ResourceGroup: fake.ResourceGroup, Location: fake.Location,
-		VirtualNetwork: fake.VirtualNetwork, Subnet: fake.NodeSubnet, SecurityGroup: fake.SecurityGroup,
-	}
+	sharedProbe atomic.Bool
 }
 
 func (*account) Layout() cloud.Layout {
@@ -85,32 +76,12 @@ func (a *account) AddMachine(spec cloud.MachineSpec) (cloud.Machine, error) {
 }
 
 func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
-	p, err := ccm.New(ctx, env, controllerConfig())
-	if err != nil {
-		return nil, nil, err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.provider = p
-	if a.sharedProbe {
-		p.UseSharedProbe()
-	}
-	return p, nil, nil
-}
-
-func (a *account) useSharedProbe() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.sharedProbe = true
-	if a.provider != nil {
-		a.provider.UseSharedProbe()
-	}
-}
-
-func (a *account) usesSharedProbe() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.sharedProbe
+	p, err := ccm.New(ctx, env, ccm.Config{
+		Subscription: fake.Subscription, ResourceGroup: fake.ResourceGroup, Location: fake.Location,
+		VirtualNetwork: fake.VirtualNetwork, Subnet: fake.NodeSubnet, SecurityGroup: fake.SecurityGroup,
+		SharedProbe: a.sharedProbe.Load,
+	})
+	return p.Cloud, p.Own, err
 }
 
 // ClusterName is the default of --cluster-name. The load balancers are named after it.

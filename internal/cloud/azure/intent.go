@@ -15,8 +15,8 @@ import (
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 	"github.com/lbsim/lbsim/internal/suggest"
-	ccm "github.com/lbsim/lbsim/provider/azure"
 )
 
 // The annotations that findings and fixes name.
@@ -31,17 +31,12 @@ const (
 	keyNoSecurity = prefix + "azure-disable-load-balancer-nsg-rule"
 )
 
-func claimed(o any) (*corev1.Service, bool) {
-	svc, ok := o.(*corev1.Service)
-	return svc, ok && svc.Spec.Type == corev1.ServiceTypeLoadBalancer && svc.Spec.LoadBalancerClass == nil
-}
-
 func (a *account) Intent(o metav1.Object) cloud.Intent {
-	svc, ok := claimed(o)
+	svc, ok := cloud.DefaultBalanced(o)
 	if !ok {
 		return cloud.Intent{Unclaimed: whyUnclaimed(o)}
 	}
-	request := ccm.RequestOf(svc)
+	request := reading.RequestOf(svc)
 	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), SourcesFix: sourcesFix(svc, request), ProbePaths: request.ProbePaths}
 	intent.ProbePathFix = "name a path that the pods answer with exactly 200 in " + prefix + "azure-load-balancer-health-probe-request-path, or for one port in " + prefix + "port_N_health-probe_request-path."
 	intent.IdleFix = "send TCP keep-alives more often than that, or raise " + prefix + "azure-load-balancer-tcp-idle-timeout (in minutes, up to 100)."
@@ -78,7 +73,7 @@ func denial(value string) bool {
 	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
-func (a *account) intendedSources(r ccm.Request) []netip.Prefix {
+func (a *account) intendedSources(r reading.Request) []netip.Prefix {
 	sources := slices.Clone(r.Ranges)
 	for _, text := range r.InvalidRanges {
 		if p, err := netip.ParsePrefix(text); err == nil {
@@ -103,7 +98,7 @@ func (a *account) intendedSources(r ccm.Request) []netip.Prefix {
 	return sources
 }
 
-func sourcesFix(svc *corev1.Service, r ccm.Request) string {
+func sourcesFix(svc *corev1.Service, r reading.Request) string {
 	switch {
 	case strings.EqualFold(svc.Annotations[keyNoSecurity], "true"):
 		return "remove " + keyNoSecurity + ", or enforce the ranges in your own security rules."

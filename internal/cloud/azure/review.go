@@ -14,13 +14,11 @@ import (
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
-	ccm "github.com/lbsim/lbsim/provider/azure"
+	reading "github.com/lbsim/lbsim/internal/reading/azure"
 )
 
-func annotationField(key string) []string { return []string{"metadata", "annotations", key} }
-
 func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding {
-	svc, ok := claimed(o)
+	svc, ok := cloud.DefaultBalanced(o)
 	if !ok {
 		return nil
 	}
@@ -28,22 +26,22 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 	warn := func(code finding.Code, field []string, fix, format string, args ...any) {
 		findings = append(findings, finding.Finding{Severity: finding.Warning, Code: code, Field: field, Message: fmt.Sprintf(format, args...), Fix: fix})
 	}
-	passed := ccm.PassedOver(svc, a.usesSharedProbe())
+	passed := reading.PassedOver(svc, a.sharedProbe.Load())
 	for _, key := range slices.Sorted(maps.Keys(passed)) {
-		warn(finding.AnnotationIgnored, annotationField(key), passed[key].Fix, "%s has no effect. %s", key, passed[key].Why)
+		warn(finding.AnnotationIgnored, finding.AnnotationField(key), passed[key].Fix, "%s has no effect. %s", key, passed[key].Why)
 	}
 
-	request := ccm.RequestOf(svc)
+	request := reading.RequestOf(svc)
 	for _, text := range request.InvalidRanges {
 		warn(finding.AnnotationIgnored, fieldHolding(svc, text), rangeFix(text),
 			"The controller drops the source range %q, which is not a CIDR without host bits, and denies every source that is not listed.", text)
 	}
 	if len(request.ServiceTags) > 0 && len(svc.Spec.LoadBalancerSourceRanges) > 0 {
-		warn(finding.AnnotationIgnored, annotationField(keyTags), "move the ranges from spec.loadBalancerSourceRanges to "+keyRanges+".",
+		warn(finding.AnnotationIgnored, finding.AnnotationField(keyTags), "move the ranges from spec.loadBalancerSourceRanges to "+keyRanges+".",
 			"The security group admits the service tags, but kube-proxy enforces spec.loadBalancerSourceRanges on each node and knows nothing of tags.")
 	}
 	if slices.ContainsFunc(request.ServiceTags, func(tag string) bool { return strings.EqualFold(tag, fake.TagProbes) }) {
-		warn(finding.AnnotationIgnored, annotationField(keyTags), "name the clients' own ranges or tags instead.",
+		warn(finding.AnnotationIgnored, finding.AnnotationField(keyTags), "name the clients' own ranges or tags instead.",
 			"The service tag %s admits no client: it stands only for the address that health probes come from.", fake.TagProbes)
 	}
 	if ip := svc.Spec.LoadBalancerIP; ip != "" && request.Address == "" {
@@ -63,7 +61,7 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 func fieldHolding(svc *corev1.Service, text string) []string {
 	for _, key := range []string{keyRanges, corev1.AnnotationLoadBalancerSourceRangesKey} {
 		if list, set := svc.Annotations[key]; set && strings.Contains(list, text) {
-			return annotationField(key)
+			return finding.AnnotationField(key)
 		}
 	}
 	return []string{"spec", "loadBalancerSourceRanges"}
@@ -80,7 +78,7 @@ func rangeFix(text string) string {
 }
 
 func (*account) WhyUnregistered(_ metav1.Object, node *corev1.Node) cloud.Omission {
-	label := controllerConfig().Exclusion(node)
+	label := reading.Exclusion(node, fake.ResourceGroup)
 	if label == "" {
 		return cloud.Omission{}
 	}

@@ -9,10 +9,6 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 )
 
-func on(run func(*account, []string) error) func(cloud.Cloud, []string) error {
-	return func(c cloud.Cloud, groups []string) error { return run(c.(*account), groups) }
-}
-
 func withRange(text string, use func(netip.Prefix) error) error {
 	r, err := netip.ParsePrefix(text)
 	if err != nil || !r.Addr().Is4() {
@@ -27,7 +23,7 @@ func steps() []cloud.Step {
 		Usage:   `the virtual network has a subnet "name" at "CIDR"`,
 		Meaning: `The address space grows to hold it. A subnet that exists, such as "nodes", gains the range`,
 		Example: `the virtual network has a subnet "frontends" at "10.0.128.0/24"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return withRange(g[1], func(r netip.Prefix) error { return a.ExtendSubnet(g[0], r) })
 		}),
 	}, {
@@ -35,7 +31,7 @@ func steps() []cloud.Step {
 		Usage:   `a resource group "name"`,
 		Meaning: `Beside the cluster's own, "rg"`,
 		Example: `a resource group "edge"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			_, err := a.AddResourceGroup(g[0])
 			return err
 		}),
@@ -44,13 +40,13 @@ func steps() []cloud.Step {
 		Usage:   `a public IP prefix "name" [in resource group "name"]`,
 		Meaning: "A /28, for the azure-pip-prefix-id annotation. The subscription in its ID may be any",
 		Example: `a public IP prefix "edge"`,
-		Run:     on(func(a *account, g []string) error { return a.AddPublicIPPrefix(g[1], g[0]) }),
+		Run:     cloud.On(func(a *account, g []string) error { return a.AddPublicIPPrefix(g[1], g[0]) }),
 	}, {
 		Pattern: `the service tag "([^"]+)" covers "([^"]*)"`,
 		Usage:   `the service tag "name" covers "CIDR"`,
 		Meaning: "Otherwise the tag of every Azure service stands for 192.0.2.0/24",
 		Example: `the service tag "AzureFrontDoor.Backend" covers "203.0.113.0/28"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return withRange(g[1], func(r netip.Prefix) error { return a.SetServiceTag(g[0], r) })
 		}),
 	}, {
@@ -58,20 +54,20 @@ func steps() []cloud.Step {
 		Usage:   `the node subnet has its own network security group`,
 		Meaning: `It is called "subnet-nsg" and has only the default rules. The controller edits only "nsg", on the network interfaces`,
 		Example: `the node subnet has its own network security group`,
-		Run:     on(func(a *account, _ []string) error { return a.GuardSubnet() }),
+		Run:     cloud.On(func(a *account, _ []string) error { return a.GuardSubnet() }),
 	}, {
 		Pattern: `network security group "([^"]+)" (allows|denies) "([^"]+)" to (the address )?"([^"]+)" on port (\d+)(?: at priority ([1-9]\d{0,8}))?`,
 		Usage:   `network security group "name" allows|denies "SOURCE" to "DESTINATION"|the address "name" on port N [at priority N]`,
 		Meaning: `An inbound rule, ahead of all others unless said. Either end is an address, a CIDR, a service tag or "*"`,
 		Example: `network security group "nsg" denies "Internet" to "*" on port 80 at priority 4000`,
-		Run:     on((*account).addRuleFromStep),
+		Run:     cloud.On((*account).addRuleFromStep),
 	}, {
 		Pattern: `the controller uses the shared health probe`,
 		Usage:   `the controller uses the shared health probe`,
 		Meaning: `Azure's clusterServiceLoadBalancerHealthProbeMode: shared. It applies to each Service from its next reconcile`,
 		Example: `the controller uses the shared health probe`,
-		Run: on(func(a *account, _ []string) error {
-			a.useSharedProbe()
+		Run: cloud.On(func(a *account, _ []string) error {
+			a.sharedProbe.Store(true)
 			return nil
 		}),
 	}}

@@ -24,6 +24,7 @@ import (
 	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kubeapi"
 	"github.com/lbsim/lbsim/internal/kubectl"
@@ -161,7 +162,7 @@ const (
 )
 
 func TestControllersConvergeAfterACrashAtAnyWrite(t *testing.T) {
-	pair := must(secretData(selfSigned("example.com")))
+	pair := must(certs.Secret("default", "tls", selfSigned("example.com"))).Data
 	secret := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: tls}\nstringData: {tls.crt: %q, tls.key: %q}\n---\n", pair["tls.crt"], pair["tls.key"])
 	const redirect = "apiVersion: networking.gke.io/v1beta1\nkind: FrontendConfig\nmetadata: {name: web}\nspec: {redirectToHttps: {enabled: true}}\n---\n"
 	for name, changes := range map[string][]string{

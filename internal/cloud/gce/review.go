@@ -16,7 +16,7 @@ import (
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
-	gke "github.com/lbsim/lbsim/provider/gce"
+	reading "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // The annotations that findings and fixes speak of.
@@ -41,7 +41,7 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 			intent.ConnectsFrom = append(intent.ConnectsFrom, []netip.Prefix{proxies})
 		}
 		if p := a.cluster.provider.Load(); p != nil && intent.Claimed {
-			intent.ProbePaths = p.ProbePaths(context.Background(), o)
+			intent.ProbePaths = (*p).ProbePaths(context.Background(), o)
 		}
 		return intent
 	}
@@ -70,7 +70,7 @@ func rangesIn(lists ...string) []netip.Prefix {
 
 func serviceIntent(svc *corev1.Service) cloud.Intent {
 	intent := cloud.Intent{
-		Claimed: gke.RequestOf(svc).Claimed,
+		Claimed: reading.RequestOf(svc).Claimed,
 		Private: asksInternal(svc), PrivateFix: fmt.Sprintf("set the annotation %s: Internal.", typeKey),
 		Sources:    rangesIn(svc.Spec.LoadBalancerSourceRanges...),
 		SourcesFix: "list the ranges in spec.loadBalancerSourceRanges, and remove any other firewall rule that opens the port on the nodes.",
@@ -98,7 +98,7 @@ func serviceIntent(svc *corev1.Service) cloud.Intent {
 
 func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 	intent := cloud.Intent{
-		Claimed: gke.RequestOf(ing).Claimed,
+		Claimed: reading.RequestOf(ing).Claimed,
 		Private: asksInternal(ing), PrivateFix: fmt.Sprintf("set the annotation %s: gce-internal.", classKey),
 		Sources: rangesIn(ing.Annotations["nginx.ingress.kubernetes.io/whitelist-source-range"],
 			ing.Annotations["nginx.ingress.kubernetes.io/allowlist-source-range"], ing.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]),
@@ -110,7 +110,7 @@ func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 		TimeoutFix:   fmt.Sprintf("raise spec.timeoutSec in a BackendConfig that the Service names in %s, or make the application answer sooner.", backendConfigKey),
 		IdleFix:      "send something at least every ten minutes, or have clients connect again: an Ingress has no setting for this timeout.",
 	}
-	class, field := ing.Annotations[classKey], []string{"metadata", "annotations", classKey}
+	class, field := ing.Annotations[classKey], finding.AnnotationField(classKey)
 	setting := classKey + ": " + class
 	if class == "" && ing.Spec.IngressClassName != nil {
 		class, field = *ing.Spec.IngressClassName, []string{"spec", "ingressClassName"}
@@ -144,7 +144,7 @@ func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 }
 
 func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Finding {
-	if !gke.RequestOf(o).Claimed {
+	if !reading.RequestOf(o).Claimed {
 		return nil
 	}
 	if svc, ok := o.(*corev1.Service); ok {
@@ -163,7 +163,7 @@ func reviewIngress(ing metav1.Object, all []runtime.Object) []finding.Finding {
 		return nil
 	}
 	return []finding.Finding{{
-		Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: []string{"metadata", "annotations", frontendConfigKey},
+		Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: finding.AnnotationField(frontendConfigKey),
 		Message: fmt.Sprintf("There is no FrontendConfig %q, so the load balancer is made without its redirect or SSL policy.", name),
 		Fix:     "create the FrontendConfig in the Ingress's namespace, or remove the annotation.",
 	}}
@@ -180,12 +180,12 @@ func reviewService(svc *corev1.Service, all []runtime.Object) []finding.Finding 
 	}
 	behindIngress := slices.ContainsFunc(all, func(other runtime.Object) bool {
 		ing, ok := other.(*networkingv1.Ingress)
-		return ok && slices.Contains(gke.RequestOf(ing).Backends, svc.Namespace+"/"+svc.Name)
+		return ok && slices.Contains(reading.RequestOf(ing).Backends, svc.Namespace+"/"+svc.Name)
 	})
 	for _, key := range []string{backendConfigKey, "beta." + backendConfigKey, "cloud.google.com/app-protocols"} {
 		if _, set := svc.Annotations[key]; set && !behindIngress {
 			findings = append(findings, finding.Finding{
-				Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: []string{"metadata", "annotations", key},
+				Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: finding.AnnotationField(key),
 				Message: key + " is read only for an Ingress's backends. It does nothing for this Service's own load balancer, and no Ingress here sends to it.",
 				Fix:     "put an Ingress in front of the Service, or remove the annotation.",
 			})

@@ -3,8 +3,6 @@ package gce
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"net/netip"
 
@@ -15,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
+	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/cloud"
-	gke "github.com/lbsim/lbsim/provider/gce"
+	reading "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // An assumer makes things up. What the cloud refuses to make is not well formed, and is left for the controller to report.
@@ -43,19 +42,19 @@ func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string)
 	}
 	// Given addresses go first, so that no range or address that is made up takes their place.
 	for _, o := range all {
-		if svc, ok := o.(*corev1.Service); ok && gke.RequestOf(svc).Claimed {
+		if svc, ok := o.(*corev1.Service); ok && reading.RequestOf(svc).Claimed {
 			s.loadBalancerIP(svc, sharers[svc.Spec.LoadBalancerIP] > 1)
 		}
 	}
 	for _, o := range all {
 		switch o := o.(type) {
 		case *corev1.Service:
-			if r := gke.RequestOf(o); r.Claimed && r.Internal && r.Subnet != "" && !a.Has(fake.Regional, "subnetworks", r.Subnet) {
+			if r := reading.RequestOf(o); r.Claimed && r.Internal && r.Subnet != "" && !a.Has(fake.Regional, "subnetworks", r.Subnet) {
 				s.note(a.AddSubnet(r.Subnet, netip.Prefix{}), o, fmt.Sprintf("The subnet %q exists.", r.Subnet),
 					fmt.Sprintf(`the VPC has a subnet %q at "10.0.128.0/24"`, r.Subnet))
 			}
 		case *networkingv1.Ingress:
-			if r := gke.RequestOf(o); r.Claimed {
+			if r := reading.RequestOf(o); r.Claimed {
 				s.frontend(o, r)
 				s.certificates(o, r)
 				s.policies(o)
@@ -76,7 +75,7 @@ func (s *assumer) loadBalancerIP(svc *corev1.Service, shared bool) {
 	if _, reserved := s.AddressAt(ip); reserved || !ip.Is4() {
 		return
 	}
-	r, name := gke.RequestOf(svc), fmt.Sprintf("address-%d", len(s.made)+1)
+	r, name := reading.RequestOf(svc), fmt.Sprintf("address-%d", len(s.made)+1)
 	if !r.Internal {
 		kind := "external"
 		if r.StandardTier {
@@ -125,7 +124,7 @@ func (s *assumer) subnetAround(svc *corev1.Service, ip netip.Addr, named string)
 	steer(s.subnets[within])
 }
 
-func (s *assumer) frontend(ing *networkingv1.Ingress, r gke.Request) {
+func (s *assumer) frontend(ing *networkingv1.Ingress, r reading.Request) {
 	if _, exists := s.ProxyOnlySubnet(); r.Internal && !exists {
 		for _, within := range []string{"10.129.0.0/23", "172.31.254.0/23"} {
 			if s.AddProxyOnlySubnet(netip.MustParsePrefix(within)) == nil {
@@ -149,7 +148,7 @@ func (s *assumer) frontend(ing *networkingv1.Ingress, r gke.Request) {
 	s.note(s.Reserve(address), ing, fmt.Sprintf("The %s address %q is reserved.", kind, r.Address), fmt.Sprintf("a reserved %s address %q", kind, r.Address))
 }
 
-func (s *assumer) certificates(ing *networkingv1.Ingress, r gke.Request) {
+func (s *assumer) certificates(ing *networkingv1.Ingress, r reading.Request) {
 	var hosts []string
 	for _, rule := range ing.Spec.Rules {
 		if rule.Host != "" {
@@ -174,33 +173,20 @@ func (s *assumer) certificates(ing *networkingv1.Ingress, r gke.Request) {
 		if len(covers) == 0 {
 			covers = hosts
 		}
-		data, err := secretData(s.certificate(covers...))
+		secret, err := certs.Secret(cmp.Or(ing.Namespace, metav1.NamespaceDefault), entry.SecretName, s.certificate(covers...))
 		if err != nil {
 			continue
 		}
 		s.secrets[key] = true
 		s.made = append(s.made, cloud.Assumption{
 			For: ing, What: fmt.Sprintf("The TLS Secret %q exists.", entry.SecretName), Step: fmt.Sprintf("a TLS secret %q for %q", entry.SecretName, covers[0]),
-			Object: &corev1.Secret{
-				TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-				ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(ing.Namespace, metav1.NamespaceDefault), Name: entry.SecretName},
-				Type:       corev1.SecretTypeTLS, Data: data,
-			},
+			Object: secret,
 		})
 	}
 }
 
-func secretData(cert tls.Certificate) (map[string][]byte, error) {
-	var chain []byte
-	for _, der := range cert.Certificate {
-		chain = append(chain, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
-	}
-	key, err := x509.MarshalPKCS8PrivateKey(cert.PrivateKey)
-	return map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})}, err
-}
-
 func (s *assumer) policies(ing *networkingv1.Ingress) {
-	security, ssl := gke.PoliciesOf(ing, s.all)
+	security, ssl := reading.PoliciesOf(ing, s.all)
 	for _, name := range security {
 		if !s.Has(fake.Global, "securityPolicies", name) {
 			s.note(s.AddSecurityPolicy(name), ing, fmt.Sprintf("The Cloud Armor policy %q exists.", name), fmt.Sprintf("a Cloud Armor policy %q", name))

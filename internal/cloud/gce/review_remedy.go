@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
-	gke "github.com/lbsim/lbsim/provider/gce"
+	reading "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // A failure is the text of a controller's error.
@@ -96,7 +96,7 @@ func specRemedy(_ metav1.Object, f failure) string {
 }
 
 func (a *account) addressRemedy(o metav1.Object, f failure) string {
-	request := gke.RequestOf(o)
+	request := reading.RequestOf(o)
 	switch {
 	case f.says("neither static nor assigned"):
 		reserve := fmt.Sprintf("reserve an external address in the region (gcloud compute addresses create NAME --region %s) and put its IP in spec.loadBalancerIP.", fake.Region)
@@ -129,7 +129,7 @@ func (a *account) addressRemedy(o metav1.Object, f failure) string {
 	return ""
 }
 
-func (a *account) missingAddress(request gke.Request) string {
+func (a *account) missingAddress(request reading.Request) string {
 	create := fmt.Sprintf("gcloud compute addresses create %s --global", request.Address)
 	if request.Internal {
 		create = fmt.Sprintf("gcloud compute addresses create %s --region %s --subnet %s", request.Address, fake.Region, fake.Subnetwork)
@@ -163,7 +163,7 @@ func (a *account) certificateRemedy(o metav1.Object, f failure) string {
 		return "put a PEM certificate in the Secret's tls.crt and its PEM key, RSA-2048 or ECDSA P-256, in tls.key."
 	case f.says("/sslCertificates/", "not found"):
 		name, where, scope := f.after("/sslCertificates/"), "--global", "an external Ingress needs a global certificate"
-		if gke.RequestOf(o).Internal {
+		if reading.RequestOf(o).Internal {
 			where, scope = "--region "+fake.Region, "an internal Ingress needs a regional certificate"
 		}
 		return fmt.Sprintf("%s: gcloud compute ssl-certificates create %s %s --certificate FILE --private-key FILE.", scope, name, where)

@@ -11,11 +11,6 @@ import (
 
 const quoted = `"([^"]*)"`
 
-// on gives a step the account that Definition made.
-func on(run func(a *account, groups []string) error) func(cloud.Cloud, []string) error {
-	return func(c cloud.Cloud, groups []string) error { return run(c.(*account), groups) }
-}
-
 func steps() []cloud.Step { return append(networkSteps(), resourceSteps()...) }
 
 func networkSteps() []cloud.Step {
@@ -24,7 +19,7 @@ func networkSteps() []cloud.Step {
 		Usage:   `the VPC has a proxy-only subnet "CIDR"`,
 		Meaning: `Where the proxies of an internal Ingress live. It is named "proxy-only"; there is none otherwise.`,
 		Example: `the VPC has a proxy-only subnet "10.129.0.0/23"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			within, err := parseRange(g[0])
 			if err != nil {
 				return err
@@ -36,7 +31,7 @@ func networkSteps() []cloud.Step {
 		Usage:   `the VPC has a subnet "name" at "CIDR"`,
 		Meaning: "A further subnet in the cluster's region.",
 		Example: `the VPC has a subnet "frontends" at "10.0.128.0/24"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			within, err := parseRange(g[1])
 			if err != nil {
 				return err
@@ -48,19 +43,19 @@ func networkSteps() []cloud.Step {
 		Usage:   `the cluster is in a Shared VPC`,
 		Meaning: "From now on the controllers may not write firewall rules.",
 		Example: `the cluster is in a Shared VPC`,
-		Run:     on(func(a *account, _ []string) error { a.ShareVPC(); return nil }),
+		Run:     cloud.On(func(a *account, _ []string) error { a.ShareVPC(); return nil }),
 	}, {
 		Pattern: `the organi[sz]ation policy (forbids|allows) external load balancers`,
 		Usage:   `the organisation policy forbids|allows external load balancers`,
 		Meaning: "The constraint compute.restrictLoadBalancerCreationForTypes. Load balancers that exist stay.",
 		Example: `the organisation policy forbids external load balancers`,
-		Run:     on(func(a *account, g []string) error { a.ForbidExternalBalancers(g[0] == "forbids"); return nil }),
+		Run:     cloud.On(func(a *account, g []string) error { a.ForbidExternalBalancers(g[0] == "forbids"); return nil }),
 	}, {
 		Pattern: `a VPC firewall rule ` + quoted + ` (allows|denies) ` + quoted + ` to port (\d+) at priority (\d+)(?: on instances tagged ` + quoted + `)?`,
 		Usage:   `a VPC firewall rule "name" allows|denies "CIDR" to port N at priority N [on instances tagged "tag"]`,
 		Meaning: `TCP and UDP. The lowest priority decides; the controllers' rules have 1000. Nodes are tagged "` + fake.NodeTag + `".`,
 		Example: `a VPC firewall rule "block-web" denies "0.0.0.0/0" to port 80 at priority 900`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			priority, err := strconv.ParseUint(g[4], 10, 16)
 			if err != nil {
 				return fmt.Errorf("priority %s is not from 0 to 65535", g[4])
@@ -80,7 +75,7 @@ func resourceSteps() []cloud.Step {
 		Usage:   `a reserved internal address "name" in subnet "name"`,
 		Meaning: `The nodes' subnet is "` + fake.Subnetwork + `".`,
 		Example: `a reserved internal address "web-vip" in subnet "default"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return a.reserve(fake.Address{Name: g[0], Internal: true, Subnetwork: g[1]})
 		}),
 	}, {
@@ -88,7 +83,7 @@ func resourceSteps() []cloud.Step {
 		Usage:   `a reserved shared internal address "name" [at "IP"]`,
 		Meaning: "Its purpose is SHARED_LOADBALANCER_VIP, so several forwarding rules may use it.",
 		Example: `a reserved shared internal address "web-vip"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return a.reserveAt(fake.Address{Name: g[0], Internal: true, Shared: true}, g[1])
 		}),
 	}, {
@@ -96,7 +91,7 @@ func resourceSteps() []cloud.Step {
 		Usage:   `a reserved Standard tier address "name" [at "IP"]`,
 		Meaning: "A regional external address. Others are in the Premium tier.",
 		Example: `a reserved Standard tier address "web-ip" at "198.18.0.10"`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return a.reserveAt(fake.Address{Name: g[0], StandardTier: true}, g[1])
 		}),
 	}, {
@@ -104,7 +99,7 @@ func resourceSteps() []cloud.Step {
 		Usage:   `the address "name" is released`,
 		Meaning: "Deletes a reserved address. A forwarding rule that has it keeps it as an ephemeral one.",
 		Example: `the address "web-vip" is released`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			address, _ := a.AddressNamed(g[0])
 			return a.Delete(scopeOf(address.Global), "addresses", g[0])
 		}),
@@ -113,7 +108,7 @@ func resourceSteps() []cloud.Step {
 		Usage:   `the cloud certificate "name" exists only globally|regionally`,
 		Meaning: "Deletes the other copy. An external Ingress needs a global certificate, an internal one a regional.",
 		Example: `the cloud certificate "web-cert" exists only globally`,
-		Run: on(func(a *account, g []string) error {
+		Run: cloud.On(func(a *account, g []string) error {
 			return a.Delete(scopeOf(g[1] != "globally"), "sslCertificates", g[0])
 		}),
 	}, {
@@ -121,19 +116,19 @@ func resourceSteps() []cloud.Step {
 		Usage:   `someone sets the certificate of every HTTPS proxy to "name"`,
 		Meaning: "Drift behind the controller's back, as with gcloud compute target-https-proxies update.",
 		Example: `someone sets the certificate of every HTTPS proxy to "other-cert"`,
-		Run:     on(func(a *account, g []string) error { return a.SetProxyCertificates(g[0]) }),
+		Run:     cloud.On(func(a *account, g []string) error { return a.SetProxyCertificates(g[0]) }),
 	}, {
 		Pattern: `an SSL policy ` + quoted,
 		Usage:   `an SSL policy "name"`,
 		Meaning: "For a FrontendConfig to name. It does not change handshakes.",
 		Example: `an SSL policy "modern"`,
-		Run:     on(func(a *account, g []string) error { return a.AddSSLPolicy(g[0]) }),
+		Run:     cloud.On(func(a *account, g []string) error { return a.AddSSLPolicy(g[0]) }),
 	}, {
 		Pattern: `a Cloud Armor policy ` + quoted,
 		Usage:   `a Cloud Armor policy "name"`,
 		Meaning: "For a BackendConfig to name. It filters nothing.",
 		Example: `a Cloud Armor policy "edge"`,
-		Run:     on(func(a *account, g []string) error { return a.AddSecurityPolicy(g[0]) }),
+		Run:     cloud.On(func(a *account, g []string) error { return a.AddSecurityPolicy(g[0]) }),
 	}}
 }
 

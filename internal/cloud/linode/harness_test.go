@@ -19,8 +19,8 @@ import (
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kubeapi"
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 	"github.com/lbsim/lbsim/provider"
-	ccm "github.com/lbsim/lbsim/provider/linode"
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -91,7 +91,7 @@ func service(settings ...string) *corev1.Service {
 	}
 	for _, setting := range settings {
 		suffix, value, _ := strings.Cut(setting, "=")
-		svc.Annotations[ccm.Prefix+suffix] = value
+		svc.Annotations[reading.Prefix+suffix] = value
 	}
 	return svc
 }

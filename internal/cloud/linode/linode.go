@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"strconv"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +16,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/linode"
 	"github.com/lbsim/lbsim/internal/cloud"
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 	"github.com/lbsim/lbsim/provider"
 	ccm "github.com/lbsim/lbsim/provider/linode"
 )
@@ -27,7 +27,7 @@ func Definition() cloud.Definition {
 		Name: "linode", Title: "Linode", MaxZones: 1,
 		Throttled: "429", Broken: "500",
 		Legacy:      "linode-cloud-controller-manager v0.2.3",
-		Annotations: ccm.Annotations(),
+		Annotations: reading.Annotations(),
 		Prefixes:    []string{"service.beta.kubernetes.io/linode-"},
 		Lacks: map[cloud.Need]string{
 			cloud.ClientAddress:   "a NodeBalancer is a proxy, and connects from 192.168.255.0/24 under either policy",
@@ -41,18 +41,15 @@ func Definition() cloud.Definition {
 		},
 		Steps: steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
-			return &account{Cloud: fake.New(config.Config), legacy: config.Legacy, reserved: map[string]netip.Addr{}}, nil
+			return &account{Cloud: fake.New(config.Config), legacy: config.Legacy}, nil
 		},
 	}
 }
 
 type account struct {
 	*fake.Cloud
+	cloud.AddressBook
 	legacy bool
-
-	mu sync.Mutex
-	// reserved holds the names that scenarios give to addresses: Linode has none for them.
-	reserved map[string]netip.Addr
 }
 
 func (*account) Layout() cloud.Layout {
@@ -81,8 +78,8 @@ func (a *account) AddMachine(spec cloud.MachineSpec) (cloud.Machine, error) {
 			"node.k8s.linode.com/host-uuid": instance.HostUUID,
 		},
 		Annotations: map[string]string{
-			ccm.NodePrivateIP:  instance.Private.String(),
-			ccm.NodePublicIPv6: netip.PrefixFrom(instance.IPv6, 128).String(),
+			reading.NodePrivateIP:  instance.Private.String(),
+			reading.NodePublicIPv6: netip.PrefixFrom(instance.IPv6, 128).String(),
 		},
 	}, nil
 }
@@ -91,7 +88,7 @@ func (a *account) RemoveMachine(name string) { a.RemoveInstance(name) }
 
 func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
 	p, err := ccm.New(ctx, env, ccm.Config{Region: fake.Region, Legacy: a.legacy})
-	return p, nil, err
+	return p.Cloud, p.Own, err
 }
 
 // ClusterName is the default of --cluster-name.
@@ -115,20 +112,11 @@ func (a *account) ReserveAddress(r cloud.Reservation) error {
 	case r.ResourceGroup != "":
 		return cloud.Unsupported("Linode has no resource groups")
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	address, err := a.Cloud.ReserveAddress(r.Name, r.Address)
 	if err == nil {
-		a.reserved[r.Name] = address
+		a.NameAddress(r.Name, address)
 	}
 	return err
-}
-
-func (a *account) ReservedAddress(name string) (netip.Addr, bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	address, found := a.reserved[name]
-	return address, found
 }
 
 func (a *account) AddFirewallRule(r cloud.FirewallRule) error {

@@ -12,22 +12,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/finding"
-	ccm "github.com/lbsim/lbsim/provider/linode"
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
 
-func annotation(key string) []string { return []string{"metadata", "annotations", key} }
-
-func warning(code finding.Code, field []string, message, fix string) finding.Finding {
-	return finding.Finding{Severity: finding.Warning, Code: code, Field: field, Message: message, Fix: fix}
-}
-
 func (a *account) hasUDP(svc *corev1.Service) bool {
-	return slices.ContainsFunc(ccm.Ports(svc, a.legacy), func(p ccm.Port) bool { return p.Protocol == "udp" })
+	return slices.ContainsFunc(reading.Ports(svc, a.legacy), func(p reading.Port) bool { return p.Protocol == "udp" })
 }
 
 func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding {
-	svc, ok := claimed(o)
+	svc, ok := cloud.DefaultBalanced(o)
 	if !ok {
 		return nil
 	}
@@ -35,7 +30,7 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 	if a.legacy {
 		return findings
 	}
-	ports := ccm.Ports(svc, false)
+	ports := reading.Ports(svc, false)
 	for _, key := range slices.Sorted(maps.Keys(svc.Annotations)) {
 		if strings.HasPrefix(key, portKey) {
 			findings = append(findings, reviewPortAnnotation(key, svc.Annotations[key], ports)...)
@@ -43,7 +38,7 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 	}
 	for i, port := range ports {
 		if (svc.Spec.Ports[i].Protocol == corev1.ProtocolUDP) != (port.Protocol == "udp") && slices.Contains([]string{"tcp", "udp", "http", "https"}, port.Protocol) {
-			findings = append(findings, warning(finding.AnnotationIgnored, []string{"spec", "ports"},
+			findings = append(findings, finding.Warn(finding.AnnotationIgnored, []string{"spec", "ports"},
 				fmt.Sprintf("An annotation makes port %d %s on the NodeBalancer, so its own protocol, %s, is ignored there.", port.Number, port.Protocol, svc.Spec.Ports[i].Protocol),
 				fmt.Sprintf(`set %s%d: '{"protocol": %q}'.`, portKey, port.Number, strings.ToLower(string(svc.Spec.Ports[i].Protocol)))))
 		}
@@ -55,7 +50,7 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 func (a *account) reviewSpec(svc *corev1.Service) []finding.Finding {
 	var findings []finding.Finding
 	if ip := svc.Spec.LoadBalancerIP; ip != "" && ip != svc.Annotations[reservedKey] {
-		findings = append(findings, warning(finding.AnnotationIgnored, []string{"spec", "loadBalancerIP"},
+		findings = append(findings, finding.Warn(finding.AnnotationIgnored, []string{"spec", "loadBalancerIP"},
 			"Linode's controller does not read spec.loadBalancerIP, so the NodeBalancer gets another address.",
 			fmt.Sprintf("reserve the address, and set %s: %q before the Service is created.", reservedKey, ip)))
 	}
@@ -63,17 +58,17 @@ func (a *account) reviewSpec(svc *corev1.Service) []finding.Finding {
 		findings = append(findings, finding.Finding{
 			Severity: finding.Note, Code: finding.AnnotationIgnored, Field: []string{"spec", "sessionAffinity"},
 			Message: "The NodeBalancer does not act on sessionAffinity. Each node keeps its own affinity, and takes all clients for one, because they arrive from the NodeBalancer's address.",
-			Fix:     "to hold a client to one node, set " + ccm.Prefix + "default-algorithm to source.",
+			Fix:     "to hold a client to one node, set " + reading.Prefix + "default-algorithm to source.",
 		})
 	}
 	return findings
 }
 
-func reviewPortAnnotation(key, value string, ports []ccm.Port) []finding.Finding {
+func reviewPortAnnotation(key, value string, ports []reading.Port) []finding.Finding {
 	ignored := func(message, fix string) finding.Finding {
-		return warning(finding.AnnotationIgnored, annotation(key), message, fix)
+		return finding.Warn(finding.AnnotationIgnored, finding.AnnotationField(key), message, fix)
 	}
-	at := slices.IndexFunc(ports, func(p ccm.Port) bool { return key == portKey+strconv.Itoa(int(p.Number)) })
+	at := slices.IndexFunc(ports, func(p reading.Port) bool { return key == portKey+strconv.Itoa(int(p.Number)) })
 	if at < 0 {
 		return []finding.Finding{ignored(key+" is not read: the Service has no such port.",
 			"end the key with the number in spec.ports[].port, not with a name or a targetPort.")}
@@ -89,7 +84,7 @@ func reviewPortAnnotation(key, value string, ports []ccm.Port) []finding.Finding
 		unread := fmt.Sprintf("%q in %s is not read, because the port's protocol is %s.", written, key, port.Protocol)
 		switch name := strings.ToLower(written); {
 		case !slices.Contains(known, name):
-			findings = append(findings, warning(finding.AnnotationUnknown, annotation(key),
+			findings = append(findings, finding.Warn(finding.AnnotationUnknown, finding.AnnotationField(key),
 				fmt.Sprintf("%s has the key %q, which the controller passes over.", key, written), "use one of "+strings.Join(known, ", ")+"."))
 		case name == "tls-secret-name" && port.Secret != "" && (port.Protocol == "tcp" || port.Protocol == "http"):
 			findings = append(findings, ignored(unread, `add "protocol": "https" beside it.`))
@@ -110,21 +105,21 @@ func (a *account) reviewUnmodelled(svc *corev1.Service) []finding.Finding {
 	switch {
 	case plan == "premium" || plan == "premium_40gb":
 		findings = append(findings, finding.Finding{
-			Severity: finding.Note, Code: finding.NotModelled, Field: annotation(planKey),
+			Severity: finding.Note, Code: finding.NotModelled, Field: finding.AnnotationField(planKey),
 			Message: "Linode documents that a premium NodeBalancer reaches its backends through a VPC or over IPv6. lbsim uses the private network.",
-			Fix:     "check that the real cluster is in a VPC, or set " + ccm.Prefix + "enable-ipv6-backends.",
+			Fix:     "check that the real cluster is in a VPC, or set " + reading.Prefix + "enable-ipv6-backends.",
 		})
 	case a.hasUDP(svc) && !adopted:
-		findings = append(findings, warning(finding.NotModelled, []string{"spec", "ports"},
+		findings = append(findings, finding.Warn(finding.NotModelled, []string{"spec", "ports"},
 			"Linode documents UDP for premium NodeBalancers only. lbsim accepts it on a common one, as the API did in August 2025; today it may refuse.",
 			"set "+planKey+" to premium before the Service is created."))
 	}
 	for _, feature := range []struct{ key, message string }{
-		{ccm.Prefix + "enable-ipv6-ingress", "The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
-		{ccm.Prefix + "enable-ipv6-backends", "The nodes are registered by their IPv6 addresses, but lbsim reaches them over IPv4."},
+		{reading.Prefix + "enable-ipv6-ingress", "The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
+		{reading.Prefix + "enable-ipv6-backends", "The nodes are registered by their IPv6 addresses, but lbsim reaches them over IPv4."},
 	} {
 		if on, _ := strconv.ParseBool(svc.Annotations[feature.key]); on {
-			findings = append(findings, warning(finding.NotModelled, annotation(feature.key), feature.message, "test IPv6 on a real cluster."))
+			findings = append(findings, finding.Warn(finding.NotModelled, finding.AnnotationField(feature.key), feature.message, "test IPv6 on a real cluster."))
 		}
 	}
 	return findings

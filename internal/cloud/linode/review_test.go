@@ -9,8 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/finding"
-	ccm "github.com/lbsim/lbsim/provider/linode"
+	reading "github.com/lbsim/lbsim/internal/reading/linode"
 )
 
 func TestEveryRefusalHasItsRemedy(t *testing.T) {
@@ -63,7 +64,7 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 		{change: func(_ *rig, s *corev1.Service) { s.Spec.AllocateLoadBalancerNodePorts = new(false) }, want: "allocateLoadBalancerNodePorts"},
 		{change: func(r *rig, _ *corev1.Service) { r.nodes = nil }, want: "add a node"},
 		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations, r.nodes[0].Status.Addresses = nil, nil }, want: "private IPv4"},
-		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations[ccm.NodePrivateIP] = "203.0.113.1" }, want: "private IPv4"},
+		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations[reading.NodePrivateIP] = "203.0.113.1" }, want: "private IPv4"},
 		{change: func(r *rig, _ *corev1.Service) { _ = r.SetQuota("nodebalancers", 0) }, want: "higher limit"},
 		{change: func(r *rig, _ *corev1.Service) { r.faults.Refuse("*", "401", -1) }, want: "valid API token"},
 		{change: func(r *rig, _ *corev1.Service) { r.faults.Refuse("*", "500", -1) }, want: "wait"},
@@ -76,7 +77,7 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			r, svc := newRig(t, c.legacy), service(c.settings...)
-			badKey := tlsSecret("default", "bad-key", certificate())
+			badKey, _ := certs.Secret("default", "bad-key", certificate())
 			badKey.Data[corev1.TLSPrivateKeyKey] = []byte("hunter2")
 			for _, secret := range []*corev1.Secret{badKey, {ObjectMeta: metav1.ObjectMeta{Name: "empty"}}} {
 				must(r.api.Client().CoreV1().Secrets("default").Create(t.Context(), secret, metav1.CreateOptions{}))

@@ -133,11 +133,3 @@ func SplitIDs(list []string, prefix string) (ids, names []string) {
 	}
 	return ids, names
 }
-
-// InstanceID returns the instance that a Node's providerID, such as
-// aws:///us-east-1a/i-0abc, names.
-func InstanceID(providerID string) (id string, ok bool) {
-	path := strings.TrimRight(providerID, "/")
-	id = path[strings.LastIndex(path, "/")+1:]
-	return id, strings.HasPrefix(id, "i-")
-}

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	"github.com/lbsim/lbsim/provider/aws/internal/annotation"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -33,10 +33,10 @@ func New(account *api.Account, ownSubnet string) *Balancers {
 
 var errNotFound = errors.New("Load balancer not found")
 
-func isNLB(svc *corev1.Service) bool { return annotation.Type.In(svc) == "nlb" }
+func isNLB(svc *corev1.Service) bool { return reading.Type.In(svc) == "nlb" }
 
 func isExternal(svc *corev1.Service) bool {
-	kind := annotation.Type.In(svc)
+	kind := reading.Type.In(svc)
 	return kind == "external" || kind == "nlb-ip"
 }
 

@@ -13,7 +13,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lbsim/lbsim/provider/aws/internal/annotation"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -33,28 +33,13 @@ type listing struct {
 	byID  map[string]instance
 }
 
-// UnmetLabel returns a label of target-node-labels that the node lacks, or "".
-// A key without a value asks only that the label exists.
-func UnmetLabel(svc *corev1.Service, node *corev1.Node) string {
-	return unmet(pairs(svc, annotation.NodeLabels), node)
-}
-
-func unmet(wanted map[string]string, node *corev1.Node) string {
-	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		if value, has := node.Labels[key]; !has || wanted[key] != "" && value != wanted[key] {
-			return strings.TrimSuffix(key+"="+wanted[key], "=")
-		}
-	}
-	return ""
-}
-
 // instancesOf maps nodes to instances, in order of ID. A node without a
 // providerID, or whose instance lacks the cluster tag, is dropped without an event.
 func (b *Balancers) instancesOf(ctx context.Context, svc *corev1.Service, nodes []*corev1.Node) ([]instance, error) {
 	var ids []string
-	wanted := pairs(svc, annotation.NodeLabels)
+	wanted := reading.NodeLabels.Pairs(svc)
 	for _, node := range nodes {
-		if id, ok := api.InstanceID(node.Spec.ProviderID); ok && unmet(wanted, node) == "" {
+		if id, ok := reading.InstanceID(node.Spec.ProviderID); ok && reading.UnmetLabel(wanted, node) == "" {
 			ids = append(ids, id)
 		}
 	}

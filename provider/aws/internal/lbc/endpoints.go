@@ -3,7 +3,6 @@ package lbc
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,7 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/lbsim/lbsim/provider/aws/internal/annotation"
+	reading "github.com/lbsim/lbsim/internal/reading/aws"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -56,46 +55,16 @@ func (c *Controller) nodeEndpoints(g targetGroup) map[corev1.ConditionStatus][]e
 	found := map[corev1.ConditionStatus][]endpoint{}
 	nodes, _ := c.nodes.List(labels.SelectorFromValidatedSet(g.nodeLabels)) // a lister cannot fail
 	for _, node := range nodes {
-		if Exclusion(node) != "" {
+		if reading.Exclusion(node) != "" {
 			continue
 		}
 		e := endpoint{Target: api.Target{Port: g.port}, node: node}
-		if id, ok := api.InstanceID(node.Spec.ProviderID); ok {
+		if id, ok := reading.InstanceID(node.Spec.ProviderID); ok {
 			e.ID = id
 		}
 		found[readiness(node)] = append(found[readiness(node)], e)
 	}
 	return found
-}
-
-// Exclusion names the label or taint that keeps a node out of every target group, or is "".
-func Exclusion(node *corev1.Node) string {
-	// Any value excludes, even "false".
-	for _, label := range []string{"node-role.kubernetes.io/master", corev1.LabelNodeExcludeBalancers, "alpha.service-controller.kubernetes.io/exclude-balancer"} {
-		if _, has := node.Labels[label]; has {
-			return "the label " + label
-		}
-	}
-	if node.Labels["eks.amazonaws.com/compute-type"] == "fargate" {
-		return "the label eks.amazonaws.com/compute-type=fargate"
-	}
-	for _, taint := range node.Spec.Taints {
-		if taint.Key == "ToBeDeletedByClusterAutoscaler" || taint.Key == "karpenter.sh/disrupted" && taint.Effect == corev1.TaintEffectNoSchedule {
-			return "the taint " + taint.Key
-		}
-	}
-	return ""
-}
-
-// UnmetLabel returns a label of target-node-labels that the node lacks, or "".
-func UnmetLabel(svc *corev1.Service, node *corev1.Node) string {
-	wanted := (&reader{svc: svc}).pairs(annotation.NodeLabels)
-	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		if value, has := node.Labels[key]; !has || value != wanted[key] {
-			return key + "=" + wanted[key]
-		}
-	}
-	return ""
 }
 
 // podEndpoints returns the pods by the readiness of their nodes. A pod whose

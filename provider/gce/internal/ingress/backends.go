@@ -11,8 +11,8 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 )
 
 // negPatience is how long a backend waits for the NEG controller, which starts at the same moment.

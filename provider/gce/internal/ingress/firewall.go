@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 )
 
 const nodePortRange = "30000-32767"

@@ -10,8 +10,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 )
 

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 const systemDefaultPath = "/healthz"

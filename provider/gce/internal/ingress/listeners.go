@@ -8,8 +8,8 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 )
 
 // A place is where forwarding rules listen. Its zero value lets the cloud choose.

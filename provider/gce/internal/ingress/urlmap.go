@@ -9,7 +9,7 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // routes gives each host a matcher of its own, so a host that matches never falls back to the rules without one.

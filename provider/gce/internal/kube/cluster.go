@@ -15,7 +15,7 @@ import (
 	networkinglisters "k8s.io/client-go/listers/networking/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 )
 
 // A Cluster is the informers' view of the objects that the controllers read.

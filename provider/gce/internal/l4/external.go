@@ -12,8 +12,8 @@ import (
 	compute "google.golang.org/api/compute/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 )
 
 // The most instances that one request may put in a target pool.

@@ -9,8 +9,8 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 )
 
 // maxListedPorts is how many ports an internal forwarding rule can list. With more it takes all.

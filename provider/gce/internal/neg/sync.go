@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	gke "github.com/lbsim/lbsim/internal/reading/gce"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/gke"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 )
 

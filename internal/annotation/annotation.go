@@ -1,0 +1,46 @@
+// Package annotation is the form of each cloud's table of annotations.
+package annotation
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A Row is one annotation in a cloud's table, which drives its provider, the
+// findings about annotations and the manual.
+type Row struct {
+	// Key may hold one "*" for a part that varies, such as a port number.
+	Key string
+	// Kind is the kind of object that it belongs on. Empty means "service".
+	Kind string
+	// Meaning and Default are for the manual.
+	Meaning, Default string
+	Effect           Effect
+	// Unread, if not nil, says why the controller in charge of o passes over the
+	// annotation there, and what to do instead. It returns zero if it is read.
+	Unread func(o metav1.Object, legacy bool) Unread
+}
+
+// Unread is why an annotation does nothing, as a sentence, and the remedy.
+type Unread struct{ Why, Fix string }
+
+// An Effect is how far lbsim follows an annotation.
+type Effect uint8
+
+// The effects.
+const (
+	Modelled    Effect = iota // it acts as on the real cloud
+	NoTraffic                 // it reaches the cloud, and has no bearing on traffic there either
+	NotModelled               // the real cloud would act on it and lbsim does not
+	Status                    // the controller writes it
+)
+
+// Matches reports whether key is this annotation.
+func (a Row) Matches(key string) bool {
+	before, after, varies := strings.Cut(a.Key, "*")
+	if !varies {
+		return key == a.Key
+	}
+	return len(key) > len(before)+len(after) && strings.HasPrefix(key, before) && strings.HasSuffix(key, after)
+}
