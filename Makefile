@@ -3,13 +3,16 @@
 CASES ?= internal/replay/testdata
 LINT  := go tool -modfile=tools/go.mod golangci-lint
 
-.PHONY: build test lint vet replay
+.PHONY: build test race lint vet replay
 
 build:
 	go build -o bin/lbsim ./cmd/lbsim
 
 test:
 	go test ./...
+
+race:
+	go test -race -timeout 30m ./...
 
 lint:
 	$(LINT) run --build-tags e2e ./...

@@ -27,6 +27,9 @@ func Main(f func(*testing.T) int) {
 // ErrFrozen is returned once a bubble has stopped making progress.
 var ErrFrozen = errors.New("the simulated world froze: its clock stopped and nothing is waiting for it. This is a fault in lbsim or in a custom step")
 
+// ErrFailed is returned when the testing package has failed a bubble, and has said why itself.
+var ErrFailed = errors.New("the test failed inside the simulated world, as it does after a data race")
+
 // A Bubble runs functions on virtual time, which stands still between them.
 type Bubble struct {
 	// Patience is the real time that a call may take without a Beat.
@@ -38,18 +41,24 @@ type Bubble struct {
 	ended   chan error
 	beats   atomic.Uint64
 	broken  error
+	// inner is the test that runs inside, for use only there.
+	inner *testing.T
 }
 
 // Open starts a bubble, which must be closed. With a nil t it runs calls on the real clock.
 func Open(t *testing.T) *Bubble {
 	b := &Bubble{Patience: time.Minute, calls: make(chan func() error), results: make(chan error, 1), ended: make(chan error, 1)}
-	serve := func(*testing.T) {
+	serve := func(inner *testing.T) {
+		b.inner = inner
 		for call := range b.calls {
 			b.results <- Guard(call)
 		}
 	}
 	go func() {
-		b.ended <- Guard(func() error {
+		// synctest.Test does not return if its test has failed, as after a data race: it ends the goroutine.
+		err := ErrFailed
+		defer func() { b.ended <- err }()
+		err = Guard(func() error {
 			if t == nil {
 				serve(nil)
 			} else {

@@ -2,6 +2,8 @@ package bubble
 
 import (
 	"errors"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -51,4 +53,19 @@ func TestADeadlockIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	_ = b.Close()
+}
+
+// The test that fails runs in a process of its own.
+func TestAFailedBubbleClosesAtOnce(t *testing.T) {
+	if os.Getenv("LBSIM_FAIL_A_BUBBLE") != "" {
+		b := Open(t)
+		_ = b.Do(func() error { b.inner.Fail(); return nil })
+		t.Log(b.Close())
+		return
+	}
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), "LBSIM_FAIL_A_BUBBLE=1")
+	if out, _ := child.CombinedOutput(); !strings.Contains(string(out), ErrFailed.Error()) {
+		t.Errorf("got %s", out)
+	}
 }

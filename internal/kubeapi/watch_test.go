@@ -16,11 +16,9 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
-	servicecontroller "k8s.io/cloud-provider/controllers/service"
-	"k8s.io/component-base/featuregate"
-	controllermetrics "k8s.io/component-base/metrics/prometheus/controllers"
 
 	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/servicecontroller"
 )
 
 // must fails the test by panicking, so that it can wrap a call with two results.
@@ -135,10 +133,10 @@ func TestServiceControllerRunsOnIt(t *testing.T) {
 		must(client.CoreV1().Nodes().Create(ctx, &corev1.Node{ObjectMeta: named("node-1")}, metav1.CreateOptions{}))
 		factory := informers.NewSharedInformerFactory(client, 0)
 		core := factory.Core().V1()
-		controller := must(servicecontroller.New(oneAddress{}, client, core.Services(), core.Nodes(), "test", featuregate.NewFeatureGate()))
+		controller := must(servicecontroller.New(oneAddress{}, client, core.Services(), core.Nodes(), "test"))
 		factory.Start(ctx.Done())
 		synctest.Wait()
-		go controller.Run(ctx, 1, controllermetrics.NewControllerManagerMetrics("test"))
+		go controller.Run(ctx, 1)
 
 		services := client.CoreV1().Services("default")
 		must(services.Create(ctx, balancer("web"), metav1.CreateOptions{}))

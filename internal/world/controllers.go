@@ -7,10 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
-	"k8s.io/cloud-provider/controllers/service"
-	"k8s.io/component-base/featuregate"
-	controllermetrics "k8s.io/component-base/metrics/prometheus/controllers"
 
+	"github.com/lbsim/lbsim/internal/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
 )
 
@@ -47,12 +45,12 @@ func (w *World) StartControllers() error {
 	}
 	core := env.Informers.Core().V1()
 	watched := &watchedCloud{Interface: cloud, world: w, ctx: ctx, reconciling: reconciling}
-	controller, err := service.New(watched, w.Client, w.promptly(core.Services()), core.Nodes(), w.Cloud.ClusterName(), featuregate.NewFeatureGate())
+	controller, err := servicecontroller.New(watched, w.Client, w.promptly(core.Services()), core.Nodes(), w.Cloud.ClusterName())
 	if err != nil {
 		return fmt.Errorf("starting the service controller: %w", err)
 	}
 	w.startInformers(ctx, env.Informers)
-	w.spawn(func() { controller.Run(ctx, serviceWorkers, controllermetrics.NewControllerManagerMetrics("lbsim")) })
+	w.spawn(func() { controller.Run(ctx, serviceWorkers) })
 	for _, run := range others {
 		w.spawn(func() { run(ctx) })
 	}

@@ -16,13 +16,11 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/cloud-provider/controllers/service"
-	"k8s.io/component-base/featuregate"
-	controllermetrics "k8s.io/component-base/metrics/prometheus/controllers"
 	"k8s.io/klog/v2"
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -104,7 +102,7 @@ func Run(ctx context.Context, c Config) error {
 		return fmt.Errorf("starting the provider: %w", err)
 	}
 	core := env.Informers.Core().V1()
-	services, err := service.New(balancers, c.Client, core.Services(), core.Nodes(), account.ClusterName(), featuregate.NewFeatureGate())
+	services, err := servicecontroller.New(balancers, c.Client, core.Services(), core.Nodes(), account.ClusterName())
 	if err != nil {
 		return fmt.Errorf("starting the service controller: %w", err)
 	}
@@ -115,7 +113,7 @@ func Run(ctx context.Context, c Config) error {
 		running.Go(func() { run(ctx) })
 	}
 	// One worker is upstream's default for --concurrent-service-syncs.
-	services.Run(ctx, 1, controllermetrics.NewControllerManagerMetrics("lbsim"))
+	services.Run(ctx, 1)
 	running.Wait()
 	return nil
 }
