@@ -58,6 +58,10 @@ func (c *Cloud) ec2Actions() map[string]action {
 		"AuthorizeSecurityGroupEgress":  handle(c.authorize(outbound)),
 		"RevokeSecurityGroupIngress":    handle(c.revoke(inbound)),
 		"RevokeSecurityGroupEgress":     handle(c.revoke(outbound)),
+		"ModifySecurityGroupRules":      handle(c.modifyRules),
+
+		"UpdateSecurityGroupRuleDescriptionsIngress": handle(c.updateRuleDescriptions(inbound)),
+		"UpdateSecurityGroupRuleDescriptionsEgress":  handle(c.updateRuleDescriptions(outbound)),
 
 		"RunInstances":                    handle(c.runInstances),
 		"DescribeInstances":               handle(c.describeInstances),
@@ -66,10 +70,13 @@ func (c *Cloud) ec2Actions() map[string]action {
 		"DescribeInstanceTopology":        handle(c.describeInstanceTopology),
 		"DescribeNetworkInterfaces":       handle(c.describeNetworkInterfaces),
 		"ModifyNetworkInterfaceAttribute": handle(c.modifyNetworkInterfaceAttribute),
+		"DetachNetworkInterface":          handle(c.detachInterface),
+		"DeleteNetworkInterface":          handle(c.deleteInterface),
 
 		"AllocateAddress":            handle(c.allocateAddress),
 		"DescribeAddresses":          handle(c.describeAddresses),
 		"DescribeAddressesAttribute": handle(c.describeAddressesAttribute),
+		"DisassociateAddress":        handle(c.disassociateAddress),
 		"ReleaseAddress":             handle(c.releaseAddress),
 		"CreateTags":                 handle(c.createTags),
 		"DeleteTags":                 handle(c.deleteTags),

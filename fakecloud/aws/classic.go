@@ -109,6 +109,7 @@ type classicDescription struct {
 	Scheme, VPCId, CreatedTime                           string
 	HealthCheck                                          classicCheck
 
+	PublicName     string                `xml:"CanonicalHostedZoneName,omitempty"`
 	Listeners      []listenerDescription `xml:"ListenerDescriptions>member"`
 	Backends       []backendDescription  `xml:"BackendServerDescriptions>member"`
 	Policies       []string              `xml:"Policies>OtherPolicies>member"`
@@ -121,7 +122,7 @@ type classicDescription struct {
 }
 
 func (b *classic) describe() classicDescription {
-	return classicDescription{
+	d := classicDescription{
 		LoadBalancerName: b.name, DNSName: b.hostname, CanonicalHostedZoneNameID: "Z35SXDOTRQ7X7K",
 		Scheme: b.scheme(), VPCId: b.vpc.id, CreatedTime: b.created, HealthCheck: b.check,
 		Listeners: mapSlice(b.listeners, func(l classicListener) listenerDescription {
@@ -135,6 +136,10 @@ func (b *classic) describe() classicDescription {
 		Subnets:  b.subnetIDs(), Instances: b.instanceRefs(),
 		SecurityGroups: mapSlice(b.groups, idOf), SourceOwner: accountID, SourceGroup: b.groups[0].name,
 	}
+	if !b.internal {
+		d.PublicName = b.hostname
+	}
+	return d
 }
 
 type classicsReply struct {

@@ -155,6 +155,7 @@ func (c *Cloud) describeACLs(in *struct {
 		return func(a *acl) []string { return mapSlice(c.describeACL(a).Associations, field) }
 	}
 	found, next, err := describe(&c.acls, c.findACL, in.NetworkAclId, in.listing, fields[*acl]{
+		"owner-id":                   ours[*acl],
 		"network-acl-id":             func(a *acl) []string { return one(a.id) },
 		"vpc-id":                     func(a *acl) []string { return one(a.vpc.id) },
 		"default":                    func(a *acl) []string { return flag(a == a.vpc.defaultACL) },

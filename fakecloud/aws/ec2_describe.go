@@ -33,6 +33,9 @@ func one(value string) []string { return []string{value} }
 
 func flag(value bool) []string { return one(strconv.FormatBool(value)) }
 
+// ours is the filter owner-id: there is one account.
+func ours[T any](T) []string { return one(accountID) }
+
 // A kind is a type of EC2 resource, with the words for one that is not there.
 type kind struct{ prefix, noun, notFound string }
 

@@ -65,6 +65,7 @@ func (c *Cloud) describeGateways(in *struct {
 	InternetGatewayId []string
 }) (gatewaysReply, error) {
 	found, next, err := describe(&c.gateways, c.findGateway, in.InternetGatewayId, in.listing, fields[*gateway]{
+		"owner-id":            ours[*gateway],
 		"internet-gateway-id": func(g *gateway) []string { return one(g.id) },
 		"attachment.vpc-id": func(g *gateway) []string {
 			return mapSlice(g.describe().Attachments, func(a gatewayAttachment) string { return a.VPC })

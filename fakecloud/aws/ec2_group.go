@@ -130,6 +130,7 @@ func (c *Cloud) describeSecurityGroups(in *struct {
 	}
 	peer := func(r *rule) string { return r.peer }
 	found, next, err := describe(&c.groups, c.findGroup, in.GroupId, in.listing, fields[*group]{
+		"owner-id":                      ours[*group],
 		"group-id":                      func(g *group) []string { return one(g.id) },
 		"group-name":                    func(g *group) []string { return one(g.name) },
 		"description":                   func(g *group) []string { return one(g.description) },

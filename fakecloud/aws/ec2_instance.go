@@ -195,6 +195,7 @@ func (c *Cloud) describeInstances(in *instancesRequest) (instancesReply, error) 
 		}
 	}
 	found, next, err := describe(&c.instances, c.findInstance, in.InstanceId, in.listing, fields[*instance]{
+		"owner-id":            ours[*instance],
 		"instance-id":         func(in *instance) []string { return one(in.id) },
 		"instance-state-name": func(in *instance) []string { return one(in.state().Name) },
 		"availability-zone":   func(in *instance) []string { return one(in.iface.subnet.zone.Name) },

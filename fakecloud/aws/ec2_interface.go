@@ -72,6 +72,7 @@ func identify(groups []*group) []groupIdentifier {
 type interfaceAttachment struct {
 	ID       string `xml:"attachmentId"`
 	Instance string `xml:"instanceId,omitempty"`
+	Owner    string `xml:"instanceOwnerId"`
 	Index    int    `xml:"deviceIndex"`
 	Status   string `xml:"status"`
 }
@@ -108,10 +109,10 @@ func (i *iface) describe() interfaceDescription {
 		ID: i.id, Type: "interface", Description: i.description, Subnet: i.subnet.id, VPC: i.subnet.vpc.id, Zone: i.subnet.zone.Name,
 		Status: "in-use", Managed: i.instance == nil, Address: i.address.String(), Listed: i.address.String(), Primary: true,
 		Groups: identify(i.groups), Tags: i.tags.ec2(),
-		Attachment: interfaceAttachment{ID: "eni-attach" + i.id[len("eni"):], Status: "attached"},
+		Attachment: interfaceAttachment{ID: "eni-attach" + i.id[len("eni"):], Owner: i.owner(), Status: "attached"},
 	}
 	if i.ofNLB {
-		d.Type = "network_load_balancer"
+		d.Type, d.Attachment.ID = "network_load_balancer", "ela-attach"+i.id[len("eni"):]
 	}
 	if i.instance != nil {
 		d.Attachment.Instance = i.instance.id
@@ -146,6 +147,7 @@ func (c *Cloud) describeNetworkInterfaces(in *struct {
 		}
 	}
 	found, next, err := describe(&c.interfaces, c.findInterface, in.NetworkInterfaceId, in.listing, fields[*iface]{
+		"owner-id":                     ours[*iface],
 		"network-interface-id":         func(i *iface) []string { return one(i.id) },
 		"vpc-id":                       func(i *iface) []string { return one(i.subnet.vpc.id) },
 		"subnet-id":                    func(i *iface) []string { return one(i.subnet.id) },
@@ -154,6 +156,7 @@ func (c *Cloud) describeNetworkInterfaces(in *struct {
 		"group-id":                     func(i *iface) []string { return mapSlice(i.groups, idOf) },
 		"interface-type":               func(i *iface) []string { return one(i.describe().Type) },
 		"status":                       func(*iface) []string { return one("in-use") },
+		"attachment.attachment-id":     func(i *iface) []string { return one(i.describe().Attachment.ID) },
 		"attachment.instance-id":       func(i *iface) []string { return one(i.describe().Attachment.Instance) },
 		"attachment.instance-owner-id": func(i *iface) []string { return one(i.owner()) },
 		"private-ip-address":           func(i *iface) []string { return one(i.address.String()) },
@@ -187,9 +190,14 @@ func (c *Cloud) interfaceGroups(v *vpc, ids []string) ([]*group, error) {
 	return groups, c.checkQuota(quotaInterfaceGroups, len(groups), "SecurityGroupsPerInterfaceLimitExceeded", "security groups per interface")
 }
 
+// notOurs answers a change to what Elastic Load Balancing manages.
+func notOurs() error {
+	return refuse("AuthFailure", "You do not have permission to access the specified resource.")
+}
+
 func (c *Cloud) setInterfaceGroups(i *iface, ids []string) error {
 	if i.instance == nil {
-		return refuse("AuthFailure", "You do not have permission to access the specified resource.")
+		return notOurs()
 	}
 	groups, err := c.interfaceGroups(i.subnet.vpc, ids)
 	if err == nil {
@@ -207,4 +215,38 @@ func (c *Cloud) modifyNetworkInterfaceAttribute(in *struct {
 		return done(err)
 	}
 	return done(c.setInterfaceGroups(i, in.SecurityGroupId))
+}
+
+// OpenTofu tries the next three while it destroys a balancer. Each interface here
+// is an instance's first or a balancer's, and goes only with its owner.
+
+func (c *Cloud) detachInterface(in *struct {
+	AttachmentId string
+	Force        bool
+}) (ec2Done, error) {
+	i, ok := c.interfaces.first(func(i *iface) bool { return i.describe().Attachment.ID == in.AttachmentId })
+	switch {
+	case !ok:
+		return done(refuse("InvalidAttachmentID.NotFound", "The attachment ID '%s' does not exist", in.AttachmentId))
+	case i.instance != nil:
+		return done(refuse("OperationNotPermitted", "The network interface at device index 0 cannot be detached."))
+	case i.ofNLB:
+		return done(refuse("OperationNotPermitted", "You are not allowed to manage 'ela-attach' attachments."))
+	}
+	return done(notOurs())
+}
+
+func (c *Cloud) deleteInterface(in *struct{ NetworkInterfaceId string }) (ec2Done, error) {
+	i, err := c.findInterface(in.NetworkInterfaceId)
+	if err != nil {
+		return done(err)
+	}
+	return done(refuse("InvalidNetworkInterface.InUse", "Interface: [%s] in use.", i.id))
+}
+
+func (c *Cloud) disassociateAddress(in *struct{ AssociationId string }) (ec2Done, error) {
+	if _, ok := c.elasticIPs.first(func(e *elasticIP) bool { return e.user != nil && e.describe().Association == in.AssociationId }); !ok {
+		return done(noAssociation(in.AssociationId))
+	}
+	return done(notOurs())
 }

@@ -106,6 +106,7 @@ func (c *Cloud) describeRouteTables(in *struct {
 		return func(t *routeTable) []string { return mapSlice(c.describeRouteTable(t).Associations, field) }
 	}
 	found, next, err := describe(&c.routeTables, c.findRouteTable, in.RouteTableId, in.listing, fields[*routeTable]{
+		"owner-id":                               ours[*routeTable],
 		"route-table-id":                         func(t *routeTable) []string { return one(t.id) },
 		"vpc-id":                                 func(t *routeTable) []string { return one(t.vpc.id) },
 		"association.main":                       func(t *routeTable) []string { return flag(t == t.vpc.mainRoutes) },

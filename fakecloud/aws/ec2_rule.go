@@ -146,29 +146,46 @@ func (c *Cloud) checkRules(g *group, d direction, rules []rule) error {
 	return c.checkQuota(quotaGroupRules, max(v4, v6), "RulesPerSecurityGroupLimitExceeded", "rules per security group")
 }
 
-func (c *Cloud) revoke(d direction) func(*rulesRequest) (ec2Done, error) {
-	return func(in *rulesRequest) (ec2Done, error) {
+// findRules returns the group's rules with the identifiers, and then those with the permissions, in the order given.
+func (g *group) findRules(d direction, ids []string, like []rule) ([]*rule, error) {
+	var found []*rule
+	own := tableOf(g.facing(d))
+	for _, id := range ids {
+		r, err := findRule(own, id)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, r)
+	}
+	for _, wanted := range like {
+		r := g.rule(wanted.permission)
+		if r == nil {
+			return nil, refuse("InvalidPermission.NotFound", "The specified rule does not exist in this security group.")
+		}
+		found = append(found, r)
+	}
+	return found, nil
+}
+
+type revokedRule struct {
+	ruleSummary
+	Peer string `xml:"referencedGroupId,omitempty"`
+}
+
+type revokedReply struct {
+	ec2Done
+	Rules []revokedRule `xml:"revokedSecurityGroupRuleSet>item"`
+}
+
+func (c *Cloud) revoke(d direction) func(*rulesRequest) (revokedReply, error) {
+	return func(in *rulesRequest) (revokedReply, error) {
 		g, rules, err := c.readRules(in, d)
 		if err != nil {
-			return done(err)
+			return revokedReply{}, err
 		}
-		var own table[*rule]
-		for _, r := range g.facing(d) {
-			own.put(r)
-		}
-		doomed, err := lookUp(in.SecurityGroupRuleId, func(id string) (*rule, error) { return findRule(&own, id) })
-		if err != nil {
-			return done(err)
-		}
-		for _, r := range rules {
-			have := g.rule(r.permission)
-			if have == nil {
-				return done(refuse("InvalidPermission.NotFound", "The specified rule does not exist in this security group."))
-			}
-			doomed = append(doomed, have)
-		}
+		doomed, err := g.findRules(d, in.SecurityGroupRuleId, rules)
 		g.drop(func(r *rule) bool { return slices.Contains(doomed, r) })
-		return done(nil)
+		return revokedReply{ec2Done{true}, mapSlice(doomed, func(r *rule) revokedRule { return revokedRule{r.describe().ruleSummary, r.peer} })}, err
 	}
 }
 
@@ -177,27 +194,32 @@ type referencedGroup struct {
 	Owner string `xml:"userId"`
 }
 
+type ruleSummary struct {
+	ID          string `xml:"securityGroupRuleId"`
+	Group       string `xml:"groupId"`
+	Egress      bool   `xml:"isEgress"`
+	Protocol    string `xml:"ipProtocol"`
+	From        int    `xml:"fromPort"`
+	To          int    `xml:"toPort"`
+	CIDR        string `xml:"cidrIpv4,omitempty"`
+	CIDR6       string `xml:"cidrIpv6,omitempty"`
+	PrefixList  string `xml:"prefixListId,omitempty"`
+	Description string `xml:"description,omitempty"`
+}
+
 type ruleDescription struct {
-	ID          string           `xml:"securityGroupRuleId"`
-	Group       string           `xml:"groupId"`
-	Owner       string           `xml:"groupOwnerId"`
-	Egress      bool             `xml:"isEgress"`
-	Protocol    string           `xml:"ipProtocol"`
-	From        int              `xml:"fromPort"`
-	To          int              `xml:"toPort"`
-	CIDR        string           `xml:"cidrIpv4,omitempty"`
-	CIDR6       string           `xml:"cidrIpv6,omitempty"`
-	PrefixList  string           `xml:"prefixListId,omitempty"`
-	Peer        *referencedGroup `xml:"referencedGroupInfo"`
-	Description string           `xml:"description,omitempty"`
-	Tags        []ec2Tag         `xml:"tagSet>item"`
+	ruleSummary
+	ARN   string           `xml:"securityGroupRuleArn"`
+	Owner string           `xml:"groupOwnerId"`
+	Peer  *referencedGroup `xml:"referencedGroupInfo"`
+	Tags  []ec2Tag         `xml:"tagSet>item"`
 }
 
 func (r *rule) describe() ruleDescription {
-	d := ruleDescription{
-		ID: r.id, Group: r.group.id, Owner: accountID, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
-		From: -1, To: -1, PrefixList: r.prefixList, Description: r.description, Tags: r.tags.ec2(),
-	}
+	d := ruleDescription{ARN: arn("ec2", "security-group-rule/"+r.id), Owner: accountID, Tags: r.tags.ec2(), ruleSummary: ruleSummary{
+		ID: r.id, Group: r.group.id, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
+		From: -1, To: -1, PrefixList: r.prefixList, Description: r.description,
+	}}
 	d.CIDR, d.CIDR6 = byFamily(r.cidr)
 	if hasPorts(r.protocol) || isICMP(r.protocol) {
 		d.From, d.To = r.from, r.to

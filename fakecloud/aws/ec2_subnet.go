@@ -106,6 +106,7 @@ func (c *Cloud) describeSubnets(in *struct {
 	cidr := func(s *subnet) []string { return one(s.cidr.String()) }
 	zone := func(s *subnet) []string { return one(s.zone.Name) }
 	found, next, err := describe(&c.subnets, c.findSubnet, in.SubnetId, in.listing, fields[*subnet]{
+		"owner-id":                ours[*subnet],
 		"subnet-id":               func(s *subnet) []string { return one(s.id) },
 		"vpc-id":                  func(s *subnet) []string { return one(s.vpc.id) },
 		"availability-zone-id":    func(s *subnet) []string { return one(s.zone.ID) },

@@ -52,13 +52,14 @@ type vpcDescription struct {
 	State   string     `xml:"state"`
 	CIDR    string     `xml:"cidrBlock"`
 	Ranges  []vpcRange `xml:"cidrBlockAssociationSet>item"`
+	DHCP    string     `xml:"dhcpOptionsId"`
 	Tenancy string     `xml:"instanceTenancy"`
 	Default bool       `xml:"isDefault"`
 	Tags    []ec2Tag   `xml:"tagSet>item"`
 }
 
 func (v *vpc) describe() vpcDescription {
-	d := vpcDescription{ID: v.id, Owner: accountID, State: "available", CIDR: v.ranges[0].String(), Tenancy: "default", Tags: v.tags.ec2()}
+	d := vpcDescription{ID: v.id, Owner: accountID, State: "available", CIDR: v.ranges[0].String(), DHCP: "default", Tenancy: "default", Tags: v.tags.ec2()}
 	for i, r := range v.ranges {
 		d.Ranges = append(d.Ranges, vpcRange{"vpc-cidr-assoc-" + v.id[len("vpc-")+1:] + strconv.Itoa(i), r.String(), "associated"})
 	}
@@ -114,9 +115,10 @@ func (c *Cloud) describeVPCs(in *struct {
 	primary := func(v *vpc) []string { return one(v.ranges[0].String()) }
 	isDefault := func(*vpc) []string { return one("false") }
 	found, next, err := describe(&c.vpcs, c.findVPC, in.VpcId, in.listing, fields[*vpc]{
-		"vpc-id": func(v *vpc) []string { return one(v.id) },
-		"state":  func(*vpc) []string { return one("available") },
-		"cidr":   primary, "cidr-block": primary, "is-default": isDefault, "isDefault": isDefault,
+		"owner-id": ours[*vpc],
+		"vpc-id":   func(v *vpc) []string { return one(v.id) },
+		"state":    func(*vpc) []string { return one("available") },
+		"cidr":     primary, "cidr-block": primary, "is-default": isDefault, "isDefault": isDefault,
 	})
 	return vpcsReply{mapSlice(found, (*vpc).describe), next}, err
 }

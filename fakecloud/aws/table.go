@@ -42,6 +42,14 @@ type table[T stored] struct {
 	sorted []T // nil when out of date
 }
 
+func tableOf[T stored](items []T) *table[T] {
+	var t table[T]
+	for _, item := range items {
+		t.put(item)
+	}
+	return &t
+}
+
 func (t *table[T]) get(id string) (T, bool) {
 	item, ok := t.byID[id]
 	return item, ok
