@@ -1,7 +1,7 @@
 # Every routine command. Only Go is needed for build, test and replay.
 
 CASES ?= internal/replay/testdata
-LINT  := go tool -modfile=tools/go.mod golangci-lint
+LINT  := go tool -modfile=$(CURDIR)/tools/go.mod golangci-lint
 
 .PHONY: build test race lint vet replay
 
@@ -16,9 +16,11 @@ race:
 
 lint:
 	$(LINT) run --build-tags e2e ./...
+	cd e2e/containers && $(LINT) run ./...
 
 vet:
 	go vet -tags e2e ./...
+	go -C e2e/containers vet ./...
 
 # Replays what real kube-proxy and kube-apiserver did, from CASES, through the model.
 replay:
@@ -83,6 +85,20 @@ docs:
 .PHONY: e2e-serve
 e2e-serve: build
 	e2e/serve/run bin/lbsim $(PARTS)
+
+# Has OpenTofu create, change and destroy balancers on lbsim serve: see docs/serve.md.
+.PHONY: e2e-tofu
+e2e-tofu: build
+	e2e/serve/run bin/lbsim tofu
+
+# Compares the fake AWS with an emulator, and starts the Dockerfile's image, through testcontainers: see docs/serve.md.
+# An image needs a static lbsim. Linking the ordinary build so takes seconds; compiling without cgo, minutes.
+STATIC := $(if $(filter linux1,$(shell go env GOOS)$(shell go env CGO_ENABLED)),-linkmode external -extldflags -static)
+.PHONY: e2e-containers
+e2e-containers: build
+	go build -ldflags='-s -w $(STATIC)' -o bin/containers/lbsim ./cmd/lbsim
+	go -C e2e/containers test -c -vet=off -ldflags='-s -w' -o ../../bin/containers/containers.test
+	e2e/containers/run bin/containers
 
 # Runs conformance on a real etcd and kube-apiserver, from the folder KUBEBUILDER_ASSETS: see docs/conformance.md.
 .PHONY: e2e-envtest

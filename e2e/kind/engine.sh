@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# engine.sh COMMAND... runs a command beside a Docker engine of its own that holds the node image.
+# engine.sh [--empty] COMMAND... runs a command beside a Docker engine of its own that holds the node image, or no image.
 # Both are in a network namespace with no route out, and the engine ends when the command does.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -80,9 +80,11 @@ stop() {
 }
 
 if [ "${1:-}" = --inside ]; then inside "$2"; fi
-[ $# -gt 0 ] || die "usage: engine.sh COMMAND..."
+empty="" archive=""
+if [ "${1:-}" = --empty ]; then empty=yes && shift; fi
+[ $# -gt 0 ] || die "usage: engine.sh [--empty] COMMAND..."
 need unshare nsenter pivot_root setsid
-archive=$("$here/image.sh")
+if [ -n "$empty" ]; then "$here/fetch.sh"; else archive=$("$here/image.sh"); fi
 mkdir -p "$debian/usr/lib/modules" "$debian/etc/docker" # kind mounts the first, and Docker looks for the second
 state=$(mktemp -d "${TMPDIR:-/var/tmp}/lbsim-kind.XXXXXX")
 mkdir "$state/root" "$state/shared"
@@ -103,6 +105,8 @@ for ((tries = 0; ; tries++)); do
 	fi
 	sleep 0.2
 done
-say "loading the node image"
-docker load -q -i "$archive" >/dev/null
+if [ -n "$archive" ]; then
+	say "loading the node image"
+	docker load -q -i "$archive" >/dev/null
+fi
 nsenter --net="/proc/$engine_id/ns/net" "$@"
