@@ -104,3 +104,9 @@ e2e-containers: build
 .PHONY: e2e-envtest
 e2e-envtest: build
 	bin/lbsim conformance --cloud aws --cluster envtest portable/lifecycle.feature portable/source-ranges.feature
+
+# Builds unmodified upstream controllers, and runs conformance against them: all of it, or the PATHS.
+CONTROLLERS ?= aws azure gce
+.PHONY: e2e-upstream
+e2e-upstream: build
+	e2e/upstream/run bin/lbsim "$(CONTROLLERS)" $(PATHS)

@@ -28,10 +28,16 @@ Feature: Idle timeouts
     Then the connection no longer works
     And the diagnosis includes "idle-timeout"
 
-    Examples:
+    @needs-virtual-time
+    Examples: to the second
       | type    | less | more |
       | classic | 59   | 61   |
       | nlb     | 349  | 351  |
+
+    Examples: with room for a real clock
+      | type    | less | more |
+      | classic | 40   | 80   |
+      | nlb     | 300  | 400  |
 
   Scenario: A Classic HTTP listener answers 504 for a pod that is slower than the idle timeout
     Given pods "web" take 45 seconds to answer "/slow"

@@ -80,15 +80,39 @@ func (p *Process) LastLines(n int) string {
 	return text.String()
 }
 
+// Follow calls read with each whole line that the program has written, and then with each as it comes.
+func (p *Process) Follow(read func(line string)) {
+	p.output.mu.Lock()
+	defer p.output.mu.Unlock()
+	p.output.read = read
+	p.output.tell(p.output.data)
+}
+
 type tail struct {
 	mu   sync.Mutex
 	data []byte
+	read func(string)
+	// unread is the start of a line.
+	unread string
+}
+
+func (t *tail) tell(data []byte) {
+	const longest = 1 << 16
+	lines := strings.Split(t.unread+string(data), "\n")
+	last := len(lines) - 1
+	for _, line := range lines[:last] {
+		t.read(line)
+	}
+	t.unread = lines[last][:min(len(lines[last]), longest)]
 }
 
 func (t *tail) Write(data []byte) (int, error) {
 	const kept = 1 << 20
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.read != nil {
+		t.tell(data)
+	}
 	if t.data = append(t.data, data...); len(t.data) > 2*kept {
 		t.data = append(t.data[:0], t.data[len(t.data)-kept:]...)
 	}

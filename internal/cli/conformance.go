@@ -46,7 +46,7 @@ func newConformance(t *testing.T) *cobra.Command {
 		Use:   "conformance --cloud CLOUD [PATH...] [-- COMMAND...]",
 		Short: "Test a load-balancer controller against a fake cloud",
 		Long: "Run the built-in features against a controller: COMMAND, a preset, or else lbsim's own provider.\n" +
-			"PATH picks some of them, as in portable/nodes.feature:9.\n\n" +
+			"PATH picks some of them, as in portable/nodes.feature:9, or names features of your own.\n\n" +
 			"COMMAND is started for each scenario, on envtest, with no environment but the fake cloud's settings,\n" +
 			"KUBECONFIG and an empty HOME. In its arguments {kubeconfig}, {cloud-config} and {endpoint} are replaced.\n\n" +
 			"The exit status is 0 if it conforms, 1 if not, and 2 if the call is wrong. Upstream's quirks are\n" +

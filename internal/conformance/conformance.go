@@ -4,14 +4,13 @@ package conformance
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/lbsim/lbsim/features"
 	"github.com/lbsim/lbsim/internal/cloud"
@@ -19,8 +18,6 @@ import (
 	"github.com/lbsim/lbsim/internal/runner"
 	"github.com/lbsim/lbsim/internal/steps"
 	"github.com/lbsim/lbsim/internal/suite"
-	"github.com/lbsim/lbsim/internal/world"
-	"github.com/lbsim/lbsim/provider"
 )
 
 // The profiles.
@@ -43,16 +40,37 @@ func ProfileOf(s suite.Scenario) string {
 func Place(s suite.Scenario) string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 
 // Plan returns a cloud's scenarios: those under paths, such as "portable/nodes.feature:9", or else all.
+// A path that is not built in may be one of the user's own files or folders.
 func Plan(c cloud.Definition, library *steps.Library, paths []string, tags string) ([]suite.Job, error) {
-	selection := suite.Selection{FS: features.FS, Tags: tags, Clouds: []cloud.Definition{c}, Library: library}
-	for _, path := range paths {
-		selection.Paths = append(selection.Paths, strings.TrimSuffix(strings.TrimPrefix(path, "features/"), "/"))
-	}
+	builtIn := suite.Selection{FS: features.FS, Tags: tags, Clouds: []cloud.Definition{c}, Library: library}
+	own := builtIn
+	own.FS = nil
 	if len(paths) == 0 {
-		selection.Paths = []string{"portable", c.Name}
+		paths = []string{"portable", c.Name}
 	}
-	return suite.Plan(selection)
+	for _, path := range paths {
+		inside := strings.TrimSuffix(strings.TrimPrefix(path, "features/"), "/")
+		_, notInside := fs.Stat(features.FS, lineSuffix.ReplaceAllString(inside, ""))
+		if _, notOutside := os.Stat(lineSuffix.ReplaceAllString(path, "")); notInside != nil && notOutside == nil {
+			own.Paths = append(own.Paths, path)
+		} else {
+			builtIn.Paths = append(builtIn.Paths, inside)
+		}
+	}
+	var jobs []suite.Job
+	for _, selection := range []suite.Selection{builtIn, own} {
+		if len(selection.Paths) > 0 {
+			more, err := suite.Plan(selection)
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, more...)
+		}
+	}
+	return jobs, nil
 }
+
+var lineSuffix = regexp.MustCompile(`:\d+$`)
 
 // An Outcome is how a run ended.
 type Outcome struct {
@@ -74,81 +92,63 @@ func Run(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, 
 	external := &launcher{giveUp: giveUp}
 	var err error
 	if c != nil {
-		if jobs, err = markInapplicable(ctx, t, jobs, o); err != nil {
+		if jobs, err = markInapplicable(ctx, t, jobs, o, c.ingress); err != nil {
 			return outcome, err
 		}
 		external.Controller, o.Configure = *c, external.configure
 	}
-	outcome.Results, err = runner.Run(ctx, t, jobs, o)
-	for ; retries > 0 && o.Cluster != nil && err == nil && ctx.Err() == nil; retries-- {
-		o.Speed = max(1, o.Speed/2)
-		err = outcome.retry(ctx, t, jobs, o)
-	}
+	outcome.Results, err = outcome.attempt(ctx, t, jobs, o, retries)
 	for _, r := range outcome.Results {
 		if r.Status == report.Failed && c != nil {
 			outcome.Logs[Place(r.Scenario)] = external.logOf(r.Scenario)
 		}
 	}
-	if fault, ok := errors.AsType[controllerFault](context.Cause(ctx)); ok {
-		outcome.Fault = fault
+	if fault := external.givenUp.Load(); fault != nil {
+		outcome.Fault = *fault
 	}
 	return outcome, err
 }
 
-func (outcome Outcome) retry(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options) error {
+// attempt runs the jobs, and then those that failed. Only the last result of each goes to o.OnResult.
+func (outcome Outcome) attempt(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, retries int) ([]*report.Result, error) {
+	if retries == 0 || o.Cluster == nil {
+		return runner.Run(ctx, t, jobs, o)
+	}
+	tell := func(r *report.Result) error {
+		if o.OnResult == nil {
+			return nil
+		}
+		return o.OnResult(r)
+	}
+	first := o
+	first.OnResult = func(r *report.Result) error {
+		if r.Status == report.Failed {
+			return nil
+		}
+		return tell(r)
+	}
+	results, err := runner.Run(ctx, t, jobs, first)
+	if err != nil {
+		return results, err
+	}
 	var again []suite.Job
 	var indexes []int
-	for i, r := range outcome.Results {
+	for i, r := range results {
 		if r.Status == report.Failed {
 			again, indexes = append(again, jobs[i]), append(indexes, i)
 		}
 	}
-	if len(again) == 0 {
-		return nil
-	}
-	results, err := runner.Run(ctx, t, again, o)
-	for i, r := range results {
-		// An interruption does not undo a failure.
-		if r.Status != report.Skipped {
-			outcome.Results[indexes[i]], outcome.Retried[Place(r.Scenario)] = r, true
+	slower := o
+	slower.Speed, slower.OnResult = max(1, o.Speed/2), nil
+	later, err := outcome.attempt(ctx, t, again, slower, retries-1)
+	for i, at := range indexes {
+		// A run that has ended skips what is left, which does not undo a failure.
+		if i < len(later) && later[i].Status != report.Skipped {
+			results[at], outcome.Retried[Place(later[i].Scenario)] = later[i], true
+		}
+		if err == nil {
+			err = tell(results[at])
 		}
 	}
-	return err
-}
-
-// markInapplicable skips the scenarios that are not for a cloud controller
-// manager. It finds them by running all on virtual time with lbsim's provider,
-// and seeing in which of them one of the cloud's other controllers takes an object.
-func markInapplicable(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options) ([]suite.Job, error) {
-	var mu sync.Mutex
-	reasons := map[string]string{}
-	rehearsal := runner.Options{Clouds: o.Clouds, Library: o.Library, Seed: o.Seed, Concurrency: o.Concurrency}
-	rehearsal.Configure = func(job suite.Job, config *world.Config) {
-		skip := func(reason string) {
-			mu.Lock()
-			defer mu.Unlock()
-			reasons[Place(job.Scenario)] = reason
-		}
-		config.Provider = func(ctx context.Context, w *world.World, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
-			if w.Config.Legacy {
-				skip("it needs the legacy controller")
-			}
-			reconciling := env.OnReconcile
-			env.OnReconcile = func(o provider.Object) func(error) {
-				if o.Namespace != "" {
-					skip("it needs a controller other than the cloud controller manager")
-				}
-				return reconciling(o)
-			}
-			return w.Cloud.Provider(ctx, env)
-		}
-	}
-	_, err := runner.Run(ctx, t, jobs, rehearsal)
-	jobs = slices.Clone(jobs)
-	for i, job := range jobs {
-		if job.Skip == "" {
-			jobs[i].Skip = reasons[Place(job.Scenario)]
-		}
-	}
-	return jobs, err
+	return results, err
 }

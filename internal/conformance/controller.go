@@ -18,11 +18,15 @@ type Controller struct {
 	Name, Version string
 	// Patience is how long it may be silent while there is work for it.
 	Patience time.Duration
+
+	ingress bool
 }
 
 type preset struct {
 	name, cloud, program string
 	args                 []string
+	// ingress is true of ingress-gce, which takes Ingresses where the others take Services.
+	ingress bool
 }
 
 func presets() []preset {
@@ -30,8 +34,19 @@ func presets() []preset {
 		"--kubeconfig={kubeconfig}", "--cloud-config={cloud-config}", "--controllers=service-lb-controller",
 		"--leader-elect=false", "--configure-cloud-routes=false", "--secure-port=0", "--v=2",
 	}
+	glbc := []string{
+		"--kubeconfig={kubeconfig}", "--config-file-path={cloud-config}", "--running-in-cluster=false", "--leader-elect=false", "--healthz-port=0",
+		// As GKE runs it.
+		"--enable-finalizer-add", "--enable-finalizer-remove", "--enable-v2-frontend-namer",
+		// Its own waits of a second and two minutes, at envtest's usual speed.
+		"--gce-operation-poll-interval=50ms", "--neg-gc-period=6s",
+		// At this level it logs where each sync begins and ends.
+		"--v=4",
+	}
 	return []preset{
-		{"cloud-provider-aws", "aws", "aws-cloud-controller-manager", append([]string{"--cloud-provider=aws"}, manager...)},
+		{name: "cloud-provider-aws", cloud: "aws", program: "aws-cloud-controller-manager", args: append([]string{"--cloud-provider=aws"}, manager...)},
+		{name: "cloud-provider-azure", cloud: "azure", program: "azure-cloud-controller-manager", args: manager},
+		{name: "ingress-gce", cloud: "gce", program: "glbc", args: glbc, ingress: true},
 	}
 }
 
@@ -48,13 +63,13 @@ func Presets() []string {
 // its arguments ahead of the command's, and gives the program if the command is empty.
 func NewController(cloud, presetName string, command []string, patience time.Duration) (*Controller, error) {
 	command = slices.Clone(command)
+	var p preset
 	if presetName != "" {
 		at := slices.IndexFunc(presets(), func(p preset) bool { return p.name == presetName })
 		if at < 0 {
 			return nil, fmt.Errorf("there is no preset %q: choose from %s, or give a command after --", presetName, strings.Join(Presets(), ", "))
 		}
-		p := presets()[at]
-		if p.cloud != cloud {
+		if p = presets()[at]; p.cloud != cloud {
 			return nil, fmt.Errorf("the preset %s is for --cloud %s", p.name, p.cloud)
 		}
 		if len(command) == 0 {
@@ -69,7 +84,7 @@ func NewController(cloud, presetName string, command []string, patience time.Dur
 	if command[0], err = filepath.Abs(program); err != nil {
 		return nil, err
 	}
-	c := &Controller{Command: command, Name: filepath.Base(program), Version: "unknown", Patience: patience}
+	c := &Controller{Command: command, Name: filepath.Base(program), Version: "unknown", Patience: patience, ingress: p.ingress}
 	if info, err := buildinfo.ReadFile(program); err == nil && info.Main.Path != "" {
 		c.Name, c.Version = info.Main.Path, info.Main.Version
 	}

@@ -21,6 +21,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/lbsim/lbsim/internal/child"
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
 	"github.com/lbsim/lbsim/internal/suite"
 	"github.com/lbsim/lbsim/internal/world"
@@ -36,7 +37,9 @@ func (f controllerFault) Error() string { return string(f) }
 type launcher struct {
 	Controller
 	giveUp context.CancelCauseFunc
-	// worked is true once the controller has given any Service a status or an event.
+	// givenUp is the fault for which the run was.
+	givenUp atomic.Pointer[controllerFault]
+	// worked is true once the controller has given any object a status or an event.
 	worked atomic.Bool
 	faults atomic.Int32
 
@@ -72,6 +75,13 @@ func (l *launcher) logOf(s suite.Scenario) string {
 	return l.logs[Place(s)]
 }
 
+// progress tells how far a controller has come with the objects that are its to take.
+type progress interface {
+	// waiting says what it has yet to answer. Attempts whose end may have gone untold are over after a long silence.
+	waiting(longSilence bool) []string
+	stop()
+}
+
 // running is one life of the controller. Both of its APIs are relayed, so that its calls can be seen.
 type running struct {
 	*launcher
@@ -80,7 +90,7 @@ type running struct {
 	servers    []*endpoint.Server
 	process    *child.Process
 	calls      *calls
-	services   *services
+	progress   progress
 	fault      error
 }
 
@@ -89,7 +99,11 @@ func (r *running) start(ctx context.Context, w *world.World, env provider.Env) (
 	if r.dir, err = os.MkdirTemp("", "lbsim-controller-"); err != nil {
 		return err
 	}
-	if r.services, err = watchServices(ctx, w.Cloud, env, &r.worked); err != nil {
+	var readLog func(string)
+	if r.ingress {
+		syncs := newSyncs(env, &r.worked)
+		r.progress, readLog = syncs, syncs.read
+	} else if r.progress, err = watchServices(ctx, w.Cloud, env, &r.worked); err != nil {
 		return err
 	}
 	cloudAPI, err := r.relay(&url.URL{Scheme: "http"}, "", r.calls.toCloud(env.HTTP.Transport))
@@ -111,6 +125,9 @@ func (r *running) start(ctx context.Context, w *world.World, env provider.Env) (
 	}
 	if r.process, err = child.Start("", append(config.Env, "KUBECONFIG="+kubeconfig, "HOME="+r.dir), r.Command[0], args...); err != nil {
 		return err
+	}
+	if readLog != nil {
+		r.process.Follow(readLog)
 	}
 	context.AfterFunc(ctx, r.process.Kill)
 	return nil
@@ -172,7 +189,7 @@ func (r *running) Busy() ([]string, error) {
 		return nil, r.fail("the controller has crashed (" + status + ")")
 	}
 	silence := r.calls.listen(r.process.Runnable())
-	work := r.services.waiting(silence > r.Patience)
+	work := r.progress.waiting(silence > r.Patience)
 	if !r.calls.watching.Load() {
 		work = []string{"it has not begun to watch Services"}
 	}
@@ -188,9 +205,10 @@ func (r *running) Busy() ([]string, error) {
 // fail gives up the whole run on a controller that fails again and again without ever having worked.
 func (r *running) fail(what string) error {
 	const logLines, chances = 15, 3
-	r.fault = controllerFault(what + "; its log ends:" + r.process.LastLines(logLines))
-	if r.faults.Add(1) >= chances && !r.worked.Load() {
-		r.giveUp(r.fault)
+	fault := controllerFault(what + "; its log ends:" + r.process.LastLines(logLines))
+	if r.fault = fault; r.faults.Add(1) >= chances && !r.worked.Load() {
+		r.givenUp.CompareAndSwap(nil, &fault)
+		r.giveUp(cloud.Unsupported("the run was given up, since the controller never got to work"))
 	}
 	return r.fault
 }
@@ -203,8 +221,8 @@ func (r *running) Stop() {
 	for _, server := range r.servers {
 		_ = server.Close()
 	}
-	if r.services != nil {
-		r.services.stop()
+	if r.progress != nil {
+		r.progress.stop()
 	}
 	_ = os.RemoveAll(r.dir)
 }

@@ -21,6 +21,7 @@ type app struct {
 	name      string
 	network   *sim.Network
 	host      *sim.Host
+	scaled    func(time.Duration) time.Duration
 	behaviour atomic.Pointer[echo.Behaviour]
 	// ports and assumed are shared with the directory, so they are replaced, never changed.
 	ports, assumed []podspec.Port
@@ -33,7 +34,7 @@ type app struct {
 
 // plug gives a pod its interface and its host ports.
 func (f *Fleet) plug(p *pod) *app {
-	a := &app{name: p.name, network: f.config.Network, conns: map[*sim.Conn]int{}}
+	a := &app{name: p.name, network: f.config.Network, scaled: f.scaled, conns: map[*sim.Conn]int{}}
 	a.network.Do(func() {
 		if p.obj.Spec.HostNetwork {
 			a.host = p.node.host
@@ -116,7 +117,7 @@ func (a *app) serve(c *sim.Conn) {
 		Name:       a.name,
 		Behaviour:  a.behaviour.Load,
 		Now:        a.network.Time,
-		Sleep:      func(d time.Duration) { a.network.Sleep(d) },
+		Sleep:      func(d time.Duration) { a.network.Sleep(a.scaled(d)) },
 		OnRequest:  func(r echo.Request) { a.arrived(c.Trace(), r) },
 		OnMismatch: func(m echo.Mismatch) { c.Fault(Cause(m), m.String()) },
 	}

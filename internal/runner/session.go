@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -24,8 +25,13 @@ import (
 	"github.com/lbsim/lbsim/internal/world"
 )
 
-// errInterrupted skips what an interrupted run has not finished.
-const errInterrupted = cloud.Unsupported("the run was interrupted")
+// whyEnded skips what a run has not finished. Whoever ends it may give a reason as the context's cause.
+func whyEnded(ctx context.Context) error {
+	if reason, ok := errors.AsType[cloud.Unsupported](context.Cause(ctx)); ok {
+		return reason
+	}
+	return cloud.Unsupported("the run was interrupted")
+}
 
 // realPatience allows for a real cluster that is slow to clean.
 const realPatience = 5 * time.Minute
@@ -67,7 +73,7 @@ func (s *Session) begin(job suite.Job, index int) {
 func (s *Session) pulse() error {
 	s.bubble.Beat()
 	if s.run.ctx.Err() != nil {
-		return errInterrupted
+		return whyEnded(s.run.ctx)
 	}
 	return nil
 }
@@ -79,7 +85,7 @@ func (s *Session) inside(f func() error) error {
 	case s.job.Skip != "":
 		err = cloud.Unsupported(s.job.Skip)
 	case s.run.ctx.Err() != nil:
-		err = errInterrupted
+		err = whyEnded(s.run.ctx)
 	default:
 		if s.bubble == nil {
 			s.bubble = bubble.Open(s.run.t)

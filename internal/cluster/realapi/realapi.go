@@ -133,9 +133,13 @@ func collection(path string) (schema.GroupVersionResource, bool) {
 	return schema.GroupVersionResource{Group: parts[1], Version: parts[2], Resource: parts[len(parts)-1]}, true
 }
 
-// Clean removes every Node, and all else that the clients have made, heeding no finalizer and no grace period.
-func (a *API) Clean(ctx context.Context) error {
+// Clean removes every Node, all else that the clients have made, and whatever is
+// new of some other resources, heeding no finalizer and no grace period.
+func (a *API) Clean(ctx context.Context, others ...schema.GroupVersionResource) error {
 	a.mu.Lock()
+	for _, resource := range others {
+		a.used[resource] = true
+	}
 	resources := slices.Collect(maps.Keys(a.used))
 	a.mu.Unlock()
 	errs := make([]error, len(resources))
