@@ -126,14 +126,34 @@ Feature: Floating IP, and where a packet is addressed when it reaches a node
     Then every request times out
 
   Scenario: Without floating IP, a new node is added to the security rule
-    Given I patch service "web" with:
+    Given I delete service "web"
+    And I apply:
       """yaml
+      apiVersion: v1
+      kind: Service
       metadata:
+        name: web
         annotations:
           service.beta.kubernetes.io/azure-disable-load-balancer-floating-ip: "true"
+      spec:
+        type: LoadBalancer
+        selector: {app: web}
+        ports:
+          - {port: 80, targetPort: 8080}
       """
     When I add a node
     And an internet client sends 40 requests to service "web" on port 80
     Then every request succeeds
     When I delete service "web"
     Then the cloud holds nothing that the cluster created
+
+  @quirk
+  Scenario: Turning floating IP off leaves the frontend's security rule, which outlives the Service
+    Given I patch service "web" with:
+      """yaml
+      metadata:
+        annotations:
+          service.beta.kubernetes.io/azure-disable-load-balancer-floating-ip: "true"
+      """
+    When I delete service "web"
+    Then the diagnosis includes "leaked-resource"

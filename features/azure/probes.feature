@@ -316,6 +316,7 @@ Feature: Which probe a Service gets
 
   Scenario: In shared mode Services with Cluster policy share one probe of kube-proxy
     Given the controller uses the shared health probe
+    And the controller restarts
     When I apply:
       """yaml
       apiVersion: v1

@@ -43,7 +43,7 @@ Feature: What the controller or Azure refuses
       | azure-load-balancer-resource-group            | /subscriptions/1 | invalid resource group annotations     |
       | azure-pip-prefix-id                           | missing          | InvalidResourceReference               |
       | azure-dns-label-name                          | shop.example.com | InvalidDomainNameLabel                 |
-      | azure-additional-public-ips                   | none             | invalid IP address                     |
+      | azure-additional-public-ips                   | none             | unable to parse IP                     |
       | azure-allowed-service-tags                    | FrontDoor        | SecurityRuleInvalidAddressPrefix       |
 
   Scenario Outline: <key> "<value>" on an internal Service
@@ -188,6 +188,14 @@ Feature: What the controller or Azure refuses
       | Microsoft.Network/loadBalancers/write         |
       | Microsoft.Network/networkInterfaces/write     |
       | Microsoft.Network/networkSecurityGroups/write |
+
+  @quirk
+  Scenario: A delete that is forbidden lets the Service go, and leaks its load balancer
+    Given I apply "manifests/web.yaml"
+    And the cloud refuses "LoadBalancers_Delete" with "AuthorizationFailed"
+    When I delete service "web"
+    Then service "web" no longer exists
+    And the diagnosis includes "leaked-resource"
 
   Scenario: The SDK rides out a passing fault
     Given the cloud refuses "Microsoft.Network/loadBalancers/write" with "InternalServerError" 2 times

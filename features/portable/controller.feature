@@ -140,6 +140,6 @@ Feature: What the service controller promises
       Examples:
         | cloud  | action                 | code                |
         | AWS    | DeleteLoadBalancer     | AccessDenied        |
-        | Azure  | LoadBalancers_Delete   | AuthorizationFailed |
+        | Azure  | LoadBalancers_Delete   | ScopeLocked         |
         | GCE    | forwardingRules.delete | forbidden           |
         | Linode | DeleteNodeBalancer     | 403                 |

@@ -114,9 +114,11 @@ func collect[P, T any](ctx context.Context, pager *runtime.Pager[P], items func(
 	return all, nil
 }
 
-func notFound(err error) bool {
+func notFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
+
+func hasStatus(err error, status int) bool {
 	refused, ok := errors.AsType[*azcore.ResponseError](err)
-	return ok && refused.StatusCode == http.StatusNotFound
+	return ok && refused.StatusCode == status
 }
 
 func hasCode(err error, code string) bool {

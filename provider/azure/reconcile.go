@@ -3,6 +3,7 @@ package azure
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
@@ -164,10 +165,12 @@ func (r *reconcile) delete() error {
 		return err
 	}
 	delete(r.granted, r.svc.FullName())
-	for _, b := range []*balancer{lb, other} {
-		if err := r.withdraw(b); err != nil {
-			return err
-		}
+	// Upstream takes "forbidden" to mean that there is nothing to delete, and so leaks the frontend.
+	if err := r.withdraw(lb); err != nil && !hasStatus(err, http.StatusForbidden) && !notFound(err) {
+		return err
+	}
+	if err := r.withdraw(other); err != nil {
+		return err
 	}
 	return r.releaseAddresses(nil, true)
 }

@@ -46,7 +46,7 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 	} else {
 		destinations.Insert(address)
 	}
-	if !open {
+	if !open && !s.Flag(reading.KeyNoFloatingIP) {
 		// An attempt that failed half-way may have left an earlier address in the status.
 		for _, ingress := range s.Status.LoadBalancer.Ingress {
 			destinations.Insert(ingress.IP)

@@ -8,9 +8,13 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 )
 
-func (*account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
+func (a *account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
 	// For any other tenant MSAL asks login.microsoftonline.com whether the authority can be trusted.
 	const tenant, dummy = "adfs", "lbsim"
+	probes := "servicenodeport"
+	if a.sharedProbe.Load() {
+		probes = "shared"
+	}
 	// cloud-provider-azure reads the endpoints only for AzureStackCloud, and keeps the real one for any that is missing.
 	controller, err1 := json.MarshalIndent(map[string]any{
 		"cloud": "AzureStackCloud", "disableAzureStackCloud": true,
@@ -18,6 +22,7 @@ func (*account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
 		"subscriptionId": fake.Subscription, "resourceGroup": fake.ResourceGroup, "location": fake.Location,
 		"vnetName": fake.VirtualNetwork, "subnetName": fake.NodeSubnet, "securityGroupName": fake.SecurityGroup,
 		"vmType": "standard", "loadBalancerSku": "standard", "useInstanceMetadata": false,
+		"clusterServiceLoadBalancerHealthProbeMode": probes,
 	}, "", "  ")
 	endpoints, err2 := json.MarshalIndent(map[string]string{
 		"name":                    "AzureStackCloud",

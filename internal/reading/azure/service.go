@@ -137,7 +137,7 @@ func (s Service) AdditionalAddresses() ([]string, error) {
 	addresses := s.list(KeyAdditional)
 	for _, text := range addresses {
 		if _, err := netip.ParseAddr(text); err != nil {
-			return nil, fmt.Errorf("invalid service annotation %s:%s: invalid IP address `%s`", KeyAdditional, s.Annotations[KeyAdditional], text)
+			return nil, fmt.Errorf("invalid service annotation %s:%s: invalid CIDR `%s`: %w", KeyAdditional, s.Annotations[KeyAdditional], text, err)
 		}
 	}
 	return addresses, nil
