@@ -4,7 +4,8 @@ kubernetes=1.34.3
 suite=trixie
 image=lbsim.invalid/node:v$kubernetes
 cache=${LBSIM_KIND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lbsim/kind}
-debian=$cache/debian-$suite
+packages=systemd,containerd,runc,crun,containernetworking-plugins,iptables,nftables,conntrack,iproute2,procps,etcd-server,tini
+debian=$cache/debian-$suite-$(cksum <<<"$packages" | cut -d' ' -f1)
 programs=$cache/kubernetes-$kubernetes
 engine=$cache/engine-$suite
 

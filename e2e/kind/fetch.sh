@@ -27,11 +27,10 @@ fetch_debian() {
 	url=$(mirror)
 	[ -n "$url" ] || die "apt has no Debian mirror configured"
 	say "bootstrapping Debian $suite (about two minutes)"
-	rm -rf "$work" "$debian" "$engine"
+	rm -rf "$work" "$cache"/debian-* "$engine"
 	mkdir -p "$work" "$engine"
 	(cd "$work" && apt-get -qq -o APT::Sandbox::User=root download debootstrap && dpkg-deb -x debootstrap_*.deb .)
-	DEBOOTSTRAP_DIR=$work/usr/share/debootstrap unshare --mount "$work/usr/sbin/debootstrap" --variant=minbase \
-		--include=systemd,containerd,runc,containernetworking-plugins,iptables,nftables,conntrack,iproute2,procps,etcd-server,tini \
+	DEBOOTSTRAP_DIR=$work/usr/share/debootstrap unshare --mount "$work/usr/sbin/debootstrap" --variant=minbase --include="$packages" \
 		"$suite" "$debian" "$url" >"$work/log" 2>&1 || { tail "$work/log" >&2; die "debootstrap failed"; }
 
 	# Docker is unpacked beside the tree, so that it stays out of the node image.

@@ -56,7 +56,8 @@ finish() {
 	pack "$tree" "lbsim.invalid/$1:$2" "{$path${4:-}}" "$node/kind/images/$3/$1.tar"
 }
 
-path='"Env":["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin","container=docker"]'
+# All the nodes share a few cores, so their Go programs trade memory for CPU.
+path='"Env":["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin","container=docker","GOGC=300","GOMAXPROCS=1"]'
 node=$work/node
 cp -al "$debian" "$node"
 cp -r --remove-destination "$here/node/." "$node"
@@ -87,7 +88,8 @@ plugins=$(chroot "$debian" sh -c 'echo /usr/lib/*/xtables/*.so')
 # shellcheck disable=SC2086
 borrow "$tree" /usr/sbin/{xtables-nft-multi,conntrack} $plugins
 cp "$debian/etc/protocols" "$tree/etc/"
-for link in ip{,6}tables{,-save,-restore}; do ln -s xtables-nft-multi "$tree/usr/sbin/$link"; done
+# Without ip6tables, kube-proxy keeps no second set of rules.
+for link in iptables{,-save,-restore}; do ln -s xtables-nft-multi "$tree/usr/sbin/$link"; done
 finish kube-proxy "v$kubernetes" all
 
 pack "$node" "$image" "{$path,\"Entrypoint\":[\"/usr/local/bin/entrypoint\"],\"StopSignal\":\"SIGRTMIN+3\"}" "$work/node.tar"

@@ -70,9 +70,13 @@ func nodeName(number int) string { return "node-" + strconv.Itoa(number) }
 // a kubelet keeps the addresses that it finds on its Node, which are those of the simulated network.
 func layout(workers int) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
-		Networking:           v1alpha4.Networking{DisableDefaultCNI: true},
-		KubeadmConfigPatches: []string{"kind: InitConfiguration\nskipPhases: [preflight, addon/coredns, addon/kube-proxy]"},
-		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
+		Networking: v1alpha4.Networking{DisableDefaultCNI: true},
+		KubeadmConfigPatches: []string{
+			"kind: InitConfiguration\nskipPhases: [preflight, addon/coredns, addon/kube-proxy]",
+			// No step reads the kubelets' events, and each is a write to etcd.
+			"kind: KubeletConfiguration\neventRecordQPS: 1\neventBurst: 1",
+		},
+		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
 	}
 	for i := range workers {
 		patch := "kind: JoinConfiguration\nnodeRegistration:\n  name: " + nodeName(i+1) + "\n  kubeletExtraArgs: {cloud-provider: external}"

@@ -4,20 +4,17 @@ package kind
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
@@ -27,7 +24,7 @@ import (
 
 type options struct {
 	image, name, agent string
-	nodes              int
+	nodes, clusters    int
 	keep               bool
 }
 
@@ -39,9 +36,10 @@ func Definition() cluster.Definition {
 		flags.StringVar(&o.image, "kind-image", "", "the node `image` of a kind cluster (default: kind's own)")
 		flags.StringVar(&o.name, "kind-name", "", "the `name` of the kind cluster: one that lbsim made and kept is used again")
 		flags.IntVar(&o.nodes, "kind-nodes", workers, "how many nodes a new kind cluster has; a scenario that needs more is skipped")
+		flags.IntVar(&o.clusters, "kind-clusters", 1, "how many kind clusters there are, and so how many scenarios run at once")
 		flags.StringVar(&o.agent, "kind-agent", "", "the `file` of lbsim-agent, built for Linux (default: the one beside lbsim, or else Go builds it)")
 		flags.BoolVar(&o.keep, "keep", false, "leave the kind cluster running, for --kind-name")
-		return func(ctx context.Context, log io.Writer) (cluster.Cluster, error) { return start(ctx, o, log) }
+		return func(ctx context.Context, log io.Writer) (cluster.Cluster, error) { return startPool(ctx, o, log) }
 	}}
 }
 
@@ -68,9 +66,12 @@ func (c *realCluster) say(format string, args ...any) {
 }
 
 func (o options) check() error {
-	const mostNodes, longestName = 20, 40
+	const mostNodes, mostClusters, longestName = 20, 32, 40
 	if o.nodes < 1 || o.nodes > mostNodes {
 		return fmt.Errorf("--kind-nodes must be from 1 to %d", mostNodes)
+	}
+	if o.clusters < 1 || o.clusters > mostClusters {
+		return fmt.Errorf("--kind-clusters must be from 1 to %d", mostClusters)
 	}
 	if o.name != "" && (len(o.name) > longestName || len(validation.IsDNS1123Label(o.name)) > 0) {
 		return fmt.Errorf("--kind-name takes up to %d lower-case letters, digits and hyphens, not %q", longestName, o.name)
@@ -78,16 +79,7 @@ func (o options) check() error {
 	return nil
 }
 
-func start(ctx context.Context, o options, log io.Writer) (_ cluster.Cluster, err error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	if o.name == "" {
-		o.name = "lbsim-" + strings.ToLower(rand.Text()[:6])
-	}
-	if o.image == "" {
-		o.image = defaults.Image
-	}
+func start(ctx context.Context, o options, log io.Writer) (_ *realCluster, err error) {
 	c := &realCluster{options: o, log: log, began: time.Now(), generation: uint64(time.Now().Unix())}
 	c.provider = kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(progress{c}))
 	architecture, err := engineArchitecture(ctx)

@@ -21,8 +21,9 @@ import (
 type loan struct {
 	*realCluster
 	cluster.Want
-	ctx    context.Context
-	config fleet.Config
+	ctx     context.Context
+	config  fleet.Config
+	release func()
 	// working counts the goroutines that must end before the next world begins.
 	working sync.WaitGroup
 
@@ -36,8 +37,8 @@ func (c *realCluster) tooSmall() error {
 	return cloud.Unsupported(fmt.Sprintf("it needs more nodes than the kind cluster's %d: see --kind-nodes", len(c.machines)))
 }
 
-// Lend implements [cluster.Cluster].
-func (c *realCluster) Lend(ctx context.Context, want cluster.Want) (cluster.Loan, error) {
+// lend calls release when the world has returned the cluster.
+func (c *realCluster) lend(ctx context.Context, want cluster.Want, release func()) (cluster.Loan, error) {
 	const quiet = 300 * time.Millisecond
 	if want.Nodes > len(c.machines) {
 		return cluster.Loan{}, c.tooSmall()
@@ -45,7 +46,7 @@ func (c *realCluster) Lend(ctx context.Context, want cluster.Want) (cluster.Loan
 	if err := c.clean(ctx); err != nil {
 		return cluster.Loan{}, err
 	}
-	l := &loan{realCluster: c, Want: want, ctx: ctx}
+	l := &loan{realCluster: c, Want: want, ctx: ctx, release: release}
 	return cluster.Loan{Client: c.api.Client, Dynamic: c.api.Dynamic, Quiet: quiet, Equip: l.equip, Return: l.end}, nil
 }
 
@@ -59,6 +60,7 @@ func (l *loan) end() error {
 	for _, m := range l.machines {
 		m.node.Store(nil)
 	}
+	l.release()
 	return nil
 }
 

@@ -123,7 +123,7 @@ func ownScript(addresses []netip.Addr) string {
 func proxyScript(hostname string, pods netip.Prefix, speed float64) string {
 	return stopProxy + fmt.Sprintf(`
 cd %[1]s
-PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin chroot %[2]s kube-proxy --kubeconfig=%[1]s/kubeconfig --proxy-mode=iptables \
+GOGC=300 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin chroot %[2]s kube-proxy --kubeconfig=%[1]s/kubeconfig --proxy-mode=iptables \
 	--hostname-override=%[3]s --cluster-cidr=%[4]s --iptables-min-sync-period=%.3[5]fs --oom-score-adj=0 --conntrack-max-per-core=0 \
 	--conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0 >log 2>&1 </dev/null &
 echo $! >pid
@@ -134,13 +134,14 @@ echo $! >pid
 func awaitRuleScript(port string) string {
 	return fmt.Sprintf(`
 cd %s
+sleep 0.05
 until iptables-save -t nat | grep -q -- %s'"\? .*-j DNAT'; do
 	if [ ! -e /proc/$(cat pid)/exe ] || ((SECONDS > 120)); then
 		echo "kube-proxy does not sync its rules:"
 		tail -n 5 log
 		exit 1
 	fi
-	sleep 0.$((SECONDS < 2 ? 0 : 2))5
+	sleep 0.$((SECONDS < 2 ? 1 : 3))
 done
 `, proxyFolder, quote(port))
 }

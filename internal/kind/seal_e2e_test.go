@@ -24,10 +24,9 @@ func TestNoPacketLeavesTheCluster(t *testing.T) {
 	if name == "" {
 		t.Fatal("run this with make e2e-kind, which makes the cluster")
 	}
-	started, err := start(t.Context(), options{name: name, nodes: 1, image: os.Getenv("LBSIM_KIND_IMAGE"), agent: os.Getenv("LBSIM_KIND_AGENT")}, t.Output())
+	c, err := start(t.Context(), options{name: name, nodes: 1, image: os.Getenv("LBSIM_KIND_IMAGE"), agent: os.Getenv("LBSIM_KIND_AGENT")}, t.Output())
 	must(t, err)
-	defer func() { must(t, started.Close()) }()
-	c := started.(*realCluster)
+	defer func() { must(t, c.Close()) }()
 
 	gateways, err := docker(t.Context(), "network", "inspect", "kind", "--format", "{{range .IPAM.Config}}{{.Gateway}} {{end}}")
 	must(t, err)
@@ -49,7 +48,7 @@ func TestNoPacketLeavesTheCluster(t *testing.T) {
 	began := time.Now()
 	network := sim.NewNetwork(sim.Config{Clock: func() time.Duration { return time.Since(began) }})
 	go network.Run(ctx)
-	loan, err := c.Lend(ctx, cluster.Want{Nodes: 1, Speed: 1, Fail: func(err error) { t.Error(err) }})
+	loan, err := c.lend(ctx, cluster.Want{Nodes: 1, Speed: 1, Fail: func(err error) { t.Error(err) }}, func() {})
 	must(t, err)
 	defer func() { cancel(); must(t, loan.Return()); network.Close() }()
 	config := fleet.Config{Network: network, Activity: &settle.Activity{}, Pods: netip.MustParsePrefix("10.240.0.0/12")}
