@@ -14,11 +14,12 @@ bin=$(cd "$1" && pwd)
 shift
 export LBSIM_KIND_NAME=lbsim-e2e-$$ LBSIM_KIND_AGENT=$bin/lbsim-agent
 kind=(--kind-name "$LBSIM_KIND_NAME" --kind-image "${LBSIM_KIND_IMAGE:-}")
+clusters=${LBSIM_KIND_CLUSTERS:-2}
 if [ $# -gt 0 ]; then
-	exec "$bin/lbsim" run --cluster embedded,kind "${kind[@]}" --format progress "$@"
+	exec "$bin/lbsim" run --cluster embedded,kind "${kind[@]}" --kind-clusters "$clusters" --format progress "$@"
 fi
 
-containers() { docker ps --all --quiet --filter "label=io.x-k8s.kind.cluster=$LBSIM_KIND_NAME"; }
+containers() { docker ps --all --quiet --filter label=io.x-k8s.kind.cluster --filter "name=^$LBSIM_KIND_NAME-"; }
 log=$(mktemp)
 trap 'containers | xargs -r docker rm --force --volumes >/dev/null; rm -f "$log"' EXIT
 fail() { cat "$log" >&2; say "$*"; exit 1; }
@@ -40,7 +41,7 @@ wait $! || status=$?
 [[ $status = 130 && -z $(containers) ]] || fail "the status is $status, and these are left: $(containers)"
 
 say "the tagged scenarios pass on both clusters"
-"$bin/lbsim" run --cluster embedded,kind "${kind[@]}" --keep --format progress --tags @kind features scenarios | tee "$log"
+"$bin/lbsim" run --cluster embedded,kind "${kind[@]}" --kind-clusters "$clusters" --keep --format progress --tags @kind features scenarios | tee "$log"
 ! grep -q skipped "$log" || die "a tagged scenario was skipped"
 
 say "no simulated packet leaves the cluster"
