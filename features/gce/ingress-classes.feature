@@ -107,6 +107,7 @@ Feature: Which Ingresses GKE takes, and what it makes of them
     When an internet client sends 5 requests to ingress "web" on port 80
     Then every request fails
     When I delete ingress "web"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
 
   Scenario: Handing an Ingress to another controller removes its load balancer
@@ -123,6 +124,7 @@ Feature: Which Ingresses GKE takes, and what it makes of them
         defaultBackend:
           service: {name: web, port: {number: 80}}
       """
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
     And ingress "web" has no finalizers
 

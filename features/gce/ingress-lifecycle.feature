@@ -37,6 +37,7 @@ Feature: What the Ingress controller makes, reports and removes
   Scenario: Deleting the Ingress removes everything, the NEGs included
     Given I apply "manifests/ingress-internal.yaml"
     When I delete ingress "web"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
 
   Scenario: A backend stays while another Ingress sends to it
@@ -57,14 +58,28 @@ Feature: What the Ingress controller makes, reports and removes
     And a VPC client sends 10 requests to ingress "other" on port 80
     Then every request succeeds
     When I delete ingress "other"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
+
+  @quirk @needs-virtual-time
+  Scenario: A deleted Service is reported only at the Ingress's next sync
+    Given I apply "manifests/ingress-external.yaml"
+    When I delete service "web"
+    Then ingress "web" has no Warning events
+    When 10 minutes pass
+    Then ingress "web" has a Warning event containing "could not find service"
 
   Scenario: Deleting the Service first leaves nothing behind either
     Given I apply "manifests/ingress-external.yaml"
     When I delete service "web"
+    And I patch ingress "web" with:
+      """yaml
+      metadata: {labels: {edited: "true"}}
+      """
     Then ingress "web" has a Warning event containing "could not find service"
     And the cloud still holds "network endpoint group"
     When I delete ingress "web"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
 
   Scenario: Deleting the cluster first orphans the load balancer

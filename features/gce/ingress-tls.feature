@@ -26,6 +26,7 @@ Feature: HTTPS on an Ingress
     Then every request succeeds
     And the client sees a certificate for "shop.example.com"
     When I delete ingress "web"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
 
   Scenario: Pre-shared certificates come first, and the client's SNI picks among them all

@@ -191,6 +191,7 @@ Feature: Network endpoint groups, instance groups and readiness gates
       """
     Then the cloud still holds "web-neg"
     When I delete service "web"
+    And 3 minutes pass
     Then the cloud holds nothing that the cluster created
 
   Scenario: An annotation that is not JSON is reported on the Service

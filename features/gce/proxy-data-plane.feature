@@ -65,6 +65,7 @@ Feature: What the proxies of an Ingress do with requests
       | gce          | an internet client | 502    |
       | gce-internal | a VPC client       | 504    |
 
+  @needs-virtual-time
   Scenario: A GET that meets a failed node is tried again, and a POST is not
     Given I apply "manifests/proxy-gce-internal.yaml"
     When "node-2" fails without waiting
@@ -91,6 +92,7 @@ Feature: What the proxies of an Ingress do with requests
     And an internet client at "203.0.113.7" sends 5 requests to ingress "web" on port 80
     Then every request succeeds
 
+  @needs-virtual-time
   Scenario: An idle client connection is closed after 610 seconds
     Given I apply "manifests/proxy-gce.yaml"
     And an internet client opens a connection to ingress "web" on port 80

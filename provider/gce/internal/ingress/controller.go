@@ -72,8 +72,11 @@ func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
 	}
 }
 
-func (c *Controller) serviceChanged(before, after *corev1.Service) {
-	svc := kube.Latest(before, after)
+// serviceChanged passes over a deletion, as ingress-gce does: the next sync finds it out.
+func (c *Controller) serviceChanged(_, svc *corev1.Service) {
+	if svc == nil {
+		return
+	}
 	c.enqueueIf(func(ing *networkingv1.Ingress) bool {
 		return slices.ContainsFunc(gke.RefsOf(ing), func(r gke.Ref) bool { return r.Namespace == svc.Namespace && r.Name == svc.Name })
 	})
