@@ -5,7 +5,11 @@ import (
 	"regexp"
 	"sync"
 	"testing"
+
+	"github.com/lbsim/lbsim/internal/testmain"
 )
+
+func TestMain(m *testing.M) { testmain.Run(m) }
 
 // asTest gives an example the *testing.T that virtual time needs. The name is the example's, for -run to match.
 func asTest(name string, f func(*testing.T)) {

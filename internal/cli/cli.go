@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lbsim/lbsim/internal/bubble"
+	"github.com/lbsim/lbsim/internal/collector"
 	"github.com/lbsim/lbsim/internal/manifest"
 	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/report"
@@ -33,10 +34,7 @@ func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // Main runs the command line and exits.
 func Main() {
-	// A world's live heap is a few megabytes, so the default pace would collect without pause.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		collectRarely()
-	}
+	collector.Pace(1)
 	bubble.Main(func(t *testing.T) int {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

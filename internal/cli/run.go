@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
+	"github.com/lbsim/lbsim/internal/collector"
 	"github.com/lbsim/lbsim/internal/htmlreport"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/runner"
@@ -72,6 +73,7 @@ func (f *runFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
 		}
 	}
 	f.options.OnResult = outputs.add
+	collector.Pace(min(f.options.Concurrency, len(jobs)))
 	runs, took, err := f.runOnEach(cmd, t, chosen, jobs)
 	results := slices.Concat(runs...)
 	if len(runs) > 0 {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cucumber/godog"
@@ -72,7 +72,7 @@ type run struct {
 // Run returns a result for each job. When ctx ends, the jobs that are left are skipped.
 func Run(ctx context.Context, t *testing.T, jobs []suite.Job, o Options) ([]*report.Result, error) {
 	if len(jobs) == 0 {
-		return nil, nil // godog would look for files of its own
+		return nil, nil
 	}
 	if o.Cluster != nil {
 		o.Concurrency, t = cluster.Worlds(o.Cluster), nil
@@ -80,20 +80,34 @@ func Run(ctx context.Context, t *testing.T, jobs []suite.Job, o Options) ([]*rep
 	r := &run{Options: o, t: t, jobs: jobs, results: make([]*report.Result, len(jobs))}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	defer r.stop()
-	features := make([]godog.Feature, len(jobs))
-	for i, job := range jobs {
-		features[i] = godog.Feature{Name: fmt.Sprintf("%s#%d", job.File, i), Contents: flatten(job.Scenario)}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range max(1, min(o.Concurrency, len(jobs))) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(jobs); i = int(next.Add(1)) - 1 {
+				r.one(i)
+			}
+		})
 	}
-	options := &godog.Options{Format: "progress", Output: io.Discard, Concurrency: o.Concurrency, FeatureContents: features}
-	godog.TestSuite{Name: "lbsim", ScenarioInitializer: r.initialize, Options: options}.Run()
+	workers.Wait()
 	if r.told < len(jobs) {
 		return r.results[:r.told], fmt.Errorf("godog did not run %s:%d", jobs[r.told].File, jobs[r.told].Line)
 	}
 	return r.results, r.err
 }
 
-// initialize is called by godog before each scenario.
-func (r *run) initialize(sc *godog.ScenarioContext) {
+// one gives a job a godog suite of its own. One for all would read every job before the
+// first began, and keep each step to the end for the garbage collector to walk again and again.
+func (r *run) one(index int) {
+	feature := godog.Feature{Name: r.jobs[index].File, Contents: flatten(r.jobs[index].Scenario)}
+	godog.TestSuite{
+		Name:                "lbsim",
+		ScenarioInitializer: func(sc *godog.ScenarioContext) { r.initialize(sc, index) },
+		Options:             &godog.Options{Format: "progress", Output: io.Discard, FeatureContents: []godog.Feature{feature}},
+	}.Run()
+}
+
+func (r *run) initialize(sc *godog.ScenarioContext, index int) {
 	s := &Session{run: r}
 	if r.Custom != nil {
 		r.Custom(func(pattern string, step any) { sc.Step(pattern, step) }, s)
@@ -101,9 +115,7 @@ func (r *run) initialize(sc *godog.ScenarioContext) {
 	// The plan has already matched the built-in steps.
 	sc.Step(anyStep, s.runPlanned)
 
-	var index int
-	sc.Before(func(ctx context.Context, scenario *godog.Scenario) (context.Context, error) {
-		index, _ = strconv.Atoi(scenario.Uri[strings.LastIndex(scenario.Uri, "#")+1:])
+	sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {
 		s.begin(r.jobs[index], index)
 		return ctx, nil
 	})

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/world"
@@ -75,6 +76,8 @@ func vocabulary(pattern string, placeholder *regexp.Regexp) string {
 type Library struct {
 	Definitions []*Definition
 	patience    *regexp.Regexp
+	// matched holds the Call for each text and cloud. Suites repeat their steps, and are matched before anything can run.
+	matched sync.Map
 }
 
 // NewLibrary returns the common steps and those of each cloud.
@@ -90,7 +93,7 @@ func NewLibrary(clouds []cloud.Definition) *Library {
 	for _, d := range all {
 		d.regexp = regexp.MustCompile("^(?:" + vocabulary(d.pattern, placeholder) + ")$")
 	}
-	return &Library{all, regexp.MustCompile(`,? without waiting(:| with:)?$`)}
+	return &Library{Definitions: all, patience: regexp.MustCompile(`,? without waiting(:| with:)?$`)}
 }
 
 func cloudStep(c cloud.Definition, step cloud.Step) *Definition {
@@ -106,19 +109,30 @@ func cloudStep(c cloud.Definition, step cloud.Step) *Definition {
 }
 
 // Match returns a call of the step that text is. Where several clouds word a step alike, it takes that of cloudName.
-func (l *Library) Match(text, cloudName string) (call Call, found bool) {
-	text = strings.TrimSpace(text)
+func (l *Library) Match(text, cloudName string) (Call, bool) {
+	key := [2]string{text, cloudName}
+	known, seen := l.matched.Load(key)
+	if !seen {
+		known = l.match(strings.TrimSpace(text), cloudName)
+		l.matched.Store(key, known)
+	}
+	call := known.(Call)
+	call.groups = slices.Clone(call.groups)
+	return call, call.Definition != nil
+}
+
+func (l *Library) match(text, cloudName string) (call Call) {
 	plain := l.patience.ReplaceAllString(text, "$1")
 	for _, d := range l.Definitions {
 		groups := d.regexp.FindStringSubmatch(plain)
 		if groups == nil || plain != text && d.Group != TheWorld && d.Group != Changes {
 			continue
 		}
-		if call, found = (Call{Definition: d, groups: groups, wait: plain == text}), true; d.Cloud == "" || d.Cloud == cloudName {
+		if call = (Call{Definition: d, groups: groups, wait: plain == text}); d.Cloud == "" || d.Cloud == cloudName {
 			break
 		}
 	}
-	return call, found
+	return call
 }
 
 // Legend explains the notation and the placeholders of the steps' usage.

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,17 +14,18 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/testmain"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
 // TestMain keeps the property test short and repeatable. -rapid.checks and -rapid.seed override that.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.checks": "8", "rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "8", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
 	}
-	os.Exit(m.Run())
+	testmain.Run(m)
 }
 
 // A move is one thing that happens. With Pause it is not waited for.

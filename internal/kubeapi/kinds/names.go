@@ -42,8 +42,8 @@ var known = sync.OnceValue(func() []Kind {
 })
 
 // Known lists the stable built-in kinds, and the custom ones that clouds'
-// load-balancer controllers bring.
-func Known() []Kind { return slices.Clone(known()) }
+// load-balancer controllers bring. The caller may append to the list, and must not change it.
+func Known() []Kind { return slices.Clip(known()) }
 
 // AnswersTo reports whether kubectl would take the name for this kind: its
 // singular, plural or short name in any case, with or without ".group".
@@ -52,15 +52,15 @@ func (k Kind) AnswersTo(name string) bool {
 	if qualified && group != k.Group && group != k.Version+"."+k.Group {
 		return false
 	}
-	return strings.EqualFold(name, k.Kind) || name == k.Resource || name != "" && name == shortName(k.Kind)
+	return strings.EqualFold(name, k.Kind) || name == k.Resource || name != "" && name == shortNames()[k.Kind]
 }
 
-func shortName(kind string) string {
+var shortNames = sync.OnceValue(func() map[string]string {
 	return map[string]string{
 		"Service": "svc", "Ingress": "ing", "Pod": "po", "Node": "no", "Namespace": "ns", "ConfigMap": "cm", "Endpoints": "ep",
 		"Event": "ev", "ServiceAccount": "sa", "Deployment": "deploy", "DaemonSet": "ds", "StatefulSet": "sts", "ReplicaSet": "rs",
 		"PodDisruptionBudget": "pdb", "NetworkPolicy": "netpol", "HorizontalPodAutoscaler": "hpa", "CronJob": "cj",
 		"PersistentVolume": "pv", "PersistentVolumeClaim": "pvc", "CustomResourceDefinition": "crd",
 		"ManagedCertificate": "mcrt", "ServiceNetworkEndpointGroup": "svcneg",
-	}[kind]
-}
+	}
+})

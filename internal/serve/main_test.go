@@ -1,0 +1,9 @@
+package serve
+
+import (
+	"testing"
+
+	"github.com/lbsim/lbsim/internal/testmain"
+)
+
+func TestMain(m *testing.M) { testmain.Run(m) }
