@@ -49,7 +49,7 @@ func ExampleSuite() {
 	asTest("ExampleSuite", func(t *testing.T) {
 		results, err := suite.Results(t)
 		if err != nil {
-			t.Fatal(err)
+			fmt.Println(err)
 		}
 		for _, r := range results {
 			fmt.Printf("%s on %s: %v\n", r.Name, r.Cloud, r.Err)
