@@ -110,3 +110,9 @@ CONTROLLERS ?= aws azure gce
 .PHONY: e2e-upstream
 e2e-upstream: build
 	e2e/upstream/run bin/lbsim "$(CONTROLLERS)" $(PATHS)
+
+# Fuzzes each target, or those that match TARGETS, for FUZZTIME. A failing input is left in testdata/fuzz, as a test.
+FUZZTIME ?= 30s
+.PHONY: fuzz
+fuzz:
+	e2e/fuzz $(FUZZTIME) '$(TARGETS)'

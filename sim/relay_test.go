@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lbsim/lbsim/sim/internal/tcp"
 )
 
 // A scriptedKernel stands in for a real machine.
@@ -91,4 +93,55 @@ func TestRealNodeIsReadOffItsPackets(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzNodeAnswer has a node answer a SYN and a datagram with damaged packets. Both clients must still come to an end.
+func FuzzNodeAnswer(f *testing.F) {
+	for at := range uint8(12) {
+		f.Add(at%4 == 1, at%3 == 1, 4*at, []byte{at})
+	}
+	f.Fuzz(func(t *testing.T, refuse, toPod bool, at uint8, damage []byte) {
+		n := NewNetwork(Config{})
+		defer n.Close()
+		answers, ended := 0, 0
+		act := func(k *scriptedKernel, p *packet, id uint16) {
+			reply := &packet{flow: p.reversed()}
+			if reply.Flags, reply.Ack = tcp.SYN|tcp.ACK, p.Seq+1; refuse {
+				reply = p.refusal()
+			}
+			// Two ends that each answer what they did not expect would never stop.
+			if answers++; answers > 50 {
+				return
+			}
+			data := bytesOf(t, reply, id)
+			copy(data[int(at)%len(data):], damage)
+			_, _, malformed := decode(slices.Clone(data))
+			if toPod {
+				_ = k.node.Delivered(slices.Clone(data))
+			}
+			if err := k.node.Emit(data, toPod); (err == nil) != (malformed == nil) {
+				t.Errorf("Emit says %v of a packet that decodes with %v", err, malformed)
+			}
+		}
+		n.Do(func() {
+			node := n.AddNode(NodeConfig{Name: "node-1", Address: netip.MustParseAddr("10.0.0.4"), Pods: netip.MustParsePrefix("10.240.1.0/24")})
+			node.SetRelay(&scriptedKernel{t, node, act})
+			node.AddPod("web-1", netip.MustParseAddr("10.240.1.2"))
+			client, _ := n.AddHost("client", netip.MustParseAddr("10.0.200.5"), InRegion)
+			port := netip.MustParseAddrPort("10.0.0.4:30080")
+			n.Go(func() {
+				_, _ = client.DialUDP(port).Exchange([]byte("hello"), 2*time.Second, &Trace{})
+				ended++
+			})
+			n.Go(func() {
+				if c, err := client.Dial(port, 2*time.Second, &Trace{}); err == nil {
+					c.Close()
+				}
+				ended++
+			})
+		})
+		if n.Advance(3 * time.Second); ended != 2 {
+			t.Errorf("%d of 2 clients came to an end", ended)
+		}
+	})
 }

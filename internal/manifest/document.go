@@ -107,6 +107,7 @@ func parseYAML(text string) (roots []*yaml.Node, err error) {
 	for {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			keepBareTags(text, roots)
 			return roots, nil
 		} else if err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -168,4 +169,29 @@ func describe(value any) string {
 		return "nothing"
 	}
 	return "a map"
+}
+
+// keepBareTags makes text of a value such as "! 80", as kubectl does (YAML 1.2, section 6.9.1).
+// The parser drops that tag, but no plain value can begin with "!", so the source tells.
+func keepBareTags(text string, roots []*yaml.Node) {
+	if !strings.Contains(text, "!") {
+		return
+	}
+	var lines [][]rune
+	for line := range strings.Lines(text) {
+		lines = append(lines, []rune(line))
+	}
+	var walk func(nodes []*yaml.Node)
+	walk = func(nodes []*yaml.Node) {
+		for _, n := range nodes {
+			walk(n.Content)
+			if n.Kind != yaml.ScalarNode || n.Style != 0 || isMerge(n) || n.Line < 1 || n.Line > len(lines) {
+				continue
+			}
+			if line := lines[n.Line-1]; 0 < n.Column && n.Column <= len(line) && line[n.Column-1] == '!' {
+				n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
+			}
+		}
+	}
+	walk(roots)
 }

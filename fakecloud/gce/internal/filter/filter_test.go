@@ -66,8 +66,9 @@ func FuzzParse(f *testing.F) {
 		f.Add(expression)
 	}
 	f.Fuzz(func(t *testing.T, expression string) {
+		_, unbalanced := filter.Parse(expression)
 		once, err := filter.Parse("(" + expression + ")")
-		if err != nil {
+		if err != nil || unbalanced != nil {
 			return
 		}
 		matches := once(resource)
