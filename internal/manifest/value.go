@@ -135,6 +135,10 @@ func scalar(n *yaml.Node) (any, error) {
 	if number, err := strconv.ParseInt(n.Value, 0, 64); err == nil && n.Style == 0 {
 		return number, nil
 	}
+	// The parser takes a sign after "0o", and kubectl's does not.
+	if digits, octal := strings.CutPrefix(strings.ReplaceAll(n.Value, "_", ""), "0o"); octal && n.Style == 0 && strings.ContainsAny(digits, "+-") {
+		return n.Value, nil
+	}
 	var value any
 	if n.Decode(&value) != nil {
 		return nil, fmt.Errorf("the value is not a valid %s", n.Tag)
