@@ -53,6 +53,9 @@ func tableOutcomes() []*Definition {
 
 func columnsAmong(known ...string) func(Call) error {
 	return func(c Call) error {
+		if len(c.Table[0]) == 0 {
+			return fmt.Errorf("the table has no columns: give it a heading such as | %s |", strings.Join(known, " | "))
+		}
 		for _, column := range c.Table[0] {
 			if !slices.Contains(known, strings.ToLower(column)) {
 				return fmt.Errorf("the table has no column %q: its first row names some of %s", column, prose.List(known))
