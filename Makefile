@@ -67,7 +67,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=lbsim_$(VERSION)_$${os}_$$arch; \
 		mkdir -p dist/$$name; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -gcflags=all=-dwarf=false \
 			-ldflags='-s -w -X github.com/lbsim/lbsim/internal/cli.version=$(VERSION)' -o dist/$$name/ ./cmd/lbsim; \
 		cp LICENSE README.md dist/$$name/; \
 		if [ $$os = windows ]; then (cd dist/$$name && zip -q ../$$name.zip *); \
