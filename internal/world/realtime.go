@@ -41,13 +41,20 @@ func (w *World) Scaled(d time.Duration) time.Duration {
 	return time.Duration(float64(d) / w.Config.Speed)
 }
 
-// passWhileRetrying lets d go by in full for as long as a controller is failing, since its back-off follows no speed.
-func (w *World) passWhileRetrying(d time.Duration) error {
+// passAtSpeed shortens d, but lets it go by in full for as long as a controller is failing, since its back-off follows no speed.
+func (w *World) passAtSpeed(d time.Duration) error {
+	failing := !w.attempts.none()
+	if !failing || d <= shortestSettleLimit {
+		if err := w.pass(w.Scaled(d)); err != nil || !failing && w.attempts.none() {
+			return err
+		}
+	}
 	if d > shortestSettleLimit {
 		return cloud.Unsupported(fmt.Sprintf("it waits %v for a controller's retries, which --speed does not hasten", d))
 	}
-	earliest := w.Now() + w.Scaled(d)
-	if err := w.await(d, d, func() bool { return w.Now() >= earliest && w.attempts.none() }); !errors.Is(err, errTimeUp) {
+	// A retry's first call may succeed before its next one fails.
+	recovered := w.steadily(func() bool { return w.attempts.none() && w.activity.Idle() })
+	if err := w.await(d-w.Scaled(d), d, recovered); !errors.Is(err, errTimeUp) {
 		return err
 	}
 	return nil

@@ -91,10 +91,13 @@ func (w *World) settled() bool {
 
 // Pass lets d go by, at the world's speed.
 func (w *World) Pass(d time.Duration) error {
-	if w.Scaled(d) < d && !w.attempts.none() {
-		return w.passWhileRetrying(d)
+	if w.Scaled(d) < d {
+		return w.passAtSpeed(d)
 	}
-	d = w.Scaled(d)
+	return w.pass(d)
+}
+
+func (w *World) pass(d time.Duration) error {
 	w.horizon = w.Now() + d
 	if err := w.await(d, d, func() bool { return false }); !errors.Is(err, errTimeUp) {
 		return err
