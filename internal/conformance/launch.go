@@ -49,8 +49,10 @@ type launcher struct {
 
 func (l *launcher) configure(job suite.Job, config *world.Config) {
 	place := Place(job.Scenario)
-	l.editLog(place, func(string) string { return "" })
+	// The log of an earlier attempt stands until this one has a controller.
+	forget := sync.OnceFunc(func() { l.editLog(place, func(string) string { return "" }) })
 	config.External = func(ctx context.Context, w *world.World, env provider.Env) (world.Running, error) {
+		forget()
 		r := &running{launcher: l, place: place, calls: newCalls()}
 		if err := r.start(ctx, w, env); err != nil {
 			r.Stop()

@@ -19,6 +19,9 @@ type syncs struct {
 
 	mu               sync.Mutex
 	started, stopped bool
+	// head and value are the start of an entry that is spread over several lines.
+	head  string
+	value []string
 	// attempts holds the end of each that is under way, by namespace and name.
 	attempts map[string]func(error)
 }
@@ -33,9 +36,27 @@ var (
 	startLine = regexp.MustCompile(`\] "Starting network endpoint group controller"`)
 )
 
+// join puts on one line an entry in which klog has set a value off between "=<" and " >". Until its end it returns "".
+func (s *syncs) join(line string) string {
+	if head, opens := strings.CutSuffix(line, " err=<"); opens {
+		s.head, s.value = head, nil
+		return ""
+	}
+	if text, inside := strings.CutPrefix(line, "\t"); inside && s.head != "" {
+		s.value = append(s.value, text)
+		return ""
+	}
+	if rest, closes := strings.CutPrefix(line, " >"); closes {
+		line = s.head + " err=" + strconv.Quote(strings.Join(s.value, "\n")) + rest
+	}
+	s.head = ""
+	return line
+}
+
 func (s *syncs) read(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	line = s.join(line)
 	s.started = s.started || startLine.MatchString(line)
 	if s.stopped || !strings.Contains(line, "taskqueue.go") {
 		return
