@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -57,8 +58,12 @@ func start(ctx context.Context, assets string, n int, log io.Writer) (cluster.Cl
 	p := &pool{servers: make([]*server, n), free: make(chan *server, n)}
 	errs := make([]error, n)
 	var all sync.WaitGroup
+	// Each has a time limit, which must not be spent waiting for the others on a busy machine.
+	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for i := range n {
+		turns <- struct{}{}
 		all.Go(func() {
+			defer func() { <-turns }()
 			p.servers[i], errs[i] = startServer(ctx, assets)
 			p.free <- p.servers[i]
 		})
