@@ -33,6 +33,7 @@ Feature: Distribution and idle connections
     Then every request succeeds
     And the requests reach 1 pod
 
+  @needs-virtual-time
   Scenario: A silent connection lasts almost four minutes
     Given an internet client opens a connection to service "web" on port 80
     When 230 seconds pass

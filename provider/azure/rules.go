@@ -84,7 +84,10 @@ func sameRule(a, b *armnetwork.LoadBalancingRulePropertiesFormat) bool {
 
 func probeOf(stored *armnetwork.Probe) reading.Probe {
 	p := value(stored.Properties)
-	return reading.Probe{value(stored.Name), value(p.Protocol), value(p.Port), value(p.RequestPath), value(p.IntervalInSeconds), value(p.ProbeThreshold)}
+	return reading.Probe{
+		Name: value(stored.Name), Protocol: value(p.Protocol), Port: value(p.Port), Path: value(p.RequestPath),
+		Interval: value(p.IntervalInSeconds), Count: value(p.ProbeThreshold),
+	}
 }
 
 func modelOf(p reading.Probe) *armnetwork.Probe {
