@@ -1,36 +1,15 @@
 apiVersion: lbsim/v1
-date: "2026-12-25T14:28:44Z"
+date: "2026-12-25T16:21:57Z"
 implementation:
   project: sigs.k8s.io/cloud-provider-azure
   version: v1.37.6
 kind: ConformanceReport
 profiles:
-- failedTests:
-  - name: The finalizer holds a Service until its balancer is gone on Azure
-    place: portable/controller.feature:143
-    seen: there is no service "web"; the cluster has kubernetes
-    step: service "web" has the finalizer "service.kubernetes.io/load-balancer-cleanup"
-  - name: Without floating IP, a new node is added to the security rule
-    place: azure/floating-ip.feature:128
-    seen: |-
-      The cloud still holds:
-        Microsoft.Network/networkSecurityGroups/securityRules nsg/k8s-azure-lb_allow_IPv4_d39272f7f57ed937951650d93992ad77
-    step: the cloud holds nothing that the cluster created
-  - name: In shared mode Services with Cluster policy share one probe of kube-proxy
-    place: azure/probes.feature:317
-    seen: |-
-      The listeners are:
-        | port | health check    |
-        | 80   | HTTP nodePort / |
-    step: 'the listeners of service "web" are:'
-  - name: azure-additional-public-ips "none"
-    place: azure/refusals.feature:46
-    seen: |-
-      it has 1 Warning event:
-        SyncLoadBalancerFailed: Error syncing load balancer: failed to ensure load balancer: invalid service annotation service.beta.kubernetes.io/azure-additional-public-ips:none: invalid CIDR `none`: ParseAddr("none"): unable to parse IP
-    step: service "web" has a Warning event containing "invalid IP address"
-  name: core
-  result: failure
+- name: core
+  passedOnRetry:
+  - name: A silent connection lasts almost four minutes
+    place: azure/flows.feature:36
+  result: success
   skippedTests:
   - places:
     - portable/api-faults.feature:23
@@ -69,18 +48,17 @@ profiles:
     reason: 'Azure''s controller judges nodes for itself: any value of the exclusion
       label takes one out, and the autoscaler''s taint does not'
   statistics:
-    failed: 4
-    passed: 163
+    failed: 0
+    passed: 167
     skipped: 28
 - name: quirks
   result: success
   statistics:
     failed: 0
-    passed: 12
+    passed: 14
     skipped: 0
-reproduce: lbsim conformance --cloud azure -- azure-cloud-controller-manager
-  '--kubeconfig={kubeconfig}' '--cloud-config={cloud-config}' --controllers=service-lb-controller
-  --leader-elect=false --configure-cloud-routes=false --secure-port=0 --v=2
+reproduce: lbsim conformance --cloud azure --preset cloud-provider-azure --retries
+  2
 suite:
   cloud: azure
   cluster: envtest v1.34.3
