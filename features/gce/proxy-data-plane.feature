@@ -169,6 +169,7 @@ Feature: What the proxies of an Ingress do with requests
       | b.example.com | b.example.com |
       | c.example.com | a.example.com |
 
+  @needs-virtual-time
   Scenario Outline: With <seconds> seconds of draining, when a pod leaves under slow requests, <outcome>
     Given I patch backendconfig "web" with:
       """yaml
