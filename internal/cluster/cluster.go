@@ -68,6 +68,8 @@ type Loan struct {
 	Kubeconfig []byte
 	// Quiet is how long nothing must happen before the world counts as settled.
 	Quiet time.Duration
+	// Calling, if not nil, reports whether the server has yet to answer a call from these clients.
+	Calling func() bool
 	// Equip, if not nil, may change how the nodes and pods are run.
 	Equip func(*fleet.Config)
 	// Return, if not nil, is called once the world's context has ended.

@@ -47,7 +47,7 @@ func (c *realCluster) lend(ctx context.Context, want cluster.Want, release func(
 		return cluster.Loan{}, err
 	}
 	l := &loan{realCluster: c, Want: want, ctx: ctx, release: release}
-	return cluster.Loan{Client: c.api.Client, Dynamic: c.api.Dynamic, Quiet: quiet, Equip: l.equip, Return: l.end}, nil
+	return cluster.Loan{Client: c.api.Client, Dynamic: c.api.Dynamic, Quiet: quiet, Calling: c.api.Calling, Equip: l.equip, Return: l.end}, nil
 }
 
 func (l *loan) equip(config *fleet.Config) {

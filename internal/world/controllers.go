@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 
+	"github.com/lbsim/lbsim/internal/kubeapi"
 	"github.com/lbsim/lbsim/internal/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
 )
@@ -48,6 +49,9 @@ func (w *World) StartControllers() error {
 	controller, err := servicecontroller.New(watched, w.Client, w.promptly(core.Services()), core.Nodes(), w.Cloud.ClusterName())
 	if err != nil {
 		return fmt.Errorf("starting the service controller: %w", err)
+	}
+	if err := w.hear(ctx, env.Informers, func(kubeapi.Write) { w.stir() }); err != nil {
+		return err
 	}
 	w.startInformers(ctx, env.Informers)
 	w.spawn(func() { controller.Run(ctx, serviceWorkers) })

@@ -7,10 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/tools/cache"
-
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/kubeapi"
@@ -27,6 +23,9 @@ const (
 
 type realTime struct {
 	quiet time.Duration
+	// calling is the cluster's [cluster.Loan.Calling].
+	calling func() bool
+	hearers []hearer
 	// stirred is the world's time at the latest API write or cloud call.
 	stirred atomic.Int64
 }
@@ -71,17 +70,33 @@ func (w *World) awaitLull() {
 	}
 }
 
-// steadily holds once done has, with nothing stirring, for the cluster's quiet period.
+// steadily holds once done has, with nothing stirring, for the cluster's quiet period, halfway through which
+// every informer held all that the API did. The second half is for their handlers to act.
 func (w *World) steadily(done func() bool) func() bool {
 	if !w.Config.onRealClock() {
 		return done
 	}
-	since := w.Now()
+	var (
+		calm     time.Duration
+		allHeard bool
+		looked   = w.Now()
+	)
 	return func() bool {
-		if !done() {
-			since = w.Now()
+		since := w.Now() - looked
+		looked += since
+		if !done() || w.stillFor() < since || w.real.calling != nil && w.real.calling() {
+			calm, allHeard = 0, false
+			return false
 		}
-		return min(w.Now()-since, w.stillFor()) >= w.real.quiet
+		// A late look shows that the process was kept waiting, and so were its controllers.
+		calm += min(since, 2*realPoll)
+		if !allHeard && calm >= w.real.quiet/2 {
+			if allHeard = w.unheard() == ""; !allHeard {
+				calm = 0
+			}
+			return false
+		}
+		return calm >= w.real.quiet
 	}
 }
 
@@ -92,48 +107,4 @@ func (w *World) connect(ctx context.Context) (cluster.Loan, error) {
 		return cluster.Loan{Client: api.Client(), Dynamic: api.Dynamic(), Return: func() error { api.Close(); return nil }}, nil
 	}
 	return w.Config.Cluster.Lend(ctx, cluster.Want{Nodes: w.Config.Nodes, Speed: max(w.Config.Speed, 1), Fail: w.crash.record})
-}
-
-// watchWrites learns from watches what the embedded API says of itself.
-func (w *World) watchWrites(watchers informers.SharedInformerFactory) error {
-	var errs []error
-	for kind, informer := range map[string]cache.SharedIndexInformer{
-		"Service":       watchers.Core().V1().Services().Informer(),
-		"Pod":           watchers.Core().V1().Pods().Informer(),
-		"Node":          watchers.Core().V1().Nodes().Informer(),
-		"EndpointSlice": watchers.Discovery().V1().EndpointSlices().Informer(),
-		"Ingress":       watchers.Networking().V1().Ingresses().Informer(),
-	} {
-		saw := func(object any, deleted bool) {
-			write := kubeapi.Write{Verb: "update", Kind: kind}
-			if o, ok := object.(metav1.Object); ok && deleted {
-				write.Verb, write.Namespace, write.Name = "delete", o.GetNamespace(), o.GetName()
-			}
-			w.sawWrite(write)
-		}
-		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(o any) { saw(o, false) },
-			UpdateFunc: func(old, o any) { saw(o, deleting(o) && !deleting(old)) },
-			DeleteFunc: func(o any) { saw(o, true) },
-		})
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-func deleting(object any) bool {
-	o, ok := object.(metav1.Object)
-	return ok && o.GetDeletionTimestamp() != nil
-}
-
-// startInformers returns once they have heard of all that exists.
-func (w *World) startInformers(ctx context.Context, watchers informers.SharedInformerFactory) {
-	watchers.Start(ctx.Done())
-	if w.Config.onRealClock() {
-		const longest = 30 * time.Second
-		limited, cancel := context.WithTimeout(ctx, longest)
-		defer cancel()
-		watchers.WaitForCacheSync(limited.Done())
-	}
-	w.Quiesce()
 }

@@ -119,6 +119,9 @@ func (w *World) Settle() error {
 	for _, o := range w.attempts.stale(w.activity.Writes()) {
 		moving = append(moving, o.String()+" has failed and waits to be tried again")
 	}
+	if kind := w.unheard(); kind != "" {
+		moving = append(moving, "the watches of kind "+kind+" are behind the API server")
+	}
 	if moving = append(moving, w.Network.Unsettled()...); len(moving) > most {
 		moving = append(moving[:most], fmt.Sprintf("and %d more", len(moving)-most))
 	}

@@ -138,7 +138,7 @@ func (w *World) start() error {
 	w.ctx = ctx
 	w.startNetwork()
 	loan, err := w.connect(ctx)
-	w.Kubeconfig = loan.Kubeconfig
+	w.Kubeconfig, w.real.calling = loan.Kubeconfig, loan.Calling
 	w.Client, w.Dynamic, w.real.quiet = loan.Client, loan.Dynamic, cmp.Or(loan.Quiet, defaultQuiet)
 	w.closers = append(w.closers, func() (err error) {
 		cancel()
@@ -179,10 +179,8 @@ func (w *World) start() error {
 	if w.Fleet, err = fleet.Start(ctx, nodesAndPods); err != nil {
 		return err
 	}
-	if w.Config.Cluster != nil {
-		if err := w.watchWrites(watchers); err != nil {
-			return err
-		}
+	if err := w.hear(ctx, watchers, w.sawWrite); err != nil {
+		return err
 	}
 	w.startInformers(ctx, watchers)
 	for i := range w.Config.Nodes {

@@ -120,7 +120,7 @@ func (p *pool) Lend(ctx context.Context, want cluster.Want) (cluster.Loan, error
 		want.Fail(s.broken())
 	}()
 	return cluster.Loan{
-		Client: s.api.Client, Dynamic: s.api.Dynamic, Kubeconfig: s.kubeconfig, Quiet: quiet,
+		Client: s.api.Client, Dynamic: s.api.Dynamic, Kubeconfig: s.kubeconfig, Quiet: quiet, Calling: s.api.Calling,
 		Equip:  func(c *fleet.Config) { c.Speed = want.Speed },
 		Return: func() error { p.free <- s; return nil },
 	}, nil

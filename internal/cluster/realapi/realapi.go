@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,7 @@ type API struct {
 	Client  kubernetes.Interface
 	Dynamic dynamic.Interface
 	since   time.Time
+	calls   atomic.Int64
 
 	mu sync.Mutex
 	// used holds the resources that may have something to remove.
@@ -118,8 +120,13 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 		r.api.used[resource] = true
 		r.api.mu.Unlock()
 	}
+	r.api.calls.Add(1)
+	defer r.api.calls.Add(-1)
 	return r.next.RoundTrip(req)
 }
+
+// Calling reports whether the server has yet to begin its answer to some call.
+func (a *API) Calling() bool { return a.calls.Load() > 0 }
 
 // collection reads a path such as /apis/apps/v1/namespaces/default/deployments.
 func collection(path string) (schema.GroupVersionResource, bool) {
