@@ -12,6 +12,13 @@ engine=$cache/engine-$suite
 say() { echo "e2e/kind: $*" >&2; }
 die() { say "$*"; exit 2; }
 
+# alone waits until no other copy of this script is filling the cache.
+alone() {
+	mkdir -p "$cache"
+	exec 9>"$cache/$(basename "$0").lock"
+	flock 9
+}
+
 # need PROGRAM... stops at the first program that is not installed.
 need() {
 	for program; do

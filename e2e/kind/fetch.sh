@@ -3,13 +3,14 @@
 # user's cache. It installs nothing on the machine, and does nothing when the cache is complete.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
+alone
 
 fetch_kubernetes() {
 	[ -e "$programs/.complete" ] && return
 	need micromamba
 	say "fetching Kubernetes $kubernetes from conda-forge"
 	rm -rf "$programs"
-	micromamba create -q -y -p "$programs" -c conda-forge \
+	micromamba create -q -y -p "$programs" --override-channels -c conda-forge \
 		"kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" >&2
 	touch "$programs/.complete"
 }

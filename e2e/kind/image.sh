@@ -5,6 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 . "$here/common.sh"
 
+alone
 "$here/fetch.sh"
 archive=$cache/node-$(cat "$here"/{image,common}.sh $(find "$here/node" -type f | sort) | sha256sum | cut -c1-12).tar
 if [ -e "$archive" ]; then
