@@ -87,6 +87,7 @@ fi
 `
 
 const resetScript = devices + stopProxy + `
+rm -f ` + proxyFolder + `/pid
 systemctl kill --kill-whom=main --signal=CONT kubelet || true
 ip route flush table local proto 77
 ip -4 address flush dev $wire
@@ -130,13 +131,17 @@ echo $! >pid
 `, proxyFolder, proxyRoot, quote(hostname), pods, 1/speed)
 }
 
-// awaitRuleScript ends when kube-proxy has written a rule to an endpoint of a Service's port.
+// awaitRuleScript ends when kube-proxy has written a rule to an endpoint of a Service's port, or the machine is reset.
+// kube-proxy may be gone for a while, because another script is restarting it.
 func awaitRuleScript(port string) string {
 	return fmt.Sprintf(`
 cd %s
 sleep 0.05
+alive=0
 until iptables-save -t nat | grep -q -- %s'"\? .*-j DNAT'; do
-	if [ ! -e /proc/$(cat pid)/exe ] || ((SECONDS > 120)); then
+	pid=$(cat pid) || exit 0
+	[ ! -e /proc/$pid/exe ] || alive=$SECONDS
+	if ((SECONDS > alive + 20 || SECONDS > 120)); then
 		echo "kube-proxy does not sync its rules:"
 		tail -n 5 log
 		exit 1
