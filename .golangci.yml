@@ -40,7 +40,7 @@ linters:
             - {pkg: github.com/lbsim/lbsim/fakecloud, desc: a provider sees only the cloud's API}
         portable:
           files:
-            - "${base-path}/internal/{steps,diagnosis,world,runner,report,traffic,check}/**"
+            - "${base-path}/internal/{steps,suite,diagnosis,world,runner,report,traffic,check}/**"
             - "!$test"
           deny:
             - {pkg: github.com/lbsim/lbsim/internal/cloud/, desc: reach a cloud through internal/cloud}

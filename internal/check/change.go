@@ -32,7 +32,7 @@ func (s *session) streams(entrances []*entrance, everyRoute bool) (working []*tr
 	const sample = 10
 	var trials []*trial
 	for _, e := range entrances {
-		welcome, err := s.welcome(e)
+		welcome, err := s.welcomeThroughout(e)
 		if err != nil {
 			return nil, err
 		}
@@ -87,8 +87,14 @@ func (s *session) underTraffic(name, during string, about manifest.Object, chang
 		now := find(after, t.ID())
 		moved := now != nil && now.Address() != t.Address()
 		// A port or a client that the change takes away on purpose is no outage.
-		if now == nil || !moved && (!slices.ContainsFunc(now.routes, t.route.same) || now.keepsOut(t.client)) {
+		if now == nil || !moved && !slices.ContainsFunc(now.routes, t.route.same) {
 			lines[i].text = ""
+			continue
+		}
+		if !moved && now.keepsOut(t.client) {
+			lines[i].text = ""
+			s.remark(s.source(t.ID()), finding.Warning, finding.NotModelled, "No client was found that both the old and the new source ranges admit, so what the change loses was not measured.",
+				"nothing, if all of its present clients are meant to be shut out.", "spec", "loadBalancerSourceRanges")
 			continue
 		}
 		t.batch.During = during

@@ -6,7 +6,11 @@ import (
 	"net/netip"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/diagnosis"
+	"github.com/lbsim/lbsim/internal/manifest"
 	"github.com/lbsim/lbsim/internal/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -57,6 +61,28 @@ func (s *session) welcome(e *entrance) ([]*traffic.Client, error) {
 		return near, nil
 	}
 	return far[:min(len(far), 1)], nil
+}
+
+// welcomeThroughout puts first a client that the new manifest of an entrance allows too, if there is any.
+func (s *session) welcomeThroughout(e *entrance) ([]*traffic.Client, error) {
+	clients, err := s.welcome(e)
+	i := slices.IndexFunc(s.objects, func(o manifest.Object) bool { return input.ID(o) == e.ID() })
+	if err != nil || i < 0 || len(clients) == 0 {
+		return clients, err
+	}
+	// What cannot be read is refused when it is applied.
+	typed, _ := s.objects[i].Typed()
+	object, ok := typed.(metav1.Object)
+	if !ok {
+		return clients, nil
+	}
+	next := *e
+	if next.intent = s.world.Cloud.Intent(object); !next.keepsOut(clients[0]) {
+		return clients, nil
+	}
+	others, err := s.welcome(&next)
+	both := slices.DeleteFunc(slices.Concat(clients, others), func(c *traffic.Client) bool { return e.keepsOut(c) || next.keepsOut(c) })
+	return append(both, clients...), err
 }
 
 // spread puts the last range second: it tends to come from another setting than the first.

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -106,6 +107,10 @@ func (s *session) measure() error {
 			s.outcome.Results = append(s.outcome.Results, s.result(e, r, trials[e]))
 		}
 		s.assumeApplication(e, trials[e])
+		for _, port := range slices.Sorted(maps.Keys(e.intent.Unserved)) {
+			s.remarks = append(s.remarks, input.Assumed(s.source(e.ID()), fmt.Sprintf("No client calls port %d, which %s leaves out.", port, e.intent.Unserved[port]),
+				"remove the annotation if any does."))
+		}
 	}
 	return nil
 }

@@ -81,6 +81,9 @@ func (e *entrance) pool(name string) sim.Pool {
 
 func (e *entrance) serviceRoutes() (routes []route) {
 	for _, port := range e.Service.Spec.Ports {
+		if e.intent.Unserved[uint16(port.Port)] != "" && e.listener(uint16(port.Port), port.Protocol).Pool == "" {
+			continue
+		}
 		r := route{port: uint16(port.Port), protocol: port.Protocol, backend: e.Service.Name}
 		r.request = traffic.Request{Kind: e.kindFor(port), Address: e.Address(), Port: r.port}
 		routes = append(routes, r)

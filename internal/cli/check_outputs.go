@@ -38,7 +38,7 @@ func (c *checkOutputs) open(inputs []string) error {
 			return err
 		case toFile && file == "":
 			return fmt.Errorf("--format %s names no file after the colon", spec)
-		case slices.ContainsFunc(c.reports, func(r checkReport) bool { return r.file == file }):
+		case slices.ContainsFunc(c.reports, func(r checkReport) bool { return samePlace(r.file, file) }), toFile && samePlace(c.feature, file):
 			return fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt", name)
 		case slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, file) }):
 			return fmt.Errorf("--format %s would overwrite a manifest: name another file", spec)
@@ -51,7 +51,7 @@ func (c *checkOutputs) open(inputs []string) error {
 	}
 	if c.feature != "" {
 		if _, err := os.Lstat(c.feature); err == nil {
-			return fmt.Errorf("--emit-feature does not overwrite, and %s exists: name a new file, such as check.feature", c.feature)
+			return fmt.Errorf("--emit-feature does not overwrite, and %s exists: remove it, or name a new file", c.feature)
 		}
 		if err := safefile.Check(c.feature); err != nil {
 			return err

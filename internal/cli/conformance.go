@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -158,16 +157,12 @@ func (f *conformanceFlags) run(cmd *cobra.Command, t *testing.T) (err error) {
 }
 
 func (f *conformanceFlags) describe(r conformance.Report, flags *pflag.FlagSet, kind string) conformance.Report {
-	version := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
 	if c, ok := f.options.Cluster.(interface{ Version() string }); ok {
 		kind += " " + c.Version()
 	}
 	r.Date, r.Reproduce = time.Now().UTC().Format(time.RFC3339), f.commandLine(flags, f.paths...)
-	r.Suite = conformance.Suite{Version: version, Cloud: f.cloud, Cluster: kind, Speed: f.options.Speed, Seed: f.options.Seed, Partial: len(f.paths) > 0 || f.tags != ""}
-	r.Implementation = conformance.Implementation{Project: "lbsim", Version: version}
+	r.Suite = conformance.Suite{Version: release(), Cloud: f.cloud, Cluster: kind, Speed: f.options.Speed, Seed: f.options.Seed, Partial: len(f.paths) > 0 || f.tags != ""}
+	r.Implementation = conformance.Implementation{Project: "lbsim", Version: release()}
 	if c := f.controller; c != nil {
 		r.Implementation = conformance.Implementation{Project: c.Name, Version: c.Version}
 	}

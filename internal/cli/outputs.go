@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,14 +29,13 @@ type outputs []*output
 
 func openOutputs(specs []string, stdout io.Writer) (outputs, error) {
 	var all outputs
-	taken := map[string]bool{}
 	for _, spec := range specs {
 		name, file, toFile := strings.Cut(spec, ":")
 		o, w := &output{file: file, buffer: &bytes.Buffer{}}, stdout
 		switch {
 		case toFile && file == "":
 			return nil, fmt.Errorf("--format %s names no file after the colon", spec)
-		case taken[file]:
+		case slices.ContainsFunc(all, func(other *output) bool { return samePlace(other.file, file) }):
 			return nil, fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt", name)
 		case strings.HasSuffix(file, ".feature"):
 			return nil, fmt.Errorf("--format %s would overwrite a feature file: name another file", spec)
@@ -49,9 +50,19 @@ func openOutputs(specs []string, stdout io.Writer) (outputs, error) {
 			return nil, err
 		}
 		o.name, o.to = name, w
-		all, taken[file] = append(all, o), true
+		all = append(all, o)
 	}
 	return all, nil
+}
+
+// samePlace compares files that need not exist. "" is standard output.
+func samePlace(a, b string) bool {
+	if a == "" || b == "" {
+		return a == b
+	}
+	x, errA := filepath.Abs(a)
+	y, errB := filepath.Abs(b)
+	return errA == nil && errB == nil && x == y || sameFile(a, b)
 }
 
 // bySeed has the formats for people give each scenario once, however many seeds it runs on.

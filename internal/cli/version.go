@@ -12,13 +12,17 @@ import (
 // version is for builds without module information: -ldflags "-X github.com/lbsim/lbsim/internal/cli.version=v1.2.3".
 var version string
 
-// buildVersion reads like "v1.2.3 (go1.26.8, linux/amd64)". In a build from a checkout, Go puts the commit in the version.
-func buildVersion() string {
+// release reads like "v1.2.3". In a build from a checkout, Go puts the commit in it.
+func release() string {
 	module := ""
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(version, module, "devel"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return cmp.Or(version, module, "devel")
+}
+
+func buildVersion() string {
+	return fmt.Sprintf("%s (%s, %s/%s)", release(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func newVersion() *cobra.Command {

@@ -37,7 +37,13 @@ const (
 	Internal        Need = "internal"         // there are internal balancers
 	NodeList        Need = "node-list"        // the targets are exactly the nodes that the service controller names
 	UDP             Need = "udp"              // UDP works without further settings
+	VirtualTime     Need = "virtual-time"     // times are exact
 )
+
+// Needs returns all that a tag may state.
+func Needs() []Need {
+	return []Need{ClientAddress, LocalProbe, SessionAffinity, SourceRanges, LoadBalancerIP, NoNodePorts, ShortCircuit, Internal, NodeList, UDP, VirtualTime}
+}
 
 // A Step changes the account in a way that only one cloud can. The world
 // settles after it. On another cloud it skips the scenario.

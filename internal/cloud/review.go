@@ -46,6 +46,10 @@ type Intent struct {
 	Sources []netip.Prefix
 	// SourcesFix says how to have them enforced on this cloud.
 	SourcesFix string
+	// AdmitFix, if not empty, says how to let in one of the Sources that the manifest's own wording shuts out.
+	AdmitFix string
+	// Unserved holds the ports that it asks the balancer to leave out, each with the setting that does.
+	Unserved map[uint16]string
 	// Denied are the clients that it asks to have kept out by name.
 	Denied []netip.Prefix
 	// SourcesIn names the setting that holds Denied, or Sources if that is not loadBalancerSourceRanges.

@@ -83,7 +83,7 @@ func (d Definition) Lacking(tags []string) string {
 		need, ok := strings.CutPrefix(tag, "@needs-")
 		switch {
 		case !ok || d.Flags == nil:
-		case need == "virtual-time":
+		case cloud.Need(need) == cloud.VirtualTime:
 			return "it needs virtual time, and " + d.Name + " runs on the real clock"
 		case d.Lacks[cloud.Need(need)] != "":
 			return d.Lacks[cloud.Need(need)]

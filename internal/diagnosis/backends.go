@@ -76,14 +76,21 @@ func (s *subject) uses(svc *corev1.Service, port corev1.ServicePort) bool {
 }
 
 func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodInfo, target podspec.Port) {
+	which, until, fix := "pods", "", fmt.Sprintf("correct targetPort, or add containerPort %d if the application listens there.", target.Number)
 	if !slices.Contains(pod.AssumedPorts, target) {
-		return
+		all := s.world.Fleet.AllPods()
+		i := slices.IndexFunc(all, func(old fleet.PodInfo) bool {
+			return old.Namespace == pod.Namespace && old.Workload == pod.Workload && slices.Contains(old.AssumedPorts, target)
+		})
+		if i < 0 {
+			return
+		}
+		pod, which, until, fix = all[i], "old pods", " until they have been replaced", replacedPortFix
 	}
 	s.report(provider.ObjectOf("service", svc), finding.Finding{
-		Severity: finding.Warning, Code: finding.NothingListening, Field: []string{"spec", "ports", strconv.Itoa(index), "targetPort"},
-		Message: fmt.Sprintf("Port %d leads to %s, and the pods of %s declare only %s. It was taken to be open; if it is not, every request is refused.",
-			svc.Spec.Ports[index].Port, target, pod.Workload, prose.List(prose.Strings(podspec.Declared(&pod.Object.Spec)))),
-		Fix: fmt.Sprintf("correct targetPort, or add containerPort %d if the application listens there.", target.Number),
+		Severity: finding.Warning, Code: finding.NothingListening, Field: []string{"spec", "ports", strconv.Itoa(index), "targetPort"}, Fix: fix,
+		Message: fmt.Sprintf("Port %d leads to %s, and the %s of %s declare only %s. It was taken to be open; if it is not, they refuse every request%s.",
+			svc.Spec.Ports[index].Port, target, which, pod.Workload, prose.List(prose.Strings(podspec.Declared(&pod.Object.Spec))), until),
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,7 +93,10 @@ func (s *subject) explainNoEndpoints(key string) *clue {
 		}
 	}
 	ready := slices.IndexFunc(selected, func(p fleet.PodInfo) bool { return p.Ready })
-	switch {
+	switch workload := s.emptyWorkload(svc.Namespace, selector); {
+	case len(selected) == 0 && workload != "":
+		c.cause += fmt.Sprintf(" Its selector matches %s, which has no pods.", workload)
+		c.fix = "give the workload replicas, and nodes that they may run on."
 	case len(selected) == 0:
 		c.cause += fmt.Sprintf(" Its selector %s matches no pod in that namespace.", selector)
 		c.fix = selectorFix(selector.String(), labelsInUse)
@@ -109,6 +113,33 @@ func (s *subject) explainNoEndpoints(key string) *clue {
 		}
 	}
 	return c
+}
+
+// emptyWorkload names a workload whose pods a selector would match, or did before they went. It returns "" if there is none.
+func (d *diagnoser) emptyWorkload(namespace string, selector labels.Selector) string {
+	for _, o := range d.applied {
+		var template corev1.PodTemplateSpec
+		switch o := o.(type) {
+		case *appsv1.Deployment:
+			template = o.Spec.Template
+		case *appsv1.StatefulSet:
+			template = o.Spec.Template
+		case *appsv1.DaemonSet:
+			template = o.Spec.Template
+		default:
+			continue
+		}
+		if meta := o.(metav1.Object); meta.GetNamespace() == namespace && selector.Matches(labels.Set(template.Labels)) {
+			return fmt.Sprintf("the workload %q", meta.GetName())
+		}
+	}
+	for _, pod := range d.world.Fleet.AllPods() {
+		replaced := func(other fleet.PodInfo) bool { return other.Namespace == namespace && other.Workload == pod.Workload }
+		if pod.Gone && pod.Namespace == namespace && selector.Matches(labels.Set(pod.Object.Labels)) && !slices.ContainsFunc(d.world.Fleet.Pods(), replaced) {
+			return fmt.Sprintf("the workload %q", pod.Workload)
+		}
+	}
+	return ""
 }
 
 func selectorFix(selector string, labelsInUse []string) string {

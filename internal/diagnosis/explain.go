@@ -32,9 +32,7 @@ func (s *subject) explain(fault sim.Hop, trace *sim.Trace, client *traffic.Clien
 		}
 	case sim.ClosedPort:
 		if client == nil && s.world.Fleet.IsNode(fault.Dst.Addr()) {
-			c := s.explainClosedPort(fault)
-			c.fix = "point the health check at one of the Service's node ports, or at another port that the nodes serve."
-			return c
+			return s.explainClosedProbePort(fault)
 		}
 	}
 	for _, explain := range []func(sim.Hop, *sim.Trace) *clue{s.explainPath, s.explainBalancer, s.explainNode, explainProtocol} {
@@ -63,7 +61,9 @@ func (s *subject) explainFirewall(fault sim.Hop, client *traffic.Client) *clue {
 		c.cause += " That is the load balancer's own connection, not the client's."
 	case s.lacksListener(fault.Dst):
 		c.cause += fmt.Sprintf(" The load balancer has no listener on port %d either.", port)
-		c.fix = "call a port that the object exposes, or add this one."
+		c.fix = s.listenerFix(port)
+	case s.admits(src) && s.intent.AdmitFix != "":
+		c.fix = s.intent.AdmitFix
 	case len(s.intent.Sources) > 0 && !s.admits(src) && !client.Owns(fault.Dst.Addr()):
 		c.code, c.fix = finding.SourceRangeBlocksClient, fmt.Sprintf("add %s to the source ranges if it should get in.", src)
 		c.cause += fmt.Sprintf(" The manifest admits only %s.", prose.List(prose.Strings(s.intent.Sources)))
@@ -110,7 +110,7 @@ func (s *subject) explainPath(fault sim.Hop, _ *sim.Trace) *clue {
 func (s *subject) explainBalancer(fault sim.Hop, trace *sim.Trace) *clue {
 	switch fault.Cause {
 	case sim.NoListener:
-		return &clue{code: finding.NoListener, cause: fmt.Sprintf("%s has no listener for port %s with that protocol.", fault.Where, fault.Subject), fix: "call a port that the object exposes, or add this one."}
+		return &clue{code: finding.NoListener, cause: fmt.Sprintf("%s has no listener for port %s with that protocol.", fault.Where, fault.Subject), fix: s.listenerFix(fault.Dst.Port())}
 	case sim.NoTargets, sim.NoHealthyTarget:
 		return &clue{code: finding.NoHealthyTargets, cause: fmt.Sprintf("%s %s (%s).", fault.Where, fault.What(), fault.Subject), fix: "give it a healthy target; the other findings say why it has none."}
 	case sim.IdleTimeout:
@@ -139,6 +139,11 @@ func (s *subject) explainNode(fault sim.Hop, _ *sim.Trace) *clue {
 	case sim.NoEndpoints:
 		return s.explainNoEndpoints(fault.Subject)
 	case sim.NoLocalEndpoints:
+		if nodes := s.strandedNodes(); len(nodes) > 0 {
+			return &clue{code: finding.NoLocalEndpoints,
+				cause: fmt.Sprintf("Under a Local traffic policy a node serves only its own pods. Those of service %s are on %s, where the load balancer sends nothing.", fault.Subject, prose.List(nodes)),
+				fix:   fmt.Sprintf("have the load balancer use %s, run a pod on a node that it does use, or use externalTrafficPolicy: Cluster.", prose.List(nodes))}
+		}
 		return &clue{code: finding.NoLocalEndpoints, cause: fmt.Sprintf("Under a Local traffic policy a node serves only its own pods, and %s has no ready pod of service %s.", fault.Where, fault.Subject),
 			fix: "have the load balancer probe healthCheckNodePort, run a pod on every node that gets traffic, or use externalTrafficPolicy: Cluster."}
 	case sim.WrongHostname:
@@ -150,8 +155,12 @@ func (s *subject) explainNode(fault sim.Hop, _ *sim.Trace) *clue {
 		return &clue{code: finding.KubeProxyHostnameMismatch, cause: fmt.Sprintf("kube-proxy on %s calls itself %q, so it %s.", fault.Where, node.ProxyHostname, consequence),
 			fix: "set kube-proxy's --hostname-override to the Node's name."}
 	case sim.SourceRange:
-		return &clue{code: finding.SourceRangeBlocksClient, cause: fmt.Sprintf("kube-proxy on %s drops packets from %s, which is not in loadBalancerSourceRanges.", fault.Where, fault.Src.Addr()),
+		c := &clue{code: finding.SourceRangeBlocksClient, cause: fmt.Sprintf("kube-proxy on %s drops packets from %s, which is not in loadBalancerSourceRanges.", fault.Where, fault.Src.Addr()),
 			fix: fmt.Sprintf("add %s to the source ranges if it should get in.", fault.Src.Addr()), field: []string{"spec", "loadBalancerSourceRanges"}}
+		if s.admits(fault.Src.Addr()) {
+			c.fix = cmp.Or(s.intent.AdmitFix, c.fix)
+		}
+		return c
 	case sim.NodeDraining:
 		return &clue{code: finding.HealthCheckStatus, cause: fmt.Sprintf("kube-proxy on %s reports that its node is being removed.", fault.Where), fix: "nothing, if it is."}
 	case sim.NoSuchPod, sim.PodStopped:
@@ -160,30 +169,6 @@ func (s *subject) explainNode(fault sim.Hop, _ *sim.Trace) *clue {
 		return s.explainClosedPort(fault)
 	}
 	return nil
-}
-
-func (s *subject) explainClosedPort(fault sim.Hop) *clue {
-	c := &clue{code: finding.NothingListening, cause: fmt.Sprintf("Nothing on %s listens on port %s, and no kube-proxy rule takes packets for %s.", fault.Where, fault.Subject, fault.Dst),
-		fix: "use one of the Service's node ports, or its load balancer's address."}
-	pod, isPod := s.world.Fleet.PodAt(fault.Dst.Addr())
-	if !isPod || pod.Name != fault.Where {
-		return c
-	}
-	if pod.Terminating || pod.Gone {
-		return &clue{code: finding.RequestsLost, cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name), fix: stoppingFix}
-	}
-	var open []string
-	for _, p := range pod.Ports {
-		if number := fmt.Sprint(p.Number); len(open) == 0 || open[len(open)-1] != number {
-			open = append(open, number)
-		}
-	}
-	c.cause = fmt.Sprintf("Packets reach pod %s on port %s, where nothing listens for that protocol.", pod.Name, fault.Subject)
-	c.fix = "make the application listen there."
-	if len(open) > 0 {
-		c.fix = fmt.Sprintf("set targetPort, or the health check's port, to one that the pod listens on: %s.", prose.List(open))
-	}
-	return c
 }
 
 func explainProtocol(fault sim.Hop, _ *sim.Trace) *clue {

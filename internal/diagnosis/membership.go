@@ -25,8 +25,16 @@ func (s *subject) readMembership() {
 			unused, reason = append(unused, name), t.Reason
 		}
 	}
+	stranded := s.strandedNodes()
+	holdsThePods := func(nodes []string) bool {
+		return slices.ContainsFunc(nodes, func(node string) bool { return slices.Contains(stranded, node) })
+	}
 	if len(unused) > 0 {
-		s.say(finding.Warning, finding.TargetUnused,
+		severity := finding.Warning
+		if holdsThePods(unused) {
+			severity = finding.Error
+		}
+		s.say(severity, finding.TargetUnused,
 			fmt.Sprintf("%s %s registered, and the cloud sends nothing there (%s).", prose.List(unused), prose.Pick(len(unused), "is", "are"), reason),
 			"enable the target's zone on the load balancer, or create the Service again so that it covers every zone.")
 	}
@@ -58,7 +66,7 @@ func (s *subject) readMembership() {
 	}
 	for _, o := range omissions {
 		severity, names := finding.Warning, missing[o]
-		if len(registered) == 0 {
+		if len(registered) == 0 || holdsThePods(names) {
 			severity = finding.Error
 		} else if o.Intended {
 			severity = finding.Note
@@ -69,6 +77,26 @@ func (s *subject) readMembership() {
 		}
 		s.say(severity, finding.NodeNotRegistered, message, o.Fix)
 	}
+}
+
+// strandedNodes returns those with a Local Service's ready pods, if the targets are nodes and none in use is among them.
+func (s *subject) strandedNodes() (nodes []string) {
+	if s.Service == nil || s.Service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(s.balancer.Targets) == 0 {
+		return nil
+	}
+	for _, e := range s.readyEndpoints(s.id.Namespace + "/" + s.id.Name) {
+		if e.NodeName != nil && !slices.Contains(nodes, *e.NodeName) {
+			nodes = append(nodes, *e.NodeName)
+		}
+	}
+	for _, t := range s.balancer.Targets {
+		inUse := t.Health != sim.Unused && t.Health != sim.Draining
+		if !s.world.Fleet.IsNode(t.Address) || inUse && slices.Contains(nodes, s.world.Fleet.NameOf(t.Address)) {
+			return nil
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
 }
 
 // whyUnregistered gives the service controller's own reasons (k8s.io/cloud-provider, controllers/service), then the cloud's.

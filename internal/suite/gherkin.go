@@ -3,6 +3,7 @@ package suite
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -73,7 +74,7 @@ func parse(name string, data []byte) ([]Scenario, manifest.Problems) {
 	for _, pickle := range gherkin.Pickles(*doc, name, ids) {
 		scenarios = append(scenarios, tree.scenario(name, doc.Feature, pickle))
 	}
-	return scenarios, tree.strayLines(name, data)
+	return scenarios, append(tree.strayLines(name, data), tree.emptyOutlines(name)...)
 }
 
 // untabDocStrings turns the tabs that indent a doc string into spaces, which are
@@ -212,4 +213,16 @@ func (t *tree) scenario(file string, feature *messages.Feature, pickle *messages
 // pickedBy reports whether a line, from FILE:LINE, lies in the scenario.
 func (s Scenario) pickedBy(line int) bool {
 	return line == 0 || line == s.Line || s.first <= line && line <= s.last
+}
+
+// emptyOutlines reports those that Gherkin makes no scenario of.
+func (t *tree) emptyOutlines(name string) (problems manifest.Problems) {
+	for _, s := range t.scenarios {
+		if len(s.Examples) > 0 && !slices.ContainsFunc(s.Examples, func(e *messages.Examples) bool { return len(e.TableBody) > 0 }) {
+			problems = append(problems, manifest.Problem{File: name, Line: int(s.Examples[0].Location.Line),
+				Message: "the examples have no rows, so the outline would never run", Fix: "put a row of values under the row of names."})
+		}
+	}
+	slices.SortFunc(problems, func(a, b manifest.Problem) int { return a.Line - b.Line })
+	return problems
 }

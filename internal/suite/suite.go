@@ -13,7 +13,9 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/steps"
+	"github.com/lbsim/lbsim/internal/suggest"
 )
 
 // Selection says which scenarios to run.
@@ -51,16 +53,18 @@ func Plan(s Selection) ([]Job, error) {
 	}
 	scenarios, problems := s.read()
 	var jobs []Job
+	var theirClouds []string
 	for _, scenario := range scenarios {
 		if !filter.admits(scenario.Tags) {
 			continue
 		}
 		_, named, faults := s.match(scenario, "")
-		for _, p := range faults {
+		for _, p := range append(faults, misspeltNeeds(scenario)...) {
 			if !slices.Contains(problems, p) {
 				problems = append(problems, p)
 			}
 		}
+		theirClouds = append(theirClouds, named)
 		for _, c := range s.Clouds {
 			if named == "" || strings.EqualFold(named, c.Title) {
 				calls, _, _ := s.match(scenario, c.Name)
@@ -73,8 +77,11 @@ func Plan(s Selection) ([]Job, error) {
 		return nil, problems
 	case len(scenarios) == 0:
 		return nil, fmt.Errorf("there is no scenario in %s", strings.Join(s.Paths, ", "))
+	case len(theirClouds) == 0:
+		return nil, errors.New("no scenario is selected: none has those tags")
 	case len(jobs) == 0:
-		return nil, errors.New("no scenario is selected: none has those tags and runs on those clouds")
+		slices.Sort(theirClouds)
+		return nil, fmt.Errorf("no scenario is selected: they run only on %s, which --cloud leaves out", prose.List(slices.Compact(theirClouds)))
 	}
 	return jobs, nil
 }
@@ -181,4 +188,21 @@ func lacking(c cloud.Definition, tags []string) string {
 		}
 	}
 	return ""
+}
+
+// misspeltNeeds passes over a tag that is like none of lbsim's, which may be the author's own.
+func misspeltNeeds(scenario Scenario) (problems manifest.Problems) {
+	var known []string
+	for _, need := range cloud.Needs() {
+		known = append(known, string(need))
+	}
+	for _, tag := range scenario.Tags {
+		need, ok := strings.CutPrefix(tag, "@needs-")
+		// Too many words are one slip away from a short one.
+		if nearest, near := suggest.Nearest(need, known); ok && near && nearest != need && (len(need) > 3 || strings.EqualFold(need, nearest)) {
+			problems = append(problems, manifest.Problem{File: scenario.File, Line: scenario.Line,
+				Message: "the tag " + tag + " would never skip the scenario", Fix: "did you mean @needs-" + nearest + "?"})
+		}
+	}
+	return problems
 }

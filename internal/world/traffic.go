@@ -21,8 +21,10 @@ type Batch struct {
 
 type stream struct {
 	*traffic.Stream
-	to       provider.Object
-	counted  bool
+	to      provider.Object
+	counted bool
+	// earlier counts the batches that had finished when it began.
+	earlier  int
 	finished atomic.Bool
 }
 
@@ -37,7 +39,7 @@ type connection struct {
 const forever = 10 * 365 * 24 * time.Hour
 
 func (w *World) startStream(c *traffic.Client, to provider.Object, r traffic.Request, pace traffic.Pace) *stream {
-	s := &stream{to: to, counted: pace.Count > 0}
+	s := &stream{to: to, counted: pace.Count > 0, earlier: len(w.clients.batches)}
 	w.Network.Do(func() { s.Stream = c.Start(r, pace, func() { s.finished.Store(true) }) })
 	return s
 }
@@ -75,7 +77,7 @@ func (w *World) KeepSending(c *traffic.Client, to provider.Object, r traffic.Req
 	w.clients.background = append(w.clients.background, w.startStream(c, to, r, pace))
 }
 
-// LatestBatch ends the background traffic, if there is any, and returns the last batch to finish.
+// LatestBatch ends the background traffic, if there is any, and returns the batch that began last.
 func (w *World) LatestBatch() (Batch, error) {
 	background := w.clients.background
 	w.clients.background = nil
@@ -84,11 +86,17 @@ func (w *World) LatestBatch() (Batch, error) {
 			s.Stop()
 		}
 	})
+	var later []Batch
+	if len(background) > 0 {
+		earlier := background[len(background)-1].earlier
+		w.clients.batches, later = slices.Clip(w.clients.batches[:earlier]), w.clients.batches[earlier:]
+	}
 	for _, s := range background {
 		if _, err := w.finish(s); err != nil {
 			return Batch{}, err
 		}
 	}
+	w.clients.batches = append(w.clients.batches, later...)
 	if len(w.clients.batches) == 0 {
 		return Batch{}, errors.New("no requests have been sent: put a step such as `an internet client sends 10 requests to service \"web\" on port 80` first")
 	}

@@ -38,6 +38,7 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	}
 	request := reading.RequestOf(svc)
 	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), SourcesFix: sourcesFix(svc, request), ProbePaths: request.ProbePaths}
+	intent.Unserved, intent.AdmitFix = request.Unserved, admitFix(svc, request)
 	intent.ProbePathFix = "name a path that the pods answer with exactly 200 in " + prefix + "azure-load-balancer-health-probe-request-path, or for one port in " + prefix + "port_N_health-probe_request-path."
 	intent.IdleFix = "send TCP keep-alives more often than that, or raise " + prefix + "azure-load-balancer-tcp-idle-timeout (in minutes, up to 100)."
 	if len(svc.Spec.LoadBalancerSourceRanges) == 0 {
@@ -108,6 +109,16 @@ func sourcesFix(svc *corev1.Service, r reading.Request) string {
 		return fmt.Sprintf(`add the annotation %s: "true", so that the default rule AllowVnetInBound no longer admits the whole virtual network.`, keyDenyAll)
 	}
 	return "remove the wider rule from the network security group, or list the ranges in spec.loadBalancerSourceRanges, which kube-proxy enforces too."
+}
+
+func admitFix(svc *corev1.Service, r reading.Request) string {
+	switch {
+	case len(r.InvalidRanges) > 0:
+		return fmt.Sprintf("write each source range as a CIDR without host bits: the controller drops %q.", r.InvalidRanges[0])
+	case len(r.ServiceTags) > 0 && len(svc.Spec.LoadBalancerSourceRanges) > 0:
+		return fmt.Sprintf("move the ranges from spec.loadBalancerSourceRanges to %s, because kube-proxy knows nothing of service tags.", keyRanges)
+	}
+	return ""
 }
 
 func whyUnclaimed(o metav1.Object) finding.Finding {

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
@@ -150,23 +149,7 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 	if svc, ok := o.(*corev1.Service); ok {
 		return reviewService(svc, all)
 	}
-	return reviewIngress(o, all)
-}
-
-// reviewIngress reports a missing FrontendConfig, which the controller only warns of before it carries on.
-func reviewIngress(ing metav1.Object, all []runtime.Object) []finding.Finding {
-	name := ing.GetAnnotations()[frontendConfigKey]
-	if name == "" || slices.ContainsFunc(all, func(o runtime.Object) bool {
-		config, ok := o.(*unstructured.Unstructured)
-		return ok && config.GetKind() == "FrontendConfig" && config.GetNamespace() == ing.GetNamespace() && config.GetName() == name
-	}) {
-		return nil
-	}
-	return []finding.Finding{{
-		Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: finding.AnnotationField(frontendConfigKey),
-		Message: fmt.Sprintf("There is no FrontendConfig %q, so the load balancer is made without its redirect or SSL policy.", name),
-		Fix:     "create the FrontendConfig in the Ingress's namespace, or remove the annotation.",
-	}}
+	return reviewIngress(o.(*networkingv1.Ingress), all)
 }
 
 func reviewService(svc *corev1.Service, all []runtime.Object) []finding.Finding {

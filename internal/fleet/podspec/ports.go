@@ -57,20 +57,23 @@ func Declared(spec *corev1.PodSpec) (ports []Port) {
 // Probed returns the ports that the pod's probes connect to.
 func Probed(spec *corev1.PodSpec) (ports []Port) {
 	for probe := range probes(spec) {
-		var target intstr.IntOrString
-		switch {
-		case probe.HTTPGet != nil:
-			target = probe.HTTPGet.Port
-		case probe.TCPSocket != nil:
-			target = probe.TCPSocket.Port
-		case probe.GRPC != nil:
-			target = intstr.FromInt32(probe.GRPC.Port)
-		}
-		if port, ok := resolve(spec, corev1.ProtocolTCP, target); ok {
+		if port, ok := resolve(spec, corev1.ProtocolTCP, probePort(probe)); ok {
 			ports = append(ports, port)
 		}
 	}
 	return ports
+}
+
+func probePort(probe *corev1.Probe) intstr.IntOrString {
+	switch {
+	case probe.HTTPGet != nil:
+		return probe.HTTPGet.Port
+	case probe.TCPSocket != nil:
+		return probe.TCPSocket.Port
+	case probe.GRPC != nil:
+		return intstr.FromInt32(probe.GRPC.Port)
+	}
+	return intstr.IntOrString{}
 }
 
 // Target returns the pod's port for a Service's port. It reports false for a

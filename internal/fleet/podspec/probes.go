@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/lbsim/lbsim/internal/echo"
 )
@@ -81,18 +83,18 @@ type Verdict struct {
 }
 
 // Judge works out the verdict of the readiness probes, and of the startup
-// probes unless the pod has passed those. Only an httpGet probe can fail.
+// probes unless the pod has passed those. Only an httpGet probe can fail, or one that misnames its port.
 func Judge(spec *corev1.PodSpec, b *echo.Behaviour, started bool) Verdict {
 	if b.Unready {
 		return Verdict{Failure: "its application reports that it is not ready"}
 	}
 	var v Verdict
 	for c := range containers(spec) {
-		if how := failure(c.StartupProbe, b); how != "" && !started {
+		if how := failure(c, c.StartupProbe, b); how != "" && !started {
 			return Verdict{Failure: "its startup probe " + how}
 		}
 		probe := c.ReadinessProbe
-		if how := failure(probe, b); how != "" {
+		if how := failure(c, probe, b); how != "" {
 			return Verdict{"its readiness probe " + how, periods(probe, cmp.Or(probe.FailureThreshold, defaultFailureThreshold))}
 		}
 		if probe != nil {
@@ -102,8 +104,16 @@ func Judge(spec *corev1.PodSpec, b *echo.Behaviour, started bool) Verdict {
 	return v
 }
 
-func failure(probe *corev1.Probe, b *echo.Behaviour) string {
-	if probe == nil || probe.HTTPGet == nil {
+func failure(c *corev1.Container, probe *corev1.Probe, b *echo.Behaviour) string {
+	if probe == nil {
+		return ""
+	}
+	// The kubelet looks a name up in the probe's own container alone (ResolveContainerPort in Kubernetes' pkg/probe).
+	port := probePort(probe)
+	if port.Type == intstr.String && !slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }) {
+		return fmt.Sprintf("names the port %q, which container %s does not declare", port.StrVal, c.Name)
+	}
+	if probe.HTTPGet == nil {
 		return ""
 	}
 	answer, timeout := b.Answer(path(probe)), Seconds(cmp.Or(probe.TimeoutSeconds, defaultTimeout))

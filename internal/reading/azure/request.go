@@ -23,6 +23,8 @@ type Request struct {
 	InvalidRanges []string
 	// ProbePaths are named by annotations, read or not.
 	ProbePaths []string
+	// Unserved holds the ports that get no rule, each with the annotation that says so.
+	Unserved map[uint16]string
 }
 
 // RequestOf reads a Service.
@@ -32,7 +34,7 @@ func RequestOf(svc *corev1.Service) Request {
 	r := Request{
 		Internal: s.Internal(), Subnet: s.Subnet(), Address: s.Address(),
 		Ranges: slices.Concat(a.Field.Valid, a.Annotated.Valid), ServiceTags: a.Tags,
-		InvalidRanges: slices.Concat(a.Field.Invalid, a.Annotated.Invalid),
+		InvalidRanges: slices.Concat(a.Field.Invalid, a.Annotated.Invalid), Unserved: map[uint16]string{},
 	}
 	if !r.Internal {
 		r.ResourceGroup, r.AddressName, r.PrefixID = s.Group(), s.Annotations[KeyAddressName], s.Annotations[KeyPrefixID]
@@ -40,6 +42,9 @@ func RequestOf(svc *corev1.Service) Request {
 	keys := []string{keyProbe + probePath}
 	for _, p := range svc.Spec.Ports {
 		keys = append(keys, portKey(keyPortProbe+probePath, p.Port))
+		if key := portKey(keyNoRule, p.Port); s.Flag(key) {
+			r.Unserved[uint16(p.Port)] = key
+		}
 	}
 	for _, key := range keys {
 		if path, found := s.Lookup(key); found {

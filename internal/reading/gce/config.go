@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "sigs.k8s.io/json"
 )
 
 // BackendConfig is the spec of a BackendConfig. What is nil is left as the cloud has it.
@@ -84,15 +86,34 @@ type FrontendConfig struct {
 	} `json:"redirectToHttps"`
 }
 
-// SpecOf decodes the spec of a config resource.
+// SpecOf decodes the spec of a config resource. As in the API server, a field's case matters.
 func SpecOf[T BackendConfig | FrontendConfig](o *unstructured.Unstructured) (T, error) {
 	var spec T
 	data, err := json.Marshal(o.Object["spec"])
 	if err == nil {
-		err = json.Unmarshal(data, &spec)
+		err = kjson.UnmarshalCaseSensitivePreserveInts(data, &spec)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("spec.%s cannot be of type %s", wrong.Field, wrong.Value)
 	}
 	return spec, err
+}
+
+// UnknownFields returns the paths in a config resource's spec that ingress-gce's pkg/apis does not have.
+func UnknownFields[T BackendConfig | FrontendConfig](o *unstructured.Unstructured) (paths []string) {
+	// SpecOf reports what cannot be decoded.
+	data, _ := json.Marshal(o.Object["spec"])
+	unknown, _ := kjson.UnmarshalStrict(data, new(T), kjson.DisallowUnknownFields)
+	for _, err := range unknown {
+		field, ok := errors.AsType[kjson.FieldError](err)
+		if !ok {
+			continue
+		}
+		// These two have many settings that lbsim does not read.
+		parent, child, nested := strings.Cut(field.FieldPath(), ".")
+		if !nested || parent != "iap" && parent != "cdn" || strings.HasPrefix(strings.ToLower(child), "enable") {
+			paths = append(paths, "spec."+field.FieldPath())
+		}
+	}
+	return paths
 }

@@ -3,6 +3,7 @@ package gce
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -53,8 +54,15 @@ func RequestOf(o metav1.Object) Request {
 	return Request{}
 }
 
-// PoliciesOf returns the Cloud Armor policies and the SSL policy that an Ingress names through config resources among the objects.
-func PoliciesOf(ing *networkingv1.Ingress, all []runtime.Object) (security []string, ssl string) {
+// Parts are the objects that an Ingress refers to, each once. Frontend may be nil.
+type Parts struct {
+	Services []*corev1.Service
+	Backends []*unstructured.Unstructured
+	Frontend *unstructured.Unstructured
+}
+
+// PartsOf finds them among the objects.
+func PartsOf(ing *networkingv1.Ingress, all []runtime.Object) (parts Parts) {
 	services, configs := map[string]*corev1.Service{}, map[[2]string]*unstructured.Unstructured{}
 	for _, o := range all {
 		switch o := o.(type) {
@@ -71,16 +79,29 @@ func PoliciesOf(ing *networkingv1.Ingress, all []runtime.Object) (security []str
 		if svc == nil {
 			continue
 		}
+		if !slices.Contains(parts.Services, svc) {
+			parts.Services = append(parts.Services, svc)
+		}
 		port, _ := PortOf(svc, ref.Port)
 		name, _ := BackendConfigOf(svc, port)
-		if o := configs[[2]string{"BackendConfig", name}]; o != nil {
-			if config, _ := SpecOf[BackendConfig](o); config.SecurityPolicy != nil && config.SecurityPolicy.Name != "" {
-				security = append(security, config.SecurityPolicy.Name)
-			}
+		if o := configs[[2]string{"BackendConfig", name}]; o != nil && !slices.Contains(parts.Backends, o) {
+			parts.Backends = append(parts.Backends, o)
 		}
 	}
-	if o := configs[[2]string{"FrontendConfig", FrontendConfigName.On(ing)}]; o != nil {
-		if config, _ := SpecOf[FrontendConfig](o); config.SSLPolicy != nil {
+	parts.Frontend = configs[[2]string{"FrontendConfig", FrontendConfigName.On(ing)}]
+	return parts
+}
+
+// PoliciesOf returns the Cloud Armor policies and the SSL policy that an Ingress names through config resources among the objects.
+func PoliciesOf(ing *networkingv1.Ingress, all []runtime.Object) (security []string, ssl string) {
+	parts := PartsOf(ing, all)
+	for _, o := range parts.Backends {
+		if config, _ := SpecOf[BackendConfig](o); config.SecurityPolicy != nil && config.SecurityPolicy.Name != "" {
+			security = append(security, config.SecurityPolicy.Name)
+		}
+	}
+	if parts.Frontend != nil {
+		if config, _ := SpecOf[FrontendConfig](parts.Frontend); config.SSLPolicy != nil {
 			ssl = *config.SSLPolicy
 		}
 	}

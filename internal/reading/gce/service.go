@@ -59,28 +59,47 @@ func ProtocolOf(svc *corev1.Service, port corev1.ServicePort) (string, error) {
 	return "HTTP", nil
 }
 
+type backendConfigNames struct {
+	Default string            `json:"default"`
+	Ports   map[string]string `json:"ports"`
+}
+
+func backendConfigsOf(svc *corev1.Service) (names backendConfigNames, err error) {
+	value, set := First(svc, BackendConfigs, OldBackendConfigs)
+	switch {
+	case !set:
+	case json.Unmarshal([]byte(value), &names) != nil:
+		return backendConfigNames{}, errors.New("BackendConfig annotation is invalid json")
+	case names.Default == "" && len(names.Ports) == 0:
+		return names, errors.New("no BackendConfig's found in annotation")
+	}
+	return names, nil
+}
+
+func backendConfigKeys(port corev1.ServicePort) []string {
+	return []string{port.Name, strconv.Itoa(int(port.Port))}
+}
+
 // BackendConfigOf returns the name of a port's BackendConfig, or "".
 func BackendConfigOf(svc *corev1.Service, port corev1.ServicePort) (string, error) {
-	value, set := First(svc, BackendConfigs, OldBackendConfigs)
-	if !set {
-		return "", nil
-	}
-	var names struct {
-		Default string            `json:"default"`
-		Ports   map[string]string `json:"ports"`
-	}
-	if json.Unmarshal([]byte(value), &names) != nil {
-		return "", errors.New("BackendConfig annotation is invalid json")
-	}
-	if names.Default == "" && len(names.Ports) == 0 {
-		return "", errors.New("no BackendConfig's found in annotation")
-	}
-	for _, key := range []string{port.Name, strconv.Itoa(int(port.Port))} {
+	names, err := backendConfigsOf(svc)
+	for _, key := range backendConfigKeys(port) {
 		if name, ok := names.Ports[key]; ok {
 			return name, nil
 		}
 	}
-	return names.Default, nil
+	return names.Default, err
+}
+
+// StrayBackendConfigPorts returns the ports that a Service gives a BackendConfig and does not have.
+func StrayBackendConfigPorts(svc *corev1.Service) []string {
+	names, _ := backendConfigsOf(svc)
+	for _, port := range svc.Spec.Ports {
+		for _, key := range backendConfigKeys(port) {
+			delete(names.Ports, key)
+		}
+	}
+	return slices.Sorted(maps.Keys(names.Ports))
 }
 
 // PortOf finds the port of a Service that an Ingress means.

@@ -1,6 +1,6 @@
 # Nothing will scale it up.
 # cloud: gce
-# finding: error no-endpoints
+# finding: error no-endpoints .*"web", which has no pods
 apiVersion: v1
 kind: Service
 metadata:
