@@ -82,7 +82,11 @@ func requestOutcomes() []*Definition {
 		Meaning: "N may have decimals.",
 		Example: "at least 95% of requests succeed",
 		pattern: `at least N(percent)% of (?:the )?requests succeed`,
-		run: judge(func(_ *world.World, c Call, b world.Batch) error {
+		run: judge(func(w *world.World, c Call, b world.Batch) error {
+			// Speed shortens a change, and so cuts its requests, but not the seconds in which real pods lose them.
+			if w.Config.Speed > 1 && w.Fleet.RealNodes() && b.During != "" {
+				return cloud.Unsupported("the share of requests that a change loses means nothing when real pods keep their own pace: use --speed 1")
+			}
 			if float64(100*b.Succeeded) >= c.decimal("percent", "a percentage", 0, 100)*float64(b.Sent) {
 				return nil
 			}
