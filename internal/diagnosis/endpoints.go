@@ -93,11 +93,13 @@ func (s *subject) explainNoEndpoints(key string) *clue {
 		}
 	}
 	ready := slices.IndexFunc(selected, func(p fleet.PodInfo) bool { return p.Ready })
-	switch workload := s.emptyWorkload(svc.Namespace, selector); {
-	case len(selected) == 0 && workload != "":
-		c.cause += fmt.Sprintf(" Its selector matches %s, which has no pods.", workload)
-		c.fix = "give the workload replicas, and nodes that they may run on."
+	switch {
 	case len(selected) == 0:
+		if workload := s.emptyWorkload(svc.Namespace, selector); workload != "" {
+			c.cause += fmt.Sprintf(" Its selector matches the workload %q, which has no pods.", workload)
+			c.fix = "give the workload replicas, and nodes that they may run on."
+			break
+		}
 		c.cause += fmt.Sprintf(" Its selector %s matches no pod in that namespace.", selector)
 		c.fix = selectorFix(selector.String(), labelsInUse)
 		if s.Service != nil {
@@ -130,13 +132,14 @@ func (d *diagnoser) emptyWorkload(namespace string, selector labels.Selector) st
 			continue
 		}
 		if meta := o.(metav1.Object); meta.GetNamespace() == namespace && selector.Matches(labels.Set(template.Labels)) {
-			return fmt.Sprintf("the workload %q", meta.GetName())
+			return meta.GetName()
 		}
 	}
+	present := d.world.Fleet.Pods()
 	for _, pod := range d.world.Fleet.AllPods() {
 		replaced := func(other fleet.PodInfo) bool { return other.Namespace == namespace && other.Workload == pod.Workload }
-		if pod.Gone && pod.Namespace == namespace && selector.Matches(labels.Set(pod.Object.Labels)) && !slices.ContainsFunc(d.world.Fleet.Pods(), replaced) {
-			return fmt.Sprintf("the workload %q", pod.Workload)
+		if pod.Gone && pod.Namespace == namespace && selector.Matches(labels.Set(pod.Object.Labels)) && !slices.ContainsFunc(present, replaced) {
+			return pod.Workload
 		}
 	}
 	return ""
