@@ -31,22 +31,24 @@ linters:
           files: ["${base-path}/fakecloud/**"]
           deny:
             - {pkg: github.com/lbsim/lbsim/provider, desc: a fake must not know which client calls it}
-            - {pkg: github.com/lbsim/lbsim/internal/reading, desc: a fake must not know which client calls it}
+            - {pkg: github.com/lbsim/lbsim/internal/cloud, desc: a fake must not know which client calls it}
             - {pkg: k8s.io, desc: a cloud knows nothing of Kubernetes}
         provider:
-          files: ["${base-path}/provider/**", "${base-path}/internal/reading/**"]
+          files: ["${base-path}/provider/**", "${base-path}/internal/cloud/*/settings/**"]
           deny:
             - {pkg: github.com/lbsim/lbsim/sim, desc: a provider sees only the cloud's API}
             - {pkg: github.com/lbsim/lbsim/fakecloud, desc: a provider sees only the cloud's API}
         portable:
           files:
-            - "${base-path}/internal/{steps,suite,diagnosis,world,runner,report,traffic,check}/**"
+            - "${base-path}/internal/{scenario,diagnosis,world,report,check,kube}/**"
             - "!$test"
+          allow:
+            - github.com/lbsim/lbsim/internal/cloud/annotation
+          list-mode: lax
           deny:
             - {pkg: github.com/lbsim/lbsim/internal/cloud/, desc: reach a cloud through internal/cloud}
             - {pkg: github.com/lbsim/lbsim/fakecloud/, desc: reach a cloud through internal/cloud}
             - {pkg: github.com/lbsim/lbsim/provider/, desc: reach a cloud through internal/cloud}
-            - {pkg: github.com/lbsim/lbsim/internal/reading/, desc: reach a cloud through internal/cloud}
         module:
           deny:
             - {pkg: k8s.io/kubernetes, desc: it breaks go install}

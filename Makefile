@@ -1,6 +1,6 @@
 # Every routine command. Only Go is needed for build, test and replay.
 
-CASES ?= internal/replay/testdata
+CASES ?= internal/dev/replay/testdata
 LINT  := go tool -modfile=$(CURDIR)/tools/go.mod golangci-lint
 
 .PHONY: build test race lint vet replay
@@ -24,7 +24,7 @@ vet:
 
 # Replays what real kube-proxy and kube-apiserver did, from CASES, through the model.
 replay:
-	LBSIM_REPLAY_CASES=$(abspath $(CASES)) go test -count=1 -v -run '^TestReplay$$' ./internal/replay/...
+	LBSIM_REPLAY_CASES=$(abspath $(CASES)) go test -count=1 -v -run '^TestReplay$$' ./internal/dev/replay/...
 
 # Has tshark read lbsim's packet captures.
 .PHONY: e2e-capture
@@ -42,7 +42,7 @@ agent:
 	CGO_ENABLED=0 GOOS=linux go build -ldflags='-s -w' -o bin/lbsim-agent ./cmd/lbsim-agent
 
 e2e-kind: build agent
-	go test -c -vet=off -tags e2e -o bin/kind.test ./internal/kind
+	go test -c -vet=off -tags e2e -o bin/kind.test ./internal/cluster/kind
 	e2e/kind/run.sh bin $(FEATURES)
 
 # Has lbsim check other projects' published manifests, from the folder MANIFESTS.
@@ -79,7 +79,7 @@ dist:
 # Regenerates the step, finding and annotation references.
 .PHONY: docs
 docs:
-	go run ./internal/docgen
+	go run ./internal/dev/docgen
 
 # Builds an NLB with the real AWS CLI on lbsim serve, and has strace watch run and check: see docs/serve.md.
 .PHONY: e2e-serve

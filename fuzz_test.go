@@ -10,14 +10,14 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/bubble"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
 // sampleStep is a step's example, with a doc string or table if it takes one.

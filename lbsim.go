@@ -17,9 +17,9 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 // A Suite selects scenarios. The zero value runs ./features on every cloud.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lbsim/lbsim/internal/testmain"
+	"github.com/lbsim/lbsim/internal/dev/testmain"
 )
 
 func TestMain(m *testing.M) { testmain.Run(m) }

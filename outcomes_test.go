@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/steps"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
 )
 
 // The situations in which outcome steps are tried.

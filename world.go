@@ -15,10 +15,10 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/suite"
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lbsim/lbsim/internal/kind/agent"
+	"github.com/lbsim/lbsim/internal/cluster/kind/agent"
 )
 
 func main() {

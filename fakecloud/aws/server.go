@@ -15,7 +15,7 @@ import (
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/aws/internal/query"
 	"github.com/lbsim/lbsim/fakecloud/internal/alloc"
-	"github.com/lbsim/lbsim/internal/apicall"
+	"github.com/lbsim/lbsim/internal/support/apicall"
 )
 
 // Both Elastic Load Balancing APIs have one signing name and many of the same

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/fakecloud"
-	"github.com/lbsim/lbsim/internal/apicall"
+	"github.com/lbsim/lbsim/internal/support/apicall"
 )
 
 // maxBody is ARM's limit on a request.

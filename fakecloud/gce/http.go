@@ -11,7 +11,7 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/internal/alloc"
-	"github.com/lbsim/lbsim/internal/apicall"
+	"github.com/lbsim/lbsim/internal/support/apicall"
 )
 
 const maxBody = 4 << 20

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/linode/internal/wire"
-	"github.com/lbsim/lbsim/internal/apicall"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/support/apicall"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 const maxBody = 8 << 20

@@ -8,10 +8,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/fleet/podspec"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/certs"
 	"github.com/lbsim/lbsim/provider"
 )
 

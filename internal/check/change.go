@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/fleet"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/provider"
 )
 

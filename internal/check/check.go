@@ -11,13 +11,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lbsim/lbsim/internal/annotation"
-	"github.com/lbsim/lbsim/internal/bubble"
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
 // DefaultNodes and DefaultZones are the size of the cluster unless it is given.

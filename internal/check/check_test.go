@@ -13,12 +13,12 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check"
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 func run(t *testing.T, data []byte, clouds ...string) *check.Report {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // Gherkin's keywords.

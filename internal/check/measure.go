@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/htmlreport/recording"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/report/recording"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )

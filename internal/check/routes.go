@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/traffic"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/htmlreport/recording"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/report/recording"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/lbsim/lbsim/internal/check"
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
 

@@ -7,17 +7,17 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/htmlreport"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/safefile"
+	"github.com/lbsim/lbsim/internal/report/html"
+	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
 func writeCheckArtifacts(dir string, checked *check.Report) error {
 	var errs []error
-	page := htmlreport.Report{Command: "check", Seed: checked.Seed}
+	page := html.Report{Command: "check", Seed: checked.Seed}
 	for _, o := range checked.Clouds {
-		e := htmlreport.Entry{
+		e := html.Entry{
 			Name: o.Title + ", " + o.Cluster(), Cloud: o.Cloud, Status: report.Passed,
 			Findings: o.Findings, Capture: "check-" + o.Cloud + ".pcapng", Recording: o.Recording,
 		}

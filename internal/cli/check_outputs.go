@@ -12,7 +12,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check"
 	checkoutput "github.com/lbsim/lbsim/internal/check/output"
-	"github.com/lbsim/lbsim/internal/safefile"
+	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
 // checkOutputs are the places that lbsim check writes to.

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/lbsim/lbsim/internal/bubble"
-	"github.com/lbsim/lbsim/internal/collector"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/gcpace"
+	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
 // An exit is a status whose reason has already been printed. Any other error exits with 2.
@@ -34,7 +34,7 @@ func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // Main runs the command line and exits.
 func Main() {
-	collector.Pace(1)
+	gcpace.Pace(1)
 	bubble.Main(func(t *testing.T) int {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

@@ -13,7 +13,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cluster"
 	clusters "github.com/lbsim/lbsim/internal/cluster/all"
-	"github.com/lbsim/lbsim/internal/runner"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
 )
 
 // clusterFlags are --cluster, --speed and the flags of each kind of cluster.

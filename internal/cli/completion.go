@@ -8,7 +8,7 @@ import (
 
 	checkoutput "github.com/lbsim/lbsim/internal/check/output"
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
 )
 

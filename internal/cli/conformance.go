@@ -21,10 +21,10 @@ import (
 	"github.com/lbsim/lbsim/internal/cluster/envtest"
 	"github.com/lbsim/lbsim/internal/conformance"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/safefile"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
+	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
 type conformanceFlags struct {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/safefile"
+	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
 // An output is one --format. One that names a file is held back until the end,

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/collector"
-	"github.com/lbsim/lbsim/internal/htmlreport"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/report/html"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
+	"github.com/lbsim/lbsim/internal/support/gcpace"
 )
 
 type runFlags struct {
@@ -73,7 +73,7 @@ func (f *runFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
 		}
 	}
 	f.options.OnResult = outputs.add
-	collector.Pace(min(f.options.Concurrency, len(jobs)))
+	gcpace.Pace(min(f.options.Concurrency, len(jobs)))
 	runs, took, err := f.runOnEach(cmd, t, chosen, jobs)
 	results := slices.Concat(runs...)
 	if len(runs) > 0 {
@@ -98,7 +98,7 @@ func (f *runFlags) writeHTML(cmd *cobra.Command, results []*report.Result) error
 	if f.options.Artifacts == "" {
 		return nil
 	}
-	page := htmlreport.Report{Command: "run", Seed: f.options.Seed, Interrupted: cmd.Context().Err() != nil, Entries: htmlreport.Entries(results)}
+	page := html.Report{Command: "run", Seed: f.options.Seed, Interrupted: cmd.Context().Err() != nil, Entries: html.Entries(results)}
 	return page.Write(f.options.Artifacts)
 }
 

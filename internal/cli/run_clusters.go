@@ -10,8 +10,8 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 // runOnEach starts every cluster, so that none is found wanting halfway, and runs the jobs on one after another.

@@ -12,11 +12,11 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/cluster"
-	"github.com/lbsim/lbsim/internal/manifest"
-	"github.com/lbsim/lbsim/internal/prose"
-	"github.com/lbsim/lbsim/internal/runner"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
 	"github.com/lbsim/lbsim/internal/serve"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 type serveFlags struct {

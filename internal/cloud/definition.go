@@ -1,6 +1,6 @@
 package cloud
 
-import "github.com/lbsim/lbsim/internal/annotation"
+import "github.com/lbsim/lbsim/internal/cloud/annotation"
 
 // A Definition is all that lbsim needs to know to offer a cloud.
 type Definition struct {

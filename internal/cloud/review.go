@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 // A Reviewer reads manifests as someone who knows the cloud. It says what an

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/fleet"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 )
 
 // Embedded names the cluster that each world makes for itself, in memory.

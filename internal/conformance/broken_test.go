@@ -12,9 +12,9 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/conformance"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )

@@ -15,9 +15,9 @@ import (
 	"github.com/lbsim/lbsim/features"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 // The profiles.

@@ -20,10 +20,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/lbsim/lbsim/internal/child"
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/support/child"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )

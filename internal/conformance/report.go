@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // A Report records a run in the manner of Gateway API's ConformanceReport

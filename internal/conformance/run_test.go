@@ -16,11 +16,11 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/conformance"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/runner"
-	"github.com/lbsim/lbsim/internal/steps"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/scenario/runner"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 // inMemory is the embedded API on the real clock. Its kubeconfig names a server that knows nothing.
@@ -28,7 +28,7 @@ type inMemory struct{ server string }
 
 func (c inMemory) Lend(context.Context, cluster.Want) (cluster.Loan, error) {
 	const kubeconfig = "{clusters: [{name: c, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}"
-	api := kubeapi.New(kubeapi.Config{})
+	api := apiserver.New(apiserver.Config{})
 	return cluster.Loan{
 		Client: api.Client(), Dynamic: api.Dynamic(), Kubeconfig: fmt.Appendf(nil, kubeconfig, c.server),
 		Return: func() error { api.Close(); return nil },

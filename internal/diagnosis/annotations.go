@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 func (s *subject) readAnnotations() {

@@ -3,8 +3,8 @@ package diagnosis
 import (
 	"strings"
 
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/provider"
 )
 

@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/fleet"
-	"github.com/lbsim/lbsim/internal/fleet/kubeproxy"
-	"github.com/lbsim/lbsim/internal/fleet/podspec"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
+	"github.com/lbsim/lbsim/internal/kube/fleet/kubeproxy"
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/provider"
 )
 

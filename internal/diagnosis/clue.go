@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 // A clue becomes a finding. Probes and requests that meet the same fault share one.

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/fakecloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/lbsim/lbsim/internal/fleet"
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // Compare writes the verdicts of several runs of the same jobs side by side, one run to a column.

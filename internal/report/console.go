@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // A Format writes a run. Add is called for each result in order, and Finish at the end.

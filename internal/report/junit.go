@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // JUnit is a report in the XML that CI systems read.

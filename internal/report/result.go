@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/htmlreport/recording"
-	"github.com/lbsim/lbsim/internal/suite"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/report/recording"
+	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/sim"
 )
 

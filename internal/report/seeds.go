@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // NewSeeds returns the console format for a run over many seeds: a line for each

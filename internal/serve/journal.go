@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cluster"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
 	"github.com/lbsim/lbsim/internal/world"
 )

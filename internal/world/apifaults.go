@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/fakecloud"
-	"github.com/lbsim/lbsim/internal/apicall"
+	"github.com/lbsim/lbsim/internal/support/apicall"
 )
 
 // apiFaults are what can go wrong between a controller and any cloud's API.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/traffic"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 
-	"github.com/lbsim/lbsim/internal/kubeapi"
-	"github.com/lbsim/lbsim/internal/servicecontroller"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
 )
 
@@ -50,7 +50,7 @@ func (w *World) StartControllers() error {
 	if err != nil {
 		return fmt.Errorf("starting the service controller: %w", err)
 	}
-	if err := w.hear(ctx, env.Informers, func(kubeapi.Write) { w.stir() }); err != nil {
+	if err := w.hear(ctx, env.Informers, func(apiserver.Write) { w.stir() }); err != nil {
 		return err
 	}
 	w.startInformers(ctx, env.Informers)

@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lbsim/lbsim/internal/certs"
-	"github.com/lbsim/lbsim/internal/echo"
+	"github.com/lbsim/lbsim/internal/kube/echo"
+	"github.com/lbsim/lbsim/internal/support/certs"
 )
 
 // A NamedNode is a node of a cluster that exists somewhere. Zones count from 0.

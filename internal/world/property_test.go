@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
+	"github.com/lbsim/lbsim/internal/dev/testmain"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/testmain"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/world"
 )
 

@@ -8,7 +8,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/klog/v2"
 
-	"github.com/lbsim/lbsim/internal/bubble"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
 // quietKubernetes changes the process-wide settings of Kubernetes' libraries

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cluster"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 )
 
 // On the real clock nothing can tell that every goroutine waits. A world takes
@@ -103,7 +103,7 @@ func (w *World) steadily(done func() bool) func() bool {
 // connect gives the world its Kubernetes API: the configured cluster's, or one in memory.
 func (w *World) connect(ctx context.Context) (cluster.Loan, error) {
 	if w.Config.Cluster == nil {
-		api := kubeapi.New(kubeapi.Config{Seed: w.Config.Seed, OnWrite: w.sawWrite})
+		api := apiserver.New(apiserver.Config{Seed: w.Config.Seed, OnWrite: w.sawWrite})
 		return cluster.Loan{Client: api.Client(), Dynamic: api.Dynamic(), Return: func() error { api.Close(); return nil }}, nil
 	}
 	return w.Config.Cluster.Lend(ctx, cluster.Want{Nodes: w.Config.Nodes, Speed: max(w.Config.Speed, 1), Fail: w.crash.record})

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/bubble"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
 const (

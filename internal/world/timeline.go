@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/fakecloud"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -92,7 +92,7 @@ func (w *World) sawLeave(pool, target string) {
 }
 
 // sawWrite forgets the failures of an object that is deleted: if it lingers, its controller tries again at once.
-func (w *World) sawWrite(write kubeapi.Write) {
+func (w *World) sawWrite(write apiserver.Write) {
 	w.stir()
 	if write.Verb == "delete" {
 		deleted := provider.Object{Kind: strings.ToLower(write.Kind), Namespace: write.Namespace, Name: write.Name}

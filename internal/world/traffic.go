@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/traffic"
+	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/provider"
 )
 

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	"github.com/lbsim/lbsim/internal/bubble"
+	"github.com/lbsim/lbsim/internal/world/bubble"
 	"github.com/lbsim/lbsim/provider"
 )
 

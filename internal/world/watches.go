@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 )
 
 // A watchedKind is one that nodes or controllers act on.
@@ -46,7 +46,7 @@ type hearer struct {
 
 // hear tells saw of each write that watchers learn of, and makes the world wait for them to learn of all.
 // The embedded API says both of itself.
-func (w *World) hear(ctx context.Context, watchers informers.SharedInformerFactory, saw func(kubeapi.Write)) error {
+func (w *World) hear(ctx context.Context, watchers informers.SharedInformerFactory, saw func(apiserver.Write)) error {
 	if w.Config.Cluster == nil {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (w *World) hear(ctx context.Context, watchers informers.SharedInformerFacto
 	var errs []error
 	for _, kind := range w.watchedKinds() {
 		heard := func(object any, deleted bool) {
-			write := kubeapi.Write{Verb: "update", Kind: kind.name}
+			write := apiserver.Write{Verb: "update", Kind: kind.name}
 			if o, ok := object.(metav1.Object); ok && deleted {
 				write.Verb, write.Namespace, write.Name = "delete", o.GetNamespace(), o.GetName()
 			}

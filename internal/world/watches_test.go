@@ -13,7 +13,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/cluster"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -23,7 +23,7 @@ type busyCluster struct{}
 func (busyCluster) Close() error { return nil }
 
 func (busyCluster) Lend(context.Context, cluster.Want) (cluster.Loan, error) {
-	api := kubeapi.New(kubeapi.Config{})
+	api := apiserver.New(apiserver.Config{})
 	return cluster.Loan{Client: busyClient{api.Client()}, Dynamic: api.Dynamic(), Return: func() error { api.Close(); return nil }}, nil
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 // A balancer is one of the cluster's two load balancers, which all its Services
@@ -135,12 +135,12 @@ func (r *reconcile) withdraw(b *balancer) error {
 	return nil
 }
 
-func (b *balancer) hasRulesOf(s reading.Service) bool {
+func (b *balancer) hasRulesOf(s settings.Service) bool {
 	return slices.ContainsFunc(b.Properties.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return s.Owns(rule.Name) })
 }
 
 // checkPorts refuses a port that something else already uses on the frontend.
-func (b *balancer) checkPorts(s reading.Service, f *frontend) error {
+func (b *balancer) checkPorts(s settings.Service, f *frontend) error {
 	type use struct {
 		what        string
 		name        *string

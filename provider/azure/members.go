@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 func (b *balancer) backendPool() *armnetwork.BackendAddressPool {
@@ -64,7 +64,7 @@ func (r *reconcile) ensureMembers(b *balancer, nodes []*corev1.Node) (map[string
 	changes := map[string]bool{}
 	var failures []error
 	for _, node := range slices.SortedFunc(slices.Values(nodes), func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }) {
-		if reading.Exclusion(node, r.config.ResourceGroup) != "" {
+		if settings.Exclusion(node, r.config.ResourceGroup) != "" {
 			continue
 		}
 		name, err := r.interfaceOf(node.Name)
@@ -107,7 +107,7 @@ func (r *reconcile) leaving(members map[string]bool) ([]string, error) {
 	}
 	staying := make(map[string]bool, len(nodes))
 	for _, node := range nodes {
-		if reading.Exclusion(node, r.config.ResourceGroup) == "" {
+		if settings.Exclusion(node, r.config.ResourceGroup) == "" {
 			staying[node.Name] = true
 		} else if _, err := r.interfaceOf(node.Name); err != nil && !errors.Is(err, cloudprovider.InstanceNotFound) {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 type publicIP = armnetwork.PublicIPAddress
@@ -57,7 +57,7 @@ func (r *reconcile) findAddress(group string, match func(*publicIP) bool) (*publ
 
 // namedAddress returns the existing public IP that the Service asks for by name or address, or nil.
 func (r *reconcile) namedAddress() (*publicIP, error) {
-	name, address := r.svc.Annotations[reading.KeyAddressName], r.svc.Address()
+	name, address := r.svc.Annotations[settings.KeyAddressName], r.svc.Address()
 	switch {
 	case name != "":
 		return r.findAddress(r.addressGroup(), func(a *publicIP) bool { return sameText(a.Name, name) })
@@ -71,7 +71,7 @@ func (r *reconcile) namedAddress() (*publicIP, error) {
 // that it does not name is made: there is never a substitute for one that is missing.
 func (r *reconcile) ensureAddress() (*publicIP, error) {
 	s, group := r.svc, r.addressGroup()
-	name, prefixID := s.Annotations[reading.KeyAddressName], s.Annotations[reading.KeyPrefixID]
+	name, prefixID := s.Annotations[settings.KeyAddressName], s.Annotations[settings.KeyPrefixID]
 	if name != "" || prefixID == "" && s.Address() != "" {
 		if err := s.CheckPublicAddress(); err != nil {
 			return nil, err
@@ -88,7 +88,7 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 
 	name = r.cluster + "-" + s.BaseName()
 	if prefixID != "" {
-		name = reading.Shorten(name+"-"+lastSegment(prefixID), reading.MaxName)
+		name = settings.Shorten(name+"-"+lastSegment(prefixID), settings.MaxName)
 	}
 	if own, err := r.findAddress(group, func(a *publicIP) bool { return sameText(a.Name, name) }); own != nil || err != nil {
 		return own, err
@@ -106,7 +106,7 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 	if prefixID != "" {
 		a.Properties.PublicIPPrefix = &armnetwork.SubResource{ID: &prefixID}
 	}
-	ipTags := s.Pairs(reading.KeyIPTags)
+	ipTags := s.Pairs(settings.KeyIPTags)
 	for _, kind := range slices.Sorted(maps.Keys(ipTags)) {
 		a.Properties.IPTags = append(a.Properties.IPTags, &armnetwork.IPTag{IPTagType: &kind, Tag: new(ipTags[kind])})
 	}
@@ -125,15 +125,15 @@ func (r *reconcile) configureAddress(a *publicIP) (*publicIP, error) {
 	if !slices.Contains(users, me) {
 		tag(tagServices, strings.Join(append(users, me), ","))
 	}
-	tags := r.svc.Pairs(reading.KeyAddressTags)
+	tags := r.svc.Pairs(settings.KeyAddressTags)
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		if slices.Contains([]string{tagServices, tagCluster, tagDNSOwner}, strings.ToLower(key)) {
-			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value", key, reading.KeyAddressTags)
+			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value", key, settings.KeyAddressTags)
 		} else {
 			tag(key, tags[key])
 		}
 	}
-	if label, found := r.svc.Lookup(reading.KeyDNSLabel); found {
+	if label, found := r.svc.Lookup(settings.KeyDNSLabel); found {
 		if owner := value(a.Tags[tagDNSOwner]); owner != "" && owner != me {
 			return nil, fmt.Errorf("ensurePublicIPExists for service(%s): pip(%s) - there is an existing service %s consuming the DNS label on the public IP, so the service cannot set the DNS label annotation with this value", me, *a.Name, owner)
 		}
@@ -231,7 +231,7 @@ func (r *reconcile) deleteAddress(a *publicIP) error {
 // replaceRetaggedAddress deletes a public IP of the Service's own whose IP tags are
 // not those asked for. They cannot be changed, so the Service gets another address.
 func (r *reconcile) replaceRetaggedAddress() error {
-	if _, found := r.svc.Lookup(reading.KeyIPTags); !found || r.svc.Internal() {
+	if _, found := r.svc.Lookup(settings.KeyIPTags); !found || r.svc.Internal() {
 		return nil
 	}
 	bound, err := r.boundAddresses()
@@ -243,7 +243,7 @@ func (r *reconcile) replaceRetaggedAddress() error {
 		for _, t := range a.Properties.IPTags {
 			have[value(t.IPTagType)] = value(t.Tag)
 		}
-		if len(servicesOf(a)) > 1 || maps.Equal(have, r.svc.Pairs(reading.KeyIPTags)) {
+		if len(servicesOf(a)) > 1 || maps.Equal(have, r.svc.Pairs(settings.KeyIPTags)) {
 			continue
 		}
 		if err := r.withdraw(r.public); err != nil {

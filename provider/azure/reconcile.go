@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 type loadBalancers struct{ provider *controller }
@@ -20,7 +20,7 @@ type reconcile struct {
 	*controller
 	ctx     context.Context
 	cluster string
-	svc     reading.Service
+	svc     settings.Service
 
 	public, private *balancer
 	// addresses holds the public IPs of each resource group that has been listed.
@@ -41,7 +41,7 @@ func (l loadBalancers) run(ctx context.Context, cluster string, svc *corev1.Serv
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	r := &reconcile{controller: p, ctx: ctx, cluster: cluster, svc: reading.Service{Service: svc}, addresses: map[string][]*armnetwork.PublicIPAddress{}}
+	r := &reconcile{controller: p, ctx: ctx, cluster: cluster, svc: settings.Service{Service: svc}, addresses: map[string][]*armnetwork.PublicIPAddress{}}
 	if err := r.listBalancers(); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (l loadBalancers) run(ctx context.Context, cluster string, svc *corev1.Serv
 }
 
 func (loadBalancers) GetLoadBalancerName(_ context.Context, _ string, svc *corev1.Service) string {
-	return reading.Service{Service: svc}.BaseName()
+	return settings.Service{Service: svc}.BaseName()
 }
 
 func (l loadBalancers) GetLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service) (status *corev1.LoadBalancerStatus, exists bool, err error) {
@@ -88,7 +88,7 @@ func (l loadBalancers) UpdateLoadBalancer(ctx context.Context, cluster string, s
 		if err != nil || latest.DeletionTimestamp != nil || latest.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			return err
 		}
-		r.svc = reading.Service{Service: latest}
+		r.svc = settings.Service{Service: latest}
 		wanted, _ := r.balancers()
 		if owned, err := r.ownedFrontends(wanted); err != nil || len(owned) == 0 {
 			return err
@@ -214,7 +214,7 @@ func (r *reconcile) checkAdditionalAddresses() error {
 		managed = append(managed, address)
 	}
 	if conflicts := slices.DeleteFunc(additional, func(a string) bool { return !slices.Contains(managed, a) }); len(conflicts) > 0 {
-		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s", conflicts, reading.KeyAdditional)
+		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s", conflicts, settings.KeyAdditional)
 	}
 	return nil
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 // setListeners makes the Service's rules and probes on the balancer those given, on frontend f.
-func (b *balancer) setListeners(s reading.Service, f *frontend, listeners []reading.Listener) {
-	rules, probes := map[string]reading.Listener{}, map[string]reading.Probe{}
+func (b *balancer) setListeners(s settings.Service, f *frontend, listeners []settings.Listener) {
+	rules, probes := map[string]settings.Listener{}, map[string]settings.Probe{}
 	for _, l := range listeners {
 		rules[l.Name] = l
 		if l.Probe.Name != "" {
@@ -35,7 +35,7 @@ func (b *balancer) setListeners(s reading.Service, f *frontend, listeners []read
 		case wanted && want == probeOf(stored):
 			delete(probes, name)
 			return false
-		case name == reading.SharedProbeName:
+		case name == settings.SharedProbeName:
 			return wanted || !slices.ContainsFunc(p.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return refersTo(rule.Properties.Probe, stored.ID) })
 		}
 		return s.Owns(stored.Name)
@@ -52,7 +52,7 @@ func (b *balancer) setListeners(s reading.Service, f *frontend, listeners []read
 	}
 }
 
-func (b *balancer) rule(f *frontend, l reading.Listener) *armnetwork.LoadBalancingRule {
+func (b *balancer) rule(f *frontend, l settings.Listener) *armnetwork.LoadBalancingRule {
 	p := &armnetwork.LoadBalancingRulePropertiesFormat{
 		FrontendIPConfiguration: &armnetwork.SubResource{ID: f.ID},
 		BackendAddressPool:      b.ref("backendAddressPools", b.pool),
@@ -67,13 +67,13 @@ func (b *balancer) rule(f *frontend, l reading.Listener) *armnetwork.LoadBalanci
 }
 
 func sameRule(a, b *armnetwork.LoadBalancingRulePropertiesFormat) bool {
-	type settings struct {
-		reading.Listener
+	type compared struct {
+		settings.Listener
 		frontend, pool, probe string
 	}
-	of := func(p *armnetwork.LoadBalancingRulePropertiesFormat) settings {
+	of := func(p *armnetwork.LoadBalancingRulePropertiesFormat) compared {
 		id := func(ref *armnetwork.SubResource) string { return strings.ToLower(value(value(ref).ID)) }
-		return settings{reading.Listener{
+		return compared{settings.Listener{
 			Protocol: value(p.Protocol), FrontendPort: value(p.FrontendPort), BackendPort: value(p.BackendPort),
 			FloatingIP: value(p.EnableFloatingIP), Reset: value(p.EnableTCPReset),
 			IdleMinutes: value(p.IdleTimeoutInMinutes), Distribution: value(p.LoadDistribution),
@@ -82,15 +82,15 @@ func sameRule(a, b *armnetwork.LoadBalancingRulePropertiesFormat) bool {
 	return of(a) == of(b)
 }
 
-func probeOf(stored *armnetwork.Probe) reading.Probe {
+func probeOf(stored *armnetwork.Probe) settings.Probe {
 	p := value(stored.Properties)
-	return reading.Probe{
+	return settings.Probe{
 		Name: value(stored.Name), Protocol: value(p.Protocol), Port: value(p.Port), Path: value(p.RequestPath),
 		Interval: value(p.IntervalInSeconds), Count: value(p.ProbeThreshold),
 	}
 }
 
-func modelOf(p reading.Probe) *armnetwork.Probe {
+func modelOf(p settings.Probe) *armnetwork.Probe {
 	m := &armnetwork.ProbePropertiesFormat{Protocol: &p.Protocol, Port: &p.Port, IntervalInSeconds: &p.Interval, ProbeThreshold: &p.Count}
 	if p.Path != "" {
 		m.RequestPath = &p.Path

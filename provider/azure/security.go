@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 func (r *reconcile) listNodes() ([]*corev1.Node, error) {
@@ -41,12 +41,12 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 	}
 	additional, _ := s.AdditionalAddresses() // a bad list has opened nothing
 	destinations := sets.New(additional...)
-	if s.Flag(reading.KeyNoFloatingIP) {
+	if s.Flag(settings.KeyNoFloatingIP) {
 		destinations = destinations.Union(backends)
 	} else {
 		destinations.Insert(address)
 	}
-	if !open && !s.Flag(reading.KeyNoFloatingIP) {
+	if !open && !s.Flag(settings.KeyNoFloatingIP) {
 		// An attempt that failed half-way may have left an earlier address in the status.
 		for _, ingress := range s.Status.LoadBalancer.Ingress {
 			destinations.Insert(ingress.IP)
@@ -60,10 +60,10 @@ func (r *reconcile) secure(address string, members map[string]bool, open bool) e
 
 	rules := readRules(stored.Properties.SecurityRules)
 	rules.close(destinations, others.ports)
-	if open && !s.Flag(reading.KeyNoSecurity) {
+	if open && !s.Flag(settings.KeyNoSecurity) {
 		ports := s.OpenPorts()
 		for _, protocol := range slices.Sorted(maps.Keys(ports)) {
-			for _, sources := range access.Sources(s.Flag(reading.KeyInternal)) {
+			for _, sources := range access.Sources(s.Flag(settings.KeyInternal)) {
 				rules.allow(protocol, sources, destinations, ports[protocol])
 			}
 		}
@@ -97,7 +97,7 @@ func (r *reconcile) nodeAddresses(members map[string]bool) (all, backends sets.S
 				continue
 			}
 			all.Insert(a.Address)
-			if members[name] || !known && reading.Exclusion(node, r.config.ResourceGroup) == "" {
+			if members[name] || !known && settings.Exclusion(node, r.config.ResourceGroup) == "" {
 				backends.Insert(a.Address)
 			}
 		}
@@ -118,7 +118,7 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 	n := neighbours{map[armnetwork.SecurityRuleProtocol][]string{}, sets.New[string](), sets.New[string]()}
 	all, err := r.services.List(labels.Everything())
 	for _, svc := range all {
-		other := reading.Service{Service: svc}
+		other := settings.Service{Service: svc}
 		additional, _ := other.AdditionalAddresses() // its own reconcile reports that
 		addresses := sets.New(additional...).Insert(r.granted[other.FullName()]...)
 		for _, ingress := range svc.Status.LoadBalancer.Ingress {
@@ -128,7 +128,7 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 		if other.FullName() == r.svc.FullName() || svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			continue
 		}
-		if other.Flag(reading.KeyNoFloatingIP) && r.svc.Flag(reading.KeyNoFloatingIP) {
+		if other.Flag(settings.KeyNoFloatingIP) && r.svc.Flag(settings.KeyNoFloatingIP) {
 			addresses = backends
 		}
 		shared := addresses.Intersection(destinations)
@@ -138,7 +138,7 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 		for protocol, ports := range other.OpenPorts() {
 			n.ports[protocol] = append(n.ports[protocol], ports...)
 		}
-		if other.Access().DeniesOthers && !other.Flag(reading.KeyNoSecurity) {
+		if other.Access().DeniesOthers && !other.Flag(settings.KeyNoSecurity) {
 			maps.Copy(n.denied, shared)
 		}
 	}
@@ -146,19 +146,19 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 }
 
 // checkAccess refuses what contradicts itself, and warns of what will be dropped.
-func (r *reconcile) checkAccess(a reading.Access) error {
+func (r *reconcile) checkAccess(a settings.Access) error {
 	if len(a.Field.Valid) > 0 && len(a.Annotated.Valid) > 0 {
-		return fmt.Errorf("cannot set both spec.LoadBalancerSourceRanges and service annotation %s", reading.KeyAllowedRanges)
+		return fmt.Errorf("cannot set both spec.LoadBalancerSourceRanges and service annotation %s", settings.KeyAllowedRanges)
 	}
 	const dropped = "Found invalid %s %q, ignoring and adding a default DenyAll rule in security group."
 	if len(a.Field.Invalid) > 0 {
 		r.warn("InvalidSourceRanges", dropped, "spec.LoadBalancerSourceRanges", a.Field.Invalid)
 	}
 	if len(a.Annotated.Invalid) > 0 {
-		r.warn("InvalidAllowedIPRanges", dropped, reading.KeyAllowedRanges, a.Annotated.Invalid)
+		r.warn("InvalidAllowedIPRanges", dropped, settings.KeyAllowedRanges, a.Annotated.Invalid)
 	}
 	if len(a.Field.Valid) > 0 && len(a.Tags) > 0 {
-		r.warn("ConflictConfiguration", "Please use annotation %s instead of spec.loadBalancerSourceRanges while using %s annotation at the same time.", reading.KeyAllowedRanges, reading.KeyAllowedTags)
+		r.warn("ConflictConfiguration", "Please use annotation %s instead of spec.loadBalancerSourceRanges while using %s annotation at the same time.", settings.KeyAllowedRanges, settings.KeyAllowedTags)
 	}
 	ipv6 := slices.DeleteFunc(slices.Concat(a.Field.Valid, a.Annotated.Valid), func(p netip.Prefix) bool { return p.Addr().Is4() })
 	if len(ipv6) > 0 && !slices.Contains(r.svc.Spec.IPFamilies, corev1.IPv6Protocol) {

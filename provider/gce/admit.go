@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 )
 
 // Admit changes a Service or Pod that is about to be created as GKE's webhooks
@@ -17,11 +17,11 @@ import (
 func Admit(ctx context.Context, client kubernetes.Interface, o metav1.Object, sharedVPC bool) error {
 	switch o := o.(type) {
 	case *corev1.Service:
-		if _, set := gke.First(o, gke.NEG); !set && !sharedVPC && o.Spec.Type != corev1.ServiceTypeExternalName {
-			metav1.SetMetaDataAnnotation(&o.ObjectMeta, string(gke.NEG), `{"ingress":true}`)
+		if _, set := settings.First(o, settings.NEG); !set && !sharedVPC && o.Spec.Type != corev1.ServiceTypeExternalName {
+			metav1.SetMetaDataAnnotation(&o.ObjectMeta, string(settings.NEG), `{"ingress":true}`)
 		}
 	case *corev1.Pod:
-		gate := corev1.PodReadinessGate{ConditionType: gke.ReadinessGate}
+		gate := corev1.PodReadinessGate{ConditionType: settings.ReadinessGate}
 		if slices.Contains(o.Spec.ReadinessGates, gate) {
 			return nil
 		}
@@ -29,7 +29,7 @@ func Admit(ctx context.Context, client kubernetes.Interface, o metav1.Object, sh
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(services.Items, func(svc corev1.Service) bool { return gke.NEGStatus.On(&svc) != "" && gke.Selects(&svc, o) }) {
+		if slices.ContainsFunc(services.Items, func(svc corev1.Service) bool { return settings.NEGStatus.On(&svc) != "" && settings.Selects(&svc, o) }) {
 			o.Spec.ReadinessGates = append(o.Spec.ReadinessGates, gate)
 		}
 	}

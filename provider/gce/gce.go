@@ -10,7 +10,7 @@ import (
 
 	cloudprovider "k8s.io/cloud-provider"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/ingress"
@@ -70,5 +70,5 @@ func New(ctx context.Context, env provider.Env, cfg Config) (provider.Controller
 // withPaths lets the diagnosis ask the Ingress controller which probe paths it sees.
 type withPaths struct {
 	cloudprovider.Interface
-	gke.PathFinder
+	settings.PathFinder
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // account holds what both controllers do alike.
@@ -91,7 +91,7 @@ func (a account) addCertificate(ctx context.Context, config *linodego.NodeBalanc
 }
 
 func throttleOf(svc *corev1.Service, otherwise int) int {
-	limit, err := strconv.Atoi(svc.Annotations[reading.ThrottleKey])
+	limit, err := strconv.Atoi(svc.Annotations[settings.ThrottleKey])
 	if err != nil {
 		return otherwise
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // The limits of a Cloud Firewall.
@@ -24,7 +24,7 @@ const (
 // rulesFor turns the ACL into TCP rules on the Service's ports (upstream's cloud/linode/services/firewalls.go).
 func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleSet, error) {
 	rules := linodego.FirewallRuleSet{InboundPolicy: "DROP", OutboundPolicy: "ACCEPT"}
-	a, err := reading.ACLOf(svc)
+	a, err := settings.ACLOf(svc)
 	if err != nil {
 		return rules, err
 	}
@@ -37,7 +37,7 @@ func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleS
 		ports[i] = strconv.Itoa(int(port.Port))
 	}
 	name := action + "-" + svc.Name
-	add := func(numbering string, addresses reading.AddressList) {
+	add := func(numbering string, addresses settings.AddressList) {
 		description := fmt.Sprintf("%sCreated by linode-ccm: %s, for %s", numbering, firewallLabel, svc.Name)
 		if len(description) > maxDescriptionLength {
 			description = description[:maxDescriptionLength-3] + "..."
@@ -53,10 +53,10 @@ func rulesFor(svc *corev1.Service, firewallLabel string) (linodego.FirewallRuleS
 		return rules, nil
 	}
 	for i, part := range slices.Collect(slices.Chunk(list.IPv4, maxAddressesPerRule)) {
-		add(fmt.Sprintf("Rule %d, ", i), reading.AddressList{IPv4: part})
+		add(fmt.Sprintf("Rule %d, ", i), settings.AddressList{IPv4: part})
 	}
 	for i, part := range slices.Collect(slices.Chunk(list.IPv6, maxAddressesPerRule)) {
-		add(fmt.Sprintf("Rule %d, ", i), reading.AddressList{IPv6: part})
+		add(fmt.Sprintf("Rule %d, ", i), settings.AddressList{IPv6: part})
 	}
 	if len(rules.Inbound) > maxRules {
 		return rules, errors.New("too many IPs in this ACL, will exceed rules per firewall limit")

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // current is today's controller (upstream's cloud/linode/loadbalancers.go).
@@ -43,7 +43,7 @@ func (c *current) EnsureLoadBalancer(ctx context.Context, cluster string, svc *c
 	case err != nil:
 	case nb != nil:
 		err = c.update(ctx, cluster, svc, byName(nodes), nb)
-	case svc.Annotations[reading.BalancerIDKey] != "":
+	case svc.Annotations[settings.BalancerIDKey] != "":
 		err = notFound(svc) // whoever names a NodeBalancer does not want another made
 	default:
 		nb, err = c.create(ctx, cluster, svc, byName(nodes))
@@ -82,7 +82,7 @@ func (c *current) EnsureLoadBalancerDeleted(ctx context.Context, _ string, svc *
 		return err
 	}
 	namedOnly := namedID(svc) != 0 && len(svc.Status.LoadBalancer.Ingress) == 0 && c.memory.of(svc).balancer == 0
-	if nb != nil && !namedOnly && !reading.IsTrue(svc, reading.PreserveKey) {
+	if nb != nil && !namedOnly && !settings.IsTrue(svc, settings.PreserveKey) {
 		if err := c.delete(ctx, svc, nb); err != nil {
 			return err
 		}
@@ -95,9 +95,9 @@ func (c *current) delete(ctx context.Context, svc *corev1.Service, nb *linodego.
 	if err := c.deleteOwnFirewall(ctx, svc, nb); err != nil {
 		return err
 	}
-	if reading.Has(svc, reading.RetainAddressKey) && !reading.IsTrue(svc, reading.RetainAddressKey) {
+	if settings.Has(svc, settings.RetainAddressKey) && !settings.IsTrue(svc, settings.RetainAddressKey) {
 		err := c.api.DeleteReservedIPAddress(ctx, text(nb.IPv4))
-		releasedEarlier := linodego.IsNotFound(err) && svc.Annotations[reading.ReservedAddressKey] == text(nb.IPv4)
+		releasedEarlier := linodego.IsNotFound(err) && svc.Annotations[settings.ReservedAddressKey] == text(nb.IPv4)
 		if err != nil && !releasedEarlier {
 			return err
 		}
@@ -107,7 +107,7 @@ func (c *current) delete(ctx context.Context, svc *corev1.Service, nb *linodego.
 
 // deleteReplaced deletes the NodeBalancer in the status once an annotation names another.
 func (c *current) deleteReplaced(ctx context.Context, svc *corev1.Service, nb *linodego.NodeBalancer) error {
-	if !reading.Has(svc, reading.BalancerIDKey) || reading.IsTrue(svc, reading.PreserveKey) {
+	if !settings.Has(svc, settings.BalancerIDKey) || settings.IsTrue(svc, settings.PreserveKey) {
 		return nil
 	}
 	previous, err := c.findByStatus(ctx, svc)
@@ -122,7 +122,7 @@ func (c *current) create(ctx context.Context, cluster string, svc *corev1.Servic
 		return nil, fmt.Errorf("no nodes available for nodebalancer: cluster %s, service %s/%s", cluster, svc.Namespace, svc.Name)
 	}
 	request := linodego.NodeBalancerCreateOptions{
-		Region: c.region, ClientConnThrottle: new(throttleOf(svc, 0)), Tags: tagsOf(cluster, svc), Type: reading.PlanOf(svc),
+		Region: c.region, ClientConnThrottle: new(throttleOf(svc, 0)), Tags: tagsOf(cluster, svc), Type: settings.PlanOf(svc),
 	}
 	for _, port := range svc.Spec.Ports {
 		config, err := c.configFor(ctx, svc, port)
@@ -138,7 +138,7 @@ func (c *current) create(ctx context.Context, cluster string, svc *corev1.Servic
 	if err := checkFrontend(svc); err != nil {
 		return nil, err
 	}
-	if address, set := svc.Annotations[reading.ReservedAddressKey]; set {
+	if address, set := svc.Annotations[settings.ReservedAddressKey]; set {
 		request.IPv4 = &address
 	}
 	var err error
@@ -175,7 +175,7 @@ func (c *current) update(ctx context.Context, cluster string, svc *corev1.Servic
 	if len(nodes) == 0 {
 		return fmt.Errorf("no nodes available for nodebalancer: service %s/%s", svc.Namespace, svc.Name)
 	}
-	if address, set := svc.Annotations[reading.ReservedAddressKey]; set && address != text(nb.IPv4) {
+	if address, set := svc.Annotations[settings.ReservedAddressKey]; set && address != text(nb.IPv4) {
 		c.warnOfFixedAddress(ctx, svc, nb, address)
 	}
 	if err := c.setThrottle(ctx, nb, throttleOf(svc, 0)); err != nil {
@@ -255,9 +255,9 @@ func (c *current) warnOfFixedAddress(ctx context.Context, svc *corev1.Service, n
 func statusOf(svc *corev1.Service, nb *linodego.NodeBalancer) *corev1.LoadBalancerStatus {
 	ingress := []corev1.LoadBalancerIngress{{Hostname: text(nb.Hostname), IP: text(nb.IPv4)}}
 	switch {
-	case reading.IsTrue(svc, reading.HostnameOnlyKey):
+	case settings.IsTrue(svc, settings.HostnameOnlyKey):
 		ingress[0].IP = ""
-	case reading.IsTrue(svc, reading.IPv6IngressKey) && text(nb.IPv6) != "":
+	case settings.IsTrue(svc, settings.IPv6IngressKey) && text(nb.IPv6) != "":
 		ingress = append(ingress, corev1.LoadBalancerIngress{Hostname: text(nb.Hostname), IP: text(nb.IPv6)})
 	}
 	return &corev1.LoadBalancerStatus{Ingress: ingress}
@@ -268,7 +268,7 @@ func tagsOf(cluster string, svc *corev1.Service) []string {
 	if cluster != "" {
 		tags = append(tags, cluster)
 	}
-	if list, set := svc.Annotations[reading.TagsKey]; set {
+	if list, set := svc.Annotations[settings.TagsKey]; set {
 		tags = append(tags, strings.Split(list, ",")...)
 	}
 	return tags

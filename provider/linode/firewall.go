@@ -9,15 +9,15 @@ import (
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // firewallForNew returns the ID of the firewall that a new NodeBalancer starts with, or 0.
 func (c *current) firewallForNew(ctx context.Context, cluster string, svc *corev1.Service) (int, error) {
 	switch {
-	case reading.Has(svc, reading.FirewallIDKey):
-		return strconv.Atoi(svc.Annotations[reading.FirewallIDKey])
-	case reading.Has(svc, reading.FirewallACLKey):
+	case settings.Has(svc, settings.FirewallIDKey):
+		return strconv.Atoi(svc.Annotations[settings.FirewallIDKey])
+	case settings.Has(svc, settings.FirewallACLKey):
 		return c.createFirewall(ctx, cluster, svc)
 	}
 	return 0, nil
@@ -74,11 +74,11 @@ func (c *current) syncFirewall(ctx context.Context, cluster string, svc *corev1.
 	switch {
 	case err != nil:
 		return err
-	case reading.Has(svc, reading.FirewallIDKey):
+	case settings.Has(svc, settings.FirewallIDKey):
 		return c.switchFirewall(ctx, svc, nb, attached)
-	case reading.Has(svc, reading.FirewallACLKey) && attached != nil:
+	case settings.Has(svc, settings.FirewallACLKey) && attached != nil:
 		return c.syncRules(ctx, svc, attached)
-	case reading.Has(svc, reading.FirewallACLKey):
+	case settings.Has(svc, settings.FirewallACLKey):
 		id, err := c.createFirewall(ctx, cluster, svc)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (c *current) syncFirewall(ctx context.Context, cluster string, svc *corev1.
 
 // switchFirewall attaches the named firewall before it detaches the old one.
 func (c *current) switchFirewall(ctx context.Context, svc *corev1.Service, nb *linodego.NodeBalancer, old *linodego.Firewall) error {
-	id, err := strconv.Atoi(svc.Annotations[reading.FirewallIDKey])
+	id, err := strconv.Atoi(svc.Annotations[settings.FirewallIDKey])
 	if err != nil || old == nil && id == 0 || old != nil && old.ID == id {
 		return err
 	}
@@ -137,7 +137,7 @@ func (c *current) deleteUnlessShared(ctx context.Context, firewall *linodego.Fir
 
 // deleteOwnFirewall goes by the ACL annotation alone, so with both annotations it deletes the firewall named by ID.
 func (c *current) deleteOwnFirewall(ctx context.Context, svc *corev1.Service, nb *linodego.NodeBalancer) error {
-	if !reading.Has(svc, reading.FirewallACLKey) {
+	if !settings.Has(svc, settings.FirewallACLKey) {
 		return nil
 	}
 	attached, err := c.attachedFirewall(ctx, nb)

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // label returns the nth label for what is made for a Service. Upstream takes
@@ -27,7 +27,7 @@ func label(svc *corev1.Service, n int) string {
 
 // labelForNew passes over the labels of NodeBalancers that the Service preserved earlier: upstream never returns to one.
 func (c *current) labelForNew(ctx context.Context, svc *corev1.Service) (*string, error) {
-	if !reading.IsTrue(svc, reading.PreserveKey) {
+	if !settings.IsTrue(svc, settings.PreserveKey) {
 		return new(label(svc, 0)), nil
 	}
 	for n := 0; ; n++ {
@@ -39,7 +39,7 @@ func (c *current) labelForNew(ctx context.Context, svc *corev1.Service) (*string
 
 // namedID returns the ID in the nodebalancer-id annotation, or 0.
 func namedID(svc *corev1.Service) int {
-	id, err := strconv.Atoi(svc.Annotations[reading.BalancerIDKey])
+	id, err := strconv.Atoi(svc.Annotations[settings.BalancerIDKey])
 	if err != nil {
 		return 0
 	}

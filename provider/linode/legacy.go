@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 // legacy is v0.2.3. It finds a NodeBalancer by its label, and knows nothing of firewalls or UDP.
@@ -131,9 +131,9 @@ func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.
 	if port.Protocol == corev1.ProtocolUDP {
 		return config, errors.New("Error " + doing + " NodeBalancer Config: ports with the UDP protocol are not supported")
 	}
-	if protocol, set := svc.Annotations[reading.ProtocolKey]; set {
+	if protocol, set := svc.Annotations[settings.ProtocolKey]; set {
 		if !oneOf(protocol, "tcp", "http", "https") {
-			return config, fmt.Errorf("invalid protocol: %q specified in annotation: %q", protocol, reading.ProtocolKey)
+			return config, fmt.Errorf("invalid protocol: %q specified in annotation: %q", protocol, settings.ProtocolKey)
 		}
 		config.Protocol = linodego.ConfigProtocol(protocol)
 	}
@@ -144,7 +144,7 @@ func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.
 	if err := addCheckSettings(&config, svc); err != nil || config.Protocol != linodego.ProtocolHTTPS {
 		return config, err
 	}
-	entries, err := reading.TLSEntriesOf(svc)
+	entries, err := settings.TLSEntriesOf(svc)
 	if err != nil {
 		return config, err
 	}

@@ -14,20 +14,20 @@ import (
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 func oneOf[T ~string](value T, allowed ...T) bool { return slices.Contains(allowed, value) }
 
 func (c *current) configFor(ctx context.Context, svc *corev1.Service, port corev1.ServicePort) (linodego.NodeBalancerConfig, error) {
 	config := linodego.NodeBalancerConfig{Port: int(port.Port)}
-	own, err := reading.OverridesOf(svc, port)
+	own, err := settings.OverridesOf(svc, port)
 	if err != nil {
 		return config, err
 	}
 	config.Protocol = own.ProtocolOf(svc, port)
-	config.ProxyProtocol = linodego.ConfigProxyProtocol(reading.Setting(svc, own.ProxyProtocol, "none", reading.DefaultProxyProtocolKey, reading.ProxyProtocolKey))
-	config.Algorithm = linodego.ConfigAlgorithm(reading.Setting(svc, own.Algorithm, "roundrobin", reading.DefaultAlgorithmKey))
+	config.ProxyProtocol = linodego.ConfigProxyProtocol(settings.Setting(svc, own.ProxyProtocol, "none", settings.DefaultProxyProtocolKey, settings.ProxyProtocolKey))
+	config.Algorithm = linodego.ConfigAlgorithm(settings.Setting(svc, own.Algorithm, "roundrobin", settings.DefaultAlgorithmKey))
 	switch {
 	case !oneOf(config.Protocol, "tcp", "udp", "http", "https"):
 		err = fmt.Errorf("invalid protocol: %q specified", config.Protocol)
@@ -60,7 +60,7 @@ func (c *current) configFor(ctx context.Context, svc *corev1.Service, port corev
 	return config, err
 }
 
-func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides) error {
+func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own settings.PortOverrides) error {
 	if !oneOf(config.Algorithm, "roundrobin", "leastconn", "source") {
 		return fmt.Errorf("invalid algorithm: %q specified for TCP/HTTP/HTTPS protocol", config.Algorithm)
 	}
@@ -70,7 +70,7 @@ func finishTCP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own rea
 	return addStickiness(config, svc, own, "table", "none", "http_cookie")
 }
 
-func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides) error {
+func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own settings.PortOverrides) error {
 	switch {
 	case config.ProxyProtocol != linodego.ProxyProtocolNone:
 		return fmt.Errorf("proxy protocol [%s] is not supported for UDP", config.ProxyProtocol)
@@ -80,7 +80,7 @@ func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own rea
 		return errors.New("specifying TLS secret name is not supported for UDP")
 	}
 	var err error
-	if config.UDPCheckPort, err = strconv.Atoi(reading.Setting(svc, own.UDPCheckPort, "80", reading.UDPCheckPortKey)); err != nil {
+	if config.UDPCheckPort, err = strconv.Atoi(settings.Setting(svc, own.UDPCheckPort, "80", settings.UDPCheckPortKey)); err != nil {
 		return err
 	}
 	if config.UDPCheckPort < 1 || config.UDPCheckPort > 65535 {
@@ -90,8 +90,8 @@ func finishUDP(config *linodego.NodeBalancerConfig, svc *corev1.Service, own rea
 }
 
 // addStickiness takes the first of the allowed values as the default.
-func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own reading.PortOverrides, allowed ...string) error {
-	stickiness := reading.Setting(svc, own.Stickiness, allowed[0], reading.DefaultStickinessKey)
+func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own settings.PortOverrides, allowed ...string) error {
+	stickiness := settings.Setting(svc, own.Stickiness, allowed[0], settings.DefaultStickinessKey)
 	if !oneOf(stickiness, allowed...) {
 		return fmt.Errorf("invalid stickiness: %q specified for %s protocol", stickiness, strings.ToUpper(string(config.Protocol)))
 	}
@@ -100,12 +100,12 @@ func addStickiness(config *linodego.NodeBalancerConfig, svc *corev1.Service, own
 }
 
 func checkTypeOf(svc *corev1.Service, otherwise linodego.ConfigCheck) (linodego.ConfigCheck, error) {
-	check, set := svc.Annotations[reading.CheckTypeKey]
+	check, set := svc.Annotations[settings.CheckTypeKey]
 	if !set {
 		return otherwise, nil
 	}
 	if !oneOf(check, "none", "connection", "http", "http_body") {
-		return "", fmt.Errorf("invalid health check type: %q specified in annotation: %q", check, reading.CheckTypeKey)
+		return "", fmt.Errorf("invalid health check type: %q specified in annotation: %q", check, settings.CheckTypeKey)
 	}
 	return linodego.ConfigCheck(check), nil
 }
@@ -113,25 +113,25 @@ func checkTypeOf(svc *corev1.Service, otherwise linodego.ConfigCheck) (linodego.
 // addCheckSettings fills in the rest of a config that has its protocol and its type of check.
 func addCheckSettings(config *linodego.NodeBalancerConfig, svc *corev1.Service) error {
 	if oneOf(config.Check, linodego.CheckHTTP, linodego.CheckHTTPBody) {
-		config.CheckPath = cmp.Or(svc.Annotations[reading.CheckPathKey], "/")
+		config.CheckPath = cmp.Or(svc.Annotations[settings.CheckPathKey], "/")
 	}
 	if config.Check == linodego.CheckHTTPBody {
-		if config.CheckBody = svc.Annotations[reading.CheckBodyKey]; config.CheckBody == "" {
-			return fmt.Errorf("for health check type http_body need body regex annotation %s", reading.CheckBodyKey)
+		if config.CheckBody = svc.Annotations[settings.CheckBodyKey]; config.CheckBody == "" {
+			return fmt.Errorf("for health check type http_body need body regex annotation %s", settings.CheckBodyKey)
 		}
 	}
 	var err error
-	if config.CheckInterval, err = parsed(svc, reading.CheckIntervalKey, 5, strconv.Atoi); err != nil {
+	if config.CheckInterval, err = parsed(svc, settings.CheckIntervalKey, 5, strconv.Atoi); err != nil {
 		return err
 	}
-	if config.CheckTimeout, err = parsed(svc, reading.CheckTimeoutKey, 3, strconv.Atoi); err != nil {
+	if config.CheckTimeout, err = parsed(svc, settings.CheckTimeoutKey, 3, strconv.Atoi); err != nil {
 		return err
 	}
-	if config.CheckAttempts, err = parsed(svc, reading.CheckAttemptsKey, 2, strconv.Atoi); err != nil {
+	if config.CheckAttempts, err = parsed(svc, settings.CheckAttemptsKey, 2, strconv.Atoi); err != nil {
 		return err
 	}
 	if config.Protocol != linodego.ProtocolUDP {
-		config.CheckPassive, err = parsed(svc, reading.CheckPassiveKey, true, strconv.ParseBool)
+		config.CheckPassive, err = parsed(svc, settings.CheckPassiveKey, true, strconv.ParseBool)
 	}
 	return err
 }
@@ -166,14 +166,14 @@ func backendsFor(svc *corev1.Service, port corev1.ServicePort, protocol linodego
 }
 
 func backendHost(svc *corev1.Service, node *corev1.Node) (string, error) {
-	if reading.IsTrue(svc, reading.IPv6BackendsKey) {
-		public, err := netip.ParsePrefix(node.Annotations[reading.NodePublicIPv6])
+	if settings.IsTrue(svc, settings.IPv6BackendsKey) {
+		public, err := netip.ParsePrefix(node.Annotations[settings.NodePublicIPv6])
 		if err != nil || !public.Addr().Is6() {
 			return "", fmt.Errorf("service %s/%s requested IPv6 backends but node %s does not have a public IPv6 address", svc.Namespace, svc.Name, node.Name)
 		}
 		return public.Addr().String(), nil
 	}
-	if address, set := node.Annotations[reading.NodePrivateIP]; set {
+	if address, set := node.Annotations[settings.NodePrivateIP]; set {
 		return address, nil
 	}
 	if address, found := internalIP(node); found {
@@ -184,7 +184,7 @@ func backendHost(svc *corev1.Service, node *corev1.Node) (string, error) {
 
 // checkFrontend makes upstream's own checks of the frontend annotations. The VPC frontend itself is not modelled.
 func checkFrontend(svc *corev1.Service) error {
-	for _, r := range []struct{ family, key string }{{"IPv4", reading.FrontendIPv4RangeKey}, {"IPv6", reading.FrontendIPv6RangeKey}} {
+	for _, r := range []struct{ family, key string }{{"IPv4", settings.FrontendIPv4RangeKey}, {"IPv6", settings.FrontendIPv6RangeKey}} {
 		if cidr := svc.Annotations[r.key]; cidr != "" {
 			if _, _, err := net.ParseCIDR(cidr); err != nil {
 				return fmt.Errorf("invalid frontend %s range '%s': %w", r.family, cidr, err)
@@ -192,12 +192,12 @@ func checkFrontend(svc *corev1.Service) error {
 		}
 	}
 	switch {
-	case reading.Has(svc, reading.FrontendSubnetIDKey):
-		if _, err := strconv.Atoi(svc.Annotations[reading.FrontendSubnetIDKey]); err != nil {
+	case settings.Has(svc, settings.FrontendSubnetIDKey):
+		if _, err := strconv.Atoi(svc.Annotations[settings.FrontendSubnetIDKey]); err != nil {
 			return fmt.Errorf("invalid frontend subnet ID: %w", err)
 		}
-	case svc.Annotations[reading.FrontendVPCNameKey] != "" && svc.Annotations[reading.FrontendSubnetNameKey] != "":
-	case reading.Has(svc, reading.FrontendVPCNameKey, reading.FrontendSubnetNameKey, reading.FrontendIPv4RangeKey, reading.FrontendIPv6RangeKey):
+	case svc.Annotations[settings.FrontendVPCNameKey] != "" && svc.Annotations[settings.FrontendSubnetNameKey] != "":
+	case settings.Has(svc, settings.FrontendVPCNameKey, settings.FrontendSubnetNameKey, settings.FrontendIPv4RangeKey, settings.FrontendIPv6RangeKey):
 		return errors.New("frontend VPC configuration requires either subnet-id or both vpc-name and subnet-name annotations")
 	}
 	return nil

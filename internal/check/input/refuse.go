@@ -9,9 +9,9 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/lbsim/lbsim/internal/kubeapi"
-	"github.com/lbsim/lbsim/internal/kubectl"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/kubectl"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -83,7 +83,7 @@ func routesOf(o manifest.Object) (routes int) {
 
 // validate offers each object to an API server with no cluster behind it, and keeps every refusal.
 func (p *preparer) validate(objects []manifest.Object) {
-	api := kubeapi.New(kubeapi.Config{})
+	api := apiserver.New(apiserver.Config{})
 	defer api.Close()
 	client := kubectl.Client{Dynamic: api.Dynamic()}
 	objects = slices.Clone(objects)

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 )
 
 // readNodes keeps a snapshot's Nodes, and makes up those that only its pods name.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 )
 
 const standInReplicas = 2

@@ -7,9 +7,9 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // A shared finding stands for those of several clouds that have the same place and fix.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check"
 	"github.com/lbsim/lbsim/internal/diagnosis"
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
 )
 

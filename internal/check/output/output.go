@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 // A Format writes a report. Only text has colours.

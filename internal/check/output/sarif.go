@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // comparison sets the clouds beside each other. An object's ports and paths share their rows where they behave alike.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/prose"
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud/gce"
 	"github.com/lbsim/lbsim/internal/cloud/linode"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 // Clouds returns every cloud.

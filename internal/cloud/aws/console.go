@@ -12,7 +12,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/aws"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 func (a *account) AddCertificate(name string, cert tls.Certificate) error {

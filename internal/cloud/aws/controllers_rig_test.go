@@ -22,7 +22,7 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -32,7 +32,7 @@ import (
 type controlPlane struct {
 	*testing.T
 	account   *account
-	api       *kubeapi.Server
+	api       *apiserver.Server
 	nodes     []*corev1.Node
 	balancers cloudprovider.LoadBalancer
 	ctx       context.Context
@@ -50,7 +50,7 @@ func withControlPlane(t *testing.T, test func(*controlPlane)) {
 	synctest.Test(t, func(t *testing.T) {
 		network := sim.NewNetwork(sim.Config{Seed: 1})
 		defer network.Close()
-		p := &controlPlane{T: t, api: kubeapi.New(kubeapi.Config{Seed: 1})}
+		p := &controlPlane{T: t, api: apiserver.New(apiserver.Config{Seed: 1})}
 		defer p.api.Close()
 		var err error
 		p.account, err = newAccount(cloud.Config{Config: fakecloud.Config{Network: network, Seed: 1}, Zones: 3, Pods: netip.MustParsePrefix("10.240.0.0/12")})

@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lbsim/lbsim/internal/annotation"
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
 	"github.com/lbsim/lbsim/provider"
 )
 

@@ -3,7 +3,7 @@ package aws
 import (
 	fake "github.com/lbsim/lbsim/fakecloud/aws"
 	"github.com/lbsim/lbsim/internal/cloud"
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 )
 
 // Definition describes AWS. What it lacks is what a Service without annotations
@@ -12,7 +12,7 @@ func Definition() cloud.Definition {
 	return cloud.Definition{
 		Name: "aws", Title: "AWS", MaxZones: fake.Zones,
 		Throttled: "Throttling", Broken: "InternalFailure",
-		Annotations: reading.Annotations(),
+		Annotations: settings.Annotations(),
 		Prefixes:    []string{"service.beta.kubernetes.io/aws-"},
 		Lacks: map[cloud.Need]string{
 			cloud.ClientAddress:   "a Classic Load Balancer is a proxy, so pods never see the client's address",

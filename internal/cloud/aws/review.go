@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 // Review reports settings that the controller in charge takes otherwise than they read.
@@ -24,10 +24,10 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 			return []finding.Finding{albNotModelled()}
 		}
 	case *corev1.Service:
-		switch reading.OwnerOf(o) {
-		case reading.Classic, reading.NLB:
+		switch settings.OwnerOf(o) {
+		case settings.Classic, settings.NLB:
 			return reviewForProvider(o)
-		case reading.LBC:
+		case settings.LBC:
 			return reviewForController(o)
 		}
 	}
@@ -64,7 +64,7 @@ func reviewForController(svc *corev1.Service) (found []finding.Finding) {
 		found = append(found, finding.Warn(finding.AnnotationIgnored, []string{"spec", "loadBalancerIP"},
 			"The AWS Load Balancer Controller does not read spec.loadBalancerIP.", fixedAddresses))
 	}
-	if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && reading.CandidacyOf(svc, &corev1.Node{}).PodTargets {
+	if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && settings.CandidacyOf(svc, &corev1.Node{}).PodTargets {
 		found = append(found, finding.Warn(finding.AnnotationIgnored, []string{"spec", "sessionAffinity"},
 			"With IP targets traffic does not cross kube-proxy, so spec.sessionAffinity does not apply to it.",
 			"set aws-load-balancer-target-group-attributes to stickiness.enabled=true,stickiness.type=source_ip."))
@@ -86,8 +86,8 @@ func (a *account) WhyUnregistered(o metav1.Object, node *corev1.Node) cloud.Omis
 	if !ok {
 		return cloud.Omission{}
 	}
-	controller := reading.OwnerOf(svc) == reading.LBC
-	switch c := reading.CandidacyOf(svc, node); {
+	controller := settings.OwnerOf(svc) == settings.LBC
+	switch c := settings.CandidacyOf(svc, node); {
 	case c.PodTargets:
 		return cloud.Omission{Why: "the targets are pods.", Fix: "none is needed.", Intended: true}
 	case c.Lacks != "":

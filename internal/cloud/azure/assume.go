@@ -13,7 +13,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 // An assumer makes what Services name. What the account refuses to make is
@@ -31,18 +31,18 @@ func (m *assumer) note(step, format string, args ...any) {
 func (a *account) Assume(all []runtime.Object, _ func(...string) tls.Certificate) []cloud.Assumption {
 	m := &assumer{account: a}
 	// Addresses come first, so that a subnet that is made up for one Service holds the address of another.
-	for _, assume := range []func(reading.Request){m.address, m.surroundings} {
+	for _, assume := range []func(settings.Request){m.address, m.surroundings} {
 		for _, o := range all {
 			if svc, ok := cloud.DefaultBalanced(o); ok {
 				m.svc = svc
-				assume(reading.RequestOf(svc))
+				assume(settings.RequestOf(svc))
 			}
 		}
 	}
 	return m.made
 }
 
-func (m *assumer) address(r reading.Request) {
+func (m *assumer) address(r settings.Request) {
 	address, err := netip.ParseAddr(r.Address)
 	switch {
 	case r.AddressName != "":
@@ -55,7 +55,7 @@ func (m *assumer) address(r reading.Request) {
 	}
 }
 
-func (m *assumer) publicIP(r reading.Request, name string, address netip.Addr) {
+func (m *assumer) publicIP(r settings.Request, name string, address netip.Addr) {
 	if m.AddPublicIP(r.ResourceGroup, name, address) != nil {
 		return
 	}
@@ -86,7 +86,7 @@ func subnetStep(name string, r netip.Prefix) string {
 	return fmt.Sprintf("the virtual network has a subnet %q at %q", name, r)
 }
 
-func (m *assumer) surroundings(r reading.Request) {
+func (m *assumer) surroundings(r settings.Request) {
 	// Made-up subnets lie between the node subnet and the clients.
 	for third := byte(128); r.Subnet != "" && m.Subnet(r.Subnet) == nil && third < 200; third++ {
 		if free := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 0, third, 0}), 24); m.ExtendSubnet(r.Subnet, free) == nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/lbsim/lbsim/fakecloud"
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/kubeapi"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -42,7 +42,7 @@ type cluster struct {
 func inCluster(t *testing.T, nodes int, test func(*cluster)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		network, api := sim.NewNetwork(sim.Config{Seed: 1}), kubeapi.New(kubeapi.Config{Seed: 1})
+		network, api := sim.NewNetwork(sim.Config{Seed: 1}), apiserver.New(apiserver.Config{Seed: 1})
 		defer network.Close()
 		defer api.Close()
 		c := &cluster{t: t, client: api.Client()}

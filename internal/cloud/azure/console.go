@@ -11,7 +11,7 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 func (*account) AddCertificate(string, tls.Certificate) error {

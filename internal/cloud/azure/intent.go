@@ -14,9 +14,9 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
-	"github.com/lbsim/lbsim/internal/suggest"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
 // The annotations that findings and fixes name.
@@ -36,7 +36,7 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	if !ok {
 		return cloud.Intent{Unclaimed: whyUnclaimed(o)}
 	}
-	request := reading.RequestOf(svc)
+	request := settings.RequestOf(svc)
 	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), SourcesFix: sourcesFix(svc, request), ProbePaths: request.ProbePaths}
 	intent.Unserved, intent.AdmitFix = request.Unserved, admitFix(svc, request)
 	intent.ProbePathFix = "name a path that the pods answer with exactly 200 in " + prefix + "azure-load-balancer-health-probe-request-path, or for one port in " + prefix + "port_N_health-probe_request-path."
@@ -74,7 +74,7 @@ func denial(value string) bool {
 	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
-func (a *account) intendedSources(r reading.Request) []netip.Prefix {
+func (a *account) intendedSources(r settings.Request) []netip.Prefix {
 	sources := slices.Clone(r.Ranges)
 	for _, text := range r.InvalidRanges {
 		if p, err := netip.ParsePrefix(text); err == nil {
@@ -99,7 +99,7 @@ func (a *account) intendedSources(r reading.Request) []netip.Prefix {
 	return sources
 }
 
-func sourcesFix(svc *corev1.Service, r reading.Request) string {
+func sourcesFix(svc *corev1.Service, r settings.Request) string {
 	switch {
 	case strings.EqualFold(svc.Annotations[keyNoSecurity], "true"):
 		return "remove " + keyNoSecurity + ", or enforce the ranges in your own security rules."
@@ -111,7 +111,7 @@ func sourcesFix(svc *corev1.Service, r reading.Request) string {
 	return "remove the wider rule from the network security group, or list the ranges in spec.loadBalancerSourceRanges, which kube-proxy enforces too."
 }
 
-func admitFix(svc *corev1.Service, r reading.Request) string {
+func admitFix(svc *corev1.Service, r settings.Request) string {
 	switch {
 	case len(r.InvalidRanges) > 0:
 		return fmt.Sprintf("write each source range as a CIDR without host bits: the controller drops %q.", r.InvalidRanges[0])

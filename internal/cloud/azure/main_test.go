@@ -3,7 +3,7 @@ package azure
 import (
 	"testing"
 
-	"github.com/lbsim/lbsim/internal/testmain"
+	"github.com/lbsim/lbsim/internal/dev/testmain"
 )
 
 func TestMain(m *testing.M) { testmain.Run(m) }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 )
 
 // A remedy is the fix for a failure whose text holds any of the signs.
@@ -25,7 +25,7 @@ func (a *account) Remedy(o metav1.Object, failure string) string {
 	if !ok {
 		return ""
 	}
-	for _, list := range [][]remedy{a.addressRemedies(reading.RequestOf(svc)), settingRemedies(), accountRemedies()} {
+	for _, list := range [][]remedy{a.addressRemedies(settings.RequestOf(svc)), settingRemedies(), accountRemedies()} {
 		for _, r := range list {
 			for _, sign := range r.signs {
 				if strings.Contains(failure, sign) {
@@ -37,7 +37,7 @@ func (a *account) Remedy(o metav1.Object, failure string) string {
 	return ""
 }
 
-func (a *account) addressRemedies(r reading.Request) []remedy {
+func (a *account) addressRemedies(r settings.Request) []remedy {
 	group, subnet := cmp.Or(r.ResourceGroup, fake.ResourceGroup), cmp.Or(r.Subnet, fake.NodeSubnet)
 	var ranges []string
 	for _, p := range a.Subnet(subnet) {

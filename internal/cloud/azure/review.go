@@ -13,8 +13,8 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/azure"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding {
@@ -26,12 +26,12 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 	warn := func(code finding.Code, field []string, fix, format string, args ...any) {
 		findings = append(findings, finding.Finding{Severity: finding.Warning, Code: code, Field: field, Message: fmt.Sprintf(format, args...), Fix: fix})
 	}
-	passed := reading.PassedOver(svc, a.sharedProbe.Load())
+	passed := settings.PassedOver(svc, a.sharedProbe.Load())
 	for _, key := range slices.Sorted(maps.Keys(passed)) {
 		warn(finding.AnnotationIgnored, finding.AnnotationField(key), passed[key].Fix, "%s has no effect. %s", key, passed[key].Why)
 	}
 
-	request := reading.RequestOf(svc)
+	request := settings.RequestOf(svc)
 	for _, text := range request.InvalidRanges {
 		warn(finding.AnnotationIgnored, fieldHolding(svc, text), rangeFix(text),
 			"The controller drops the source range %q, which is not a CIDR without host bits, and denies every source that is not listed.", text)
@@ -78,7 +78,7 @@ func rangeFix(text string) string {
 }
 
 func (*account) WhyUnregistered(_ metav1.Object, node *corev1.Node) cloud.Omission {
-	label := reading.Exclusion(node, fake.ResourceGroup)
+	label := settings.Exclusion(node, fake.ResourceGroup)
 	if label == "" {
 		return cloud.Omission{}
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
-	"github.com/lbsim/lbsim/internal/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 const internal = "azure-load-balancer-internal"

@@ -16,9 +16,9 @@ import (
 	cloudprovider "k8s.io/cloud-provider"
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
-	"github.com/lbsim/lbsim/internal/annotation"
 	"github.com/lbsim/lbsim/internal/cloud"
-	reading "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	gke "github.com/lbsim/lbsim/provider/gce"
 )
@@ -29,12 +29,12 @@ const legacyController = "GKE's Ingress controller as documented in 2020: it mak
 // cluster is what an account knows of the cluster in it.
 type cluster struct {
 	// provider is the latest one, or nil while an outside controller is in charge.
-	provider atomic.Pointer[reading.PathFinder]
+	provider atomic.Pointer[settings.PathFinder]
 	// assumedSubnets maps a loadBalancerIP to the name of the subnet that Assume put it in.
 	assumedSubnets sync.Map
 }
 
-func annotations() []annotation.Row { return reading.Annotations() }
+func annotations() []annotation.Row { return settings.Annotations() }
 
 func annotationPrefixes() []string {
 	return []string{
@@ -52,7 +52,7 @@ func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider
 	if err != nil {
 		return nil, nil, err
 	}
-	a.cluster.provider.Store(new(p.Cloud.(reading.PathFinder)))
+	a.cluster.provider.Store(new(p.Cloud.(settings.PathFinder)))
 	return p.Cloud, p.Own, nil
 }
 
@@ -89,7 +89,7 @@ func (a *account) SystemObjects() []runtime.Object {
 }
 
 func (a *account) Admit(ctx context.Context, client kubernetes.Interface, o metav1.Object) error {
-	if svc, ok := o.(*corev1.Service); ok && reading.RequestOf(svc).Internal {
+	if svc, ok := o.(*corev1.Service); ok && settings.RequestOf(svc).Internal {
 		if subnet, assumed := a.cluster.assumedSubnets.Load(svc.Spec.LoadBalancerIP); assumed {
 			metav1.SetMetaDataAnnotation(&svc.ObjectMeta, subnetKey, subnet.(string))
 		}

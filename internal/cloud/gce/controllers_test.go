@@ -24,11 +24,11 @@ import (
 	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/lbsim/lbsim/fakecloud"
-	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/kubeapi"
-	"github.com/lbsim/lbsim/internal/kubectl"
-	"github.com/lbsim/lbsim/internal/manifest"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/kubectl"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/certs"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -59,7 +59,7 @@ func testAccount(t *testing.T, onCall func(fakecloud.Call)) *account {
 type rig struct {
 	*account
 	t     *testing.T
-	api   *kubeapi.Server
+	api   *apiserver.Server
 	nodes []*corev1.Node
 
 	// The controllers crash just after the write with the number crashAt.
@@ -72,7 +72,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, crashAt int64) *rig {
-	r := &rig{t: t, api: kubeapi.New(kubeapi.Config{Seed: 1}), crashAt: crashAt}
+	r := &rig{t: t, api: apiserver.New(apiserver.Config{Seed: 1}), crashAt: crashAt}
 	r.account = testAccount(t, func(call fakecloud.Call) {
 		if call.Write && call.Code == "" && r.writes.Add(1) == r.crashAt {
 			r.cancel()

@@ -14,8 +14,8 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 // The annotations that findings and fixes speak of.
@@ -69,7 +69,7 @@ func rangesIn(lists ...string) []netip.Prefix {
 
 func serviceIntent(svc *corev1.Service) cloud.Intent {
 	intent := cloud.Intent{
-		Claimed: reading.RequestOf(svc).Claimed,
+		Claimed: settings.RequestOf(svc).Claimed,
 		Private: asksInternal(svc), PrivateFix: fmt.Sprintf("set the annotation %s: Internal.", typeKey),
 		Sources:    rangesIn(svc.Spec.LoadBalancerSourceRanges...),
 		SourcesFix: "list the ranges in spec.loadBalancerSourceRanges, and remove any other firewall rule that opens the port on the nodes.",
@@ -97,7 +97,7 @@ func serviceIntent(svc *corev1.Service) cloud.Intent {
 
 func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 	intent := cloud.Intent{
-		Claimed: reading.RequestOf(ing).Claimed,
+		Claimed: settings.RequestOf(ing).Claimed,
 		Private: asksInternal(ing), PrivateFix: fmt.Sprintf("set the annotation %s: gce-internal.", classKey),
 		Sources: rangesIn(ing.Annotations["nginx.ingress.kubernetes.io/whitelist-source-range"],
 			ing.Annotations["nginx.ingress.kubernetes.io/allowlist-source-range"], ing.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]),
@@ -143,7 +143,7 @@ func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 }
 
 func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Finding {
-	if !reading.RequestOf(o).Claimed {
+	if !settings.RequestOf(o).Claimed {
 		return nil
 	}
 	if svc, ok := o.(*corev1.Service); ok {
@@ -163,7 +163,7 @@ func reviewService(svc *corev1.Service, all []runtime.Object) []finding.Finding 
 	}
 	behindIngress := slices.ContainsFunc(all, func(other runtime.Object) bool {
 		ing, ok := other.(*networkingv1.Ingress)
-		return ok && slices.Contains(reading.RequestOf(ing).Backends, svc.Namespace+"/"+svc.Name)
+		return ok && slices.Contains(settings.RequestOf(ing).Backends, svc.Namespace+"/"+svc.Name)
 	})
 	for _, key := range []string{backendConfigKey, "beta." + backendConfigKey, "cloud.google.com/app-protocols"} {
 		if _, set := svc.Annotations[key]; set && !behindIngress {

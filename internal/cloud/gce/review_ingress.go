@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/internal/finding"
-	"github.com/lbsim/lbsim/internal/prose"
-	reading "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // reviewIngress reports the settings of BackendConfigs and FrontendConfigs that the controller carries on without.
@@ -23,18 +23,18 @@ func reviewIngress(ing *networkingv1.Ingress, all []runtime.Object) (findings []
 				"correct the spelling, capitals included.")
 		}
 	}
-	parts := reading.PartsOf(ing, all)
+	parts := settings.PartsOf(ing, all)
 	if name := ing.Annotations[frontendConfigKey]; parts.Frontend != nil {
-		misspelt(parts.Frontend, reading.UnknownFields[reading.FrontendConfig](parts.Frontend))
+		misspelt(parts.Frontend, settings.UnknownFields[settings.FrontendConfig](parts.Frontend))
 	} else if name != "" {
 		ignored(fmt.Sprintf("There is no FrontendConfig %q, so the load balancer is made without its redirect or SSL policy.", name),
 			"create the FrontendConfig in the Ingress's namespace, or remove the annotation.", finding.AnnotationField(frontendConfigKey)...)
 	}
 	for _, o := range parts.Backends {
-		misspelt(o, reading.UnknownFields[reading.BackendConfig](o))
+		misspelt(o, settings.UnknownFields[settings.BackendConfig](o))
 	}
 	for _, svc := range parts.Services {
-		for _, port := range reading.StrayBackendConfigPorts(svc) {
+		for _, port := range settings.StrayBackendConfigPorts(svc) {
 			ignored(fmt.Sprintf("%s on Service %q names the port %q, which that Service does not have, so its BackendConfig is not used.", backendConfigKey, svc.Name, port),
 				"use the name or the number of one of the Service's ports, not its targetPort.")
 		}

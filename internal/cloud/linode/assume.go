@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lbsim/lbsim/internal/certs"
 	"github.com/lbsim/lbsim/internal/cloud"
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/support/certs"
 )
 
 func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string) tls.Certificate) []cloud.Assumption {
@@ -31,7 +31,7 @@ func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string)
 		if !ok {
 			continue
 		}
-		for _, port := range reading.Ports(svc, a.legacy) {
+		for _, port := range settings.Ports(svc, a.legacy) {
 			key := svc.Namespace + "/" + port.Secret
 			if port.Protocol != "https" || secrets[key] || len(validation.IsDNS1123Subdomain(port.Secret)) > 0 {
 				continue

@@ -18,8 +18,8 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/kubeapi"
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -28,7 +28,7 @@ import (
 type rig struct {
 	cloud.Cloud
 	t      *testing.T
-	api    *kubeapi.Server
+	api    *apiserver.Server
 	nodes  []*corev1.Node
 	faults fakecloud.Faults
 	calls  []fakecloud.Call
@@ -45,7 +45,7 @@ func must[T any](v T, err error) T {
 }
 
 func newRig(t *testing.T, legacy bool) *rig {
-	r := &rig{t: t, api: kubeapi.New(kubeapi.Config{Seed: 1})}
+	r := &rig{t: t, api: apiserver.New(apiserver.Config{Seed: 1})}
 	network := sim.NewNetwork(sim.Config{Seed: 1})
 	t.Cleanup(network.Close)
 	t.Cleanup(r.api.Close)
@@ -91,7 +91,7 @@ func service(settings ...string) *corev1.Service {
 	}
 	for _, setting := range settings {
 		suffix, value, _ := strings.Cut(setting, "=")
-		svc.Annotations[reading.Prefix+suffix] = value
+		svc.Annotations[settings.Prefix+suffix] = value
 	}
 	return svc
 }

@@ -12,17 +12,17 @@ import (
 
 	fake "github.com/lbsim/lbsim/fakecloud/linode"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 const (
-	aclKey        = reading.Prefix + "firewall-acl"
-	firewallIDKey = reading.Prefix + "firewall-id"
-	balancerIDKey = reading.Prefix + "nodebalancer-id"
-	reservedKey   = reading.Prefix + "reserved-ipv4"
-	planKey       = reading.Prefix + "nodebalancer-type"
-	portKey       = reading.Prefix + "port-"
+	aclKey        = settings.Prefix + "firewall-acl"
+	firewallIDKey = settings.Prefix + "firewall-id"
+	balancerIDKey = settings.Prefix + "nodebalancer-id"
+	reservedKey   = settings.Prefix + "reserved-ipv4"
+	planKey       = settings.Prefix + "nodebalancer-type"
+	portKey       = settings.Prefix + "port-"
 )
 
 func (a *account) Intent(o metav1.Object) cloud.Intent {
@@ -30,25 +30,25 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	if !ok {
 		return cloud.Intent{Unclaimed: whyUnclaimed(svc)}
 	}
-	allowed, denied := reading.ACL(svc)
+	allowed, denied := settings.ACL(svc)
 	intent := cloud.Intent{Claimed: true, Sources: inBoth(cloud.Networks(allowed), cloud.Networks(cloud.RangesOf(svc))), Denied: cloud.Networks(denied)}
 	if len(allowed)+len(denied) > 0 {
 		intent.SourcesIn = aclKey
 	}
 	if !a.legacy {
-		intent.BypassFix = "set " + reading.Prefix + `hostname-only-ingress to "true", and call the Service by that hostname.`
+		intent.BypassFix = "set " + settings.Prefix + `hostname-only-ingress to "true", and call the Service by that hostname.`
 	}
 	intent.IdleFix = "send something more often: a NodeBalancer's idle timeout cannot be set. Linode does not document it either, so lbsim's figure is an assumption."
-	intent.ProbePathFix = "set " + reading.Prefix + "check-path to a path that the application answers with 2xx or 3xx."
+	intent.ProbePathFix = "set " + settings.Prefix + "check-path to a path that the application answers with 2xx or 3xx."
 	intent.ConnectsFrom = [][]netip.Prefix{{fake.ProxyRange()}}
-	intent.Preserved, _ = strconv.ParseBool(svc.Annotations[reading.Prefix+"preserve"])
+	intent.Preserved, _ = strconv.ParseBool(svc.Annotations[settings.Prefix+"preserve"])
 	intent.SourcesFix = a.sourcesFix(svc, intent.Sources)
-	if path := svc.Annotations[reading.Prefix+"check-path"]; path != "" {
+	if path := svc.Annotations[settings.Prefix+"check-path"]; path != "" {
 		intent.ProbePaths = []string{path}
 	}
 	// Linode has no such annotation, but people write it by analogy with other clouds.
-	if private, _ := strconv.ParseBool(svc.Annotations[reading.Prefix+"internal"]); private {
-		intent.Private = reading.Prefix + `internal: "true"`
+	if private, _ := strconv.ParseBool(svc.Annotations[settings.Prefix+"internal"]); private {
+		intent.Private = settings.Prefix + `internal: "true"`
 		intent.PrivateFix = "a NodeBalancer outside a VPC is always public: use type ClusterIP or NodePort, or keep clients out with " + aclKey + "."
 	}
 	return intent

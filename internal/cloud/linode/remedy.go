@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
 )
 
 const (
@@ -29,7 +29,7 @@ func remedies() []remedy {
 	return []remedy{
 		// The controller's own refusals.
 		{`invalid protocol: "sctp"`, "remove the SCTP port: a NodeBalancer carries only TCP and UDP."},
-		{"specified in annotation: \"" + reading.Prefix + "protocol", "set @protocol to tcp, http or https, in lower case."},
+		{"specified in annotation: \"" + settings.Prefix + "protocol", "set @protocol to tcp, http or https, in lower case."},
 		{"invalid protocol", "use tcp, udp, http or https in @default-protocol and in each @port-N."},
 		{"invalid health check type", "set @check-type to none, connection, http or http_body, in lower case."},
 		{"need body regex", "set @check-body to the text that a healthy response holds, or use the check type http."},
@@ -84,7 +84,7 @@ func remedies() []remedy {
 }
 
 const (
-	privateAddressFix = "give every instance a private IPv4 address, and have it in the Node's annotation " + reading.NodePrivateIP + " or as its InternalIP."
+	privateAddressFix = "give every instance a private IPv4 address, and have it in the Node's annotation " + settings.NodePrivateIP + " or as its InternalIP."
 	firewallIDFix     = "set @firewall-id to the number of a Cloud Firewall in this account."
 	waitFix           = "wait: the fault is in Linode's API, and the controller tries again."
 )
@@ -101,7 +101,7 @@ func (a *account) Remedy(o metav1.Object, failure string) string {
 			fix = all[i].fix
 		}
 	}
-	return strings.ReplaceAll(fix, "@", reading.Prefix)
+	return strings.ReplaceAll(fix, "@", settings.Prefix)
 }
 
 // remedyFromService covers the failures whose text does not say which setting is at fault.
@@ -117,7 +117,7 @@ func (a *account) remedyFromService(svc *corev1.Service, failure string) string 
 	case says("invalid character", "unexpected end of JSON", "json: cannot unmarshal"):
 		return a.jsonFix(svc)
 	case says("must be provided when using 'https'"):
-		for _, port := range reading.Ports(svc, a.legacy) {
+		for _, port := range settings.Ports(svc, a.legacy) {
 			if a.legacy && port.Secret == "" {
 				return fmt.Sprintf("move port %d to a Service of its own, or list it in @tls: the legacy controller makes every port https.", port.Number)
 			}
@@ -129,7 +129,7 @@ func (a *account) remedyFromService(svc *corev1.Service, failure string) string 
 			return "remove allocateLoadBalancerNodePorts: false. A NodeBalancer reaches pods only through node ports."
 		}
 		return privateAddressFix
-	case says("[404]") && says("delete") && svc.Annotations[reading.Prefix+"retain-reserved-ipv4"] != "":
+	case says("[404]") && says("delete") && svc.Annotations[settings.Prefix+"retain-reserved-ipv4"] != "":
 		return "remove @retain-reserved-ipv4: the NodeBalancer's address is not a reserved one, so it cannot be released."
 	case says("[404]") && svc.Annotations[firewallIDKey] != "":
 		return firewallIDFix
@@ -139,7 +139,7 @@ func (a *account) remedyFromService(svc *corev1.Service, failure string) string 
 
 func numberFix(svc *corev1.Service, failure string) string {
 	for _, name := range []string{"check-interval", "check-timeout", "check-attempts", "udp-check-port", "firewall-id"} {
-		if value, set := svc.Annotations[reading.Prefix+name]; set && strings.Contains(failure, "parsing "+strconv.Quote(value)) {
+		if value, set := svc.Annotations[settings.Prefix+name]; set && strings.Contains(failure, "parsing "+strconv.Quote(value)) {
 			return fmt.Sprintf("set @%s to a whole number, without a unit.", name)
 		}
 	}

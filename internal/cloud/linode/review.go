@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 func (a *account) hasUDP(svc *corev1.Service) bool {
-	return slices.ContainsFunc(reading.Ports(svc, a.legacy), func(p reading.Port) bool { return p.Protocol == "udp" })
+	return slices.ContainsFunc(settings.Ports(svc, a.legacy), func(p settings.Port) bool { return p.Protocol == "udp" })
 }
 
 func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding {
@@ -30,7 +30,7 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 	if a.legacy {
 		return findings
 	}
-	ports := reading.Ports(svc, false)
+	ports := settings.Ports(svc, false)
 	for _, key := range slices.Sorted(maps.Keys(svc.Annotations)) {
 		if strings.HasPrefix(key, portKey) {
 			findings = append(findings, reviewPortAnnotation(key, svc.Annotations[key], ports)...)
@@ -58,29 +58,29 @@ func (a *account) reviewSpec(svc *corev1.Service) []finding.Finding {
 		findings = append(findings, finding.Finding{
 			Severity: finding.Note, Code: finding.AnnotationIgnored, Field: []string{"spec", "sessionAffinity"},
 			Message: "The NodeBalancer does not act on sessionAffinity. Each node keeps its own affinity, and takes all clients for one, because they arrive from the NodeBalancer's address.",
-			Fix:     "to hold a client to one node, set " + reading.Prefix + "default-algorithm to source.",
+			Fix:     "to hold a client to one node, set " + settings.Prefix + "default-algorithm to source.",
 		})
 	}
 	return findings
 }
 
-func reviewPortAnnotation(key, value string, ports []reading.Port) []finding.Finding {
+func reviewPortAnnotation(key, value string, ports []settings.Port) []finding.Finding {
 	ignored := func(message, fix string) finding.Finding {
 		return finding.Warn(finding.AnnotationIgnored, finding.AnnotationField(key), message, fix)
 	}
-	at := slices.IndexFunc(ports, func(p reading.Port) bool { return key == portKey+strconv.Itoa(int(p.Number)) })
+	at := slices.IndexFunc(ports, func(p settings.Port) bool { return key == portKey+strconv.Itoa(int(p.Number)) })
 	if at < 0 {
 		return []finding.Finding{ignored(key+" is not read: the Service has no such port.",
 			"end the key with the number in spec.ports[].port, not with a name or a targetPort.")}
 	}
-	var settings map[string]json.RawMessage
-	if json.Unmarshal([]byte(value), &settings) != nil {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal([]byte(value), &fields) != nil {
 		return nil // the controller refuses it
 	}
 	known := []string{"protocol", "tls-secret-name", "proxy-protocol", "algorithm", "stickiness", "udp-check-port"}
 	var findings []finding.Finding
 	port := ports[at]
-	for _, written := range slices.Sorted(maps.Keys(settings)) {
+	for _, written := range slices.Sorted(maps.Keys(fields)) {
 		unread := fmt.Sprintf("%q in %s is not read, because the port's protocol is %s.", written, key, port.Protocol)
 		switch name := strings.ToLower(written); {
 		case !slices.Contains(known, name):
@@ -107,7 +107,7 @@ func (a *account) reviewUnmodelled(svc *corev1.Service) []finding.Finding {
 		findings = append(findings, finding.Finding{
 			Severity: finding.Note, Code: finding.NotModelled, Field: finding.AnnotationField(planKey),
 			Message: "Linode documents that a premium NodeBalancer reaches its backends through a VPC or over IPv6. lbsim uses the private network.",
-			Fix:     "check that the real cluster is in a VPC, or set " + reading.Prefix + "enable-ipv6-backends.",
+			Fix:     "check that the real cluster is in a VPC, or set " + settings.Prefix + "enable-ipv6-backends.",
 		})
 	case a.hasUDP(svc) && !adopted:
 		findings = append(findings, finding.Warn(finding.NotModelled, []string{"spec", "ports"},
@@ -115,8 +115,8 @@ func (a *account) reviewUnmodelled(svc *corev1.Service) []finding.Finding {
 			"set "+planKey+" to premium before the Service is created."))
 	}
 	for _, feature := range []struct{ key, message string }{
-		{reading.Prefix + "enable-ipv6-ingress", "The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
-		{reading.Prefix + "enable-ipv6-backends", "The nodes are registered by their IPv6 addresses, but lbsim reaches them over IPv4."},
+		{settings.Prefix + "enable-ipv6-ingress", "The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
+		{settings.Prefix + "enable-ipv6-backends", "The nodes are registered by their IPv6 addresses, but lbsim reaches them over IPv4."},
 	} {
 		if on, _ := strconv.ParseBool(svc.Annotations[feature.key]); on {
 			findings = append(findings, finding.Warn(finding.NotModelled, finding.AnnotationField(feature.key), feature.message, "test IPv6 on a real cluster."))

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/internal/certs"
-	"github.com/lbsim/lbsim/internal/finding"
-	reading "github.com/lbsim/lbsim/internal/reading/linode"
+	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/support/certs"
 )
 
 func TestEveryRefusalHasItsRemedy(t *testing.T) {
@@ -64,7 +64,7 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 		{change: func(_ *rig, s *corev1.Service) { s.Spec.AllocateLoadBalancerNodePorts = new(false) }, want: "allocateLoadBalancerNodePorts"},
 		{change: func(r *rig, _ *corev1.Service) { r.nodes = nil }, want: "add a node"},
 		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations, r.nodes[0].Status.Addresses = nil, nil }, want: "private IPv4"},
-		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations[reading.NodePrivateIP] = "203.0.113.1" }, want: "private IPv4"},
+		{change: func(r *rig, _ *corev1.Service) { r.nodes[0].Annotations[settings.NodePrivateIP] = "203.0.113.1" }, want: "private IPv4"},
 		{change: func(r *rig, _ *corev1.Service) { _ = r.SetQuota("nodebalancers", 0) }, want: "higher limit"},
 		{change: func(r *rig, _ *corev1.Service) { r.faults.Refuse("*", "401", -1) }, want: "valid API token"},
 		{change: func(r *rig, _ *corev1.Service) { r.faults.Refuse("*", "500", -1) }, want: "wait"},

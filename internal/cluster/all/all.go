@@ -4,7 +4,7 @@ package all
 import (
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/cluster/envtest"
-	"github.com/lbsim/lbsim/internal/kind"
+	"github.com/lbsim/lbsim/internal/cluster/kind"
 )
 
 // Clusters returns every kind, the default first. The embedded one has no Flags, as there is nothing to start.

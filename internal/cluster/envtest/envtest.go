@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lbsim/lbsim/internal/cluster"
-	"github.com/lbsim/lbsim/internal/fleet"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 )
 
 // Name is that of the cluster, for --cluster.

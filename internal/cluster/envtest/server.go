@@ -21,8 +21,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/lbsim/lbsim/internal/child"
 	"github.com/lbsim/lbsim/internal/cluster/realapi"
+	"github.com/lbsim/lbsim/internal/support/child"
 )
 
 const loopback = "127.0.0.1"

@@ -27,8 +27,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/lbsim/lbsim/internal/fleet"
-	"github.com/lbsim/lbsim/internal/kubeapi/warning"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/warning"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 )
 
 // Namespace is for lbsim's own objects, which are never cleaned away. Nor is anything that is older than it.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/servicecontroller"
+	"github.com/lbsim/lbsim/internal/kube/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -33,10 +33,10 @@ func New(account *api.Account, ownSubnet string) *Balancers {
 
 var errNotFound = errors.New("Load balancer not found")
 
-func isNLB(svc *corev1.Service) bool { return reading.Type.In(svc) == "nlb" }
+func isNLB(svc *corev1.Service) bool { return settings.Type.In(svc) == "nlb" }
 
 func isExternal(svc *corev1.Service) bool {
-	kind := reading.Type.In(svc)
+	kind := settings.Type.In(svc)
 	return kind == "external" || kind == "nlb-ip"
 }
 

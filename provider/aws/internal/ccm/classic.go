@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -30,8 +30,8 @@ func (b *Balancers) findClassic(ctx context.Context, name string) (*classic, err
 
 // ensureClassic registers instances last, so any refusal on the way leaves a balancer without them.
 func (b *Balancers) ensureClassic(ctx context.Context, r *request) (*corev1.LoadBalancerStatus, error) {
-	if value := reading.ProxyProtocol.In(r.svc); value != "" && value != "*" {
-		return nil, fmt.Errorf("annotation %q=%q detected, but the only value supported currently is '*'", reading.ProxyProtocol, value)
+	if value := settings.ProxyProtocol.In(r.svc); value != "" && value != "*" {
+		return nil, fmt.Errorf("annotation %q=%q detected, but the only value supported currently is '*'", settings.ProxyProtocol, value)
 	}
 	attributes, err := classicAttributes(r.svc)
 	if err != nil {
@@ -80,8 +80,8 @@ func (b *Balancers) ensureClassic(ctx context.Context, r *request) (*corev1.Load
 // classicGroups returns the balancer's security groups. Only one that the
 // controller makes gets rules, so only that one enforces source ranges.
 func (b *Balancers) classicGroups(ctx context.Context, r *request) ([]string, error) {
-	extra := reading.ExtraSecurityGroups.List(r.svc)
-	if named := reading.SecurityGroups.List(r.svc); len(named) > 0 {
+	extra := settings.ExtraSecurityGroups.List(r.svc)
+	if named := settings.SecurityGroups.List(r.svc); len(named) > 0 {
 		return append(named, extra...), nil
 	}
 	id, err := b.ensureGroup(ctx, r)
@@ -148,7 +148,7 @@ func (b *Balancers) modifyClassic(ctx context.Context, r *request, lb *classic, 
 	if err := b.setProxyProtocol(ctx, r, lb.BackendServerDescriptions); err != nil {
 		return err
 	}
-	tags := reading.Tags.Pairs(r.svc)
+	tags := settings.Tags.Pairs(r.svc)
 	if len(tags) == 0 {
 		return nil
 	}

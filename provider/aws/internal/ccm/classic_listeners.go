@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -25,7 +25,7 @@ const (
 func classicListener(svc *corev1.Service, port corev1.ServicePort) (types.Listener, error) {
 	front, back := "tcp", "tcp"
 	certificate := certificateFor(svc, port)
-	switch backend := reading.BackendProtocol.In(svc); {
+	switch backend := settings.BackendProtocol.In(svc); {
 	case certificate == "" && backend == "http":
 		front, back = "http", "http"
 	case certificate == "":
@@ -36,7 +36,7 @@ func classicListener(svc *corev1.Service, port corev1.ServicePort) (types.Listen
 	case backend == "http", backend == "https":
 		front, back = "https", backend
 	default:
-		return types.Listener{}, fmt.Errorf("Invalid backend protocol %s for %s in %s", backend, certificate, reading.BackendProtocol)
+		return types.Listener{}, fmt.Errorf("Invalid backend protocol %s for %s in %s", backend, certificate, settings.BackendProtocol)
 	}
 	return types.Listener{
 		LoadBalancerPort: port.Port, Protocol: &front, InstancePort: &port.NodePort, InstanceProtocol: &back,
@@ -87,7 +87,7 @@ func (b *Balancers) createPolicy(ctx context.Context, balancer, name, kind, attr
 
 // setProxyProtocol gives each node port the policy or takes it away, and clears ports no longer in use.
 func (b *Balancers) setProxyProtocol(ctx context.Context, r *request, backends []types.BackendServerDescription) error {
-	enabled := reading.ProxyProtocol.In(r.svc) == "*"
+	enabled := settings.ProxyProtocol.In(r.svc) == "*"
 	policies := []string{}
 	if enabled {
 		if err := b.createPolicy(ctx, r.name, proxyPolicy, "ProxyProtocolPolicyType", "ProxyProtocol", "true"); err != nil {
@@ -122,7 +122,7 @@ func (b *Balancers) setProxyProtocol(ctx context.Context, r *request, backends [
 }
 
 func (b *Balancers) setTLSPolicy(ctx context.Context, svc *corev1.Service, lb *classic) error {
-	reference, set := reading.TLSPolicy.Lookup(svc)
+	reference, set := settings.TLSPolicy.Lookup(svc)
 	if !set {
 		return nil
 	}

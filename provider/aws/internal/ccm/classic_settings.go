@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	servicehelpers "k8s.io/cloud-provider/service/helpers"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -21,14 +21,14 @@ func classicAttributes(svc *corev1.Service) (*types.LoadBalancerAttributes, erro
 	read := reader{svc: svc}
 	attributes := &types.LoadBalancerAttributes{
 		AccessLog: &types.AccessLog{
-			EmitInterval:   read.number(reading.AccessLogInterval),
-			Enabled:        read.flag(reading.AccessLog),
-			S3BucketName:   api.Optional(reading.AccessLogBucket.In(svc)),
-			S3BucketPrefix: api.Optional(reading.AccessLogPrefix.In(svc)),
+			EmitInterval:   read.number(settings.AccessLogInterval),
+			Enabled:        read.flag(settings.AccessLog),
+			S3BucketName:   api.Optional(settings.AccessLogBucket.In(svc)),
+			S3BucketPrefix: api.Optional(settings.AccessLogPrefix.In(svc)),
 		},
-		ConnectionDraining:     &types.ConnectionDraining{Enabled: read.flag(reading.Draining), Timeout: read.number(reading.DrainingTimeout)},
-		ConnectionSettings:     &types.ConnectionSettings{IdleTimeout: cmp.Or(read.number(reading.IdleTimeout), new(int32(60)))},
-		CrossZoneLoadBalancing: &types.CrossZoneLoadBalancing{Enabled: read.flag(reading.CrossZone)},
+		ConnectionDraining:     &types.ConnectionDraining{Enabled: read.flag(settings.Draining), Timeout: read.number(settings.DrainingTimeout)},
+		ConnectionSettings:     &types.ConnectionSettings{IdleTimeout: cmp.Or(read.number(settings.IdleTimeout), new(int32(60)))},
+		CrossZoneLoadBalancing: &types.CrossZoneLoadBalancing{Enabled: read.flag(settings.CrossZone)},
 	}
 	return attributes, read.err
 }
@@ -51,12 +51,12 @@ func classicTarget(r *request) (string, error) {
 		port = int64(*r.listeners[0].InstancePort)
 	}
 	path, localPort := servicehelpers.GetServiceHealthCheckPathPort(r.svc)
-	if backend := strings.ToLower(reading.BackendProtocol.In(r.svc)); path != "" {
+	if backend := strings.ToLower(settings.BackendProtocol.In(r.svc)); path != "" {
 		protocol = "HTTP"
 	} else if backend == "https" || backend == "ssl" {
 		protocol = "SSL"
 	}
-	switch named, set := reading.CheckPort.Lookup(r.svc); {
+	switch named, set := settings.CheckPort.Lookup(r.svc); {
 	case !set && path != "":
 		port = int64(localPort)
 	case set && named != api.TrafficPort:
@@ -65,10 +65,10 @@ func classicTarget(r *request) (string, error) {
 			return "", err
 		}
 	}
-	protocol = reading.CheckProtocol.Or(r.svc, protocol)
+	protocol = settings.CheckProtocol.Or(r.svc, protocol)
 	target := fmt.Sprintf("%s:%d", protocol, port)
 	if strings.EqualFold(protocol, "HTTP") || strings.EqualFold(protocol, "HTTPS") {
-		target += cmp.Or(reading.CheckPath.In(r.svc), path, "/")
+		target += cmp.Or(settings.CheckPath.In(r.svc), path, "/")
 	}
 	return target, nil
 }

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -143,7 +143,7 @@ func (b *Balancers) disposableGroups(ctx context.Context, svc *corev1.Service, a
 			ids = append(ids, g.ID)
 		}
 	}
-	return api.Missing(ids, slices.Concat(reading.SecurityGroups.List(svc), reading.ExtraSecurityGroups.List(svc))), nil
+	return api.Missing(ids, slices.Concat(settings.SecurityGroups.List(svc), settings.ExtraSecurityGroups.List(svc))), nil
 }
 
 // dropGroups follows the detaching of groups from a balancer: the cluster's rules

@@ -13,7 +13,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -37,9 +37,9 @@ type listing struct {
 // providerID, or whose instance lacks the cluster tag, is dropped without an event.
 func (b *Balancers) instancesOf(ctx context.Context, svc *corev1.Service, nodes []*corev1.Node) ([]instance, error) {
 	var ids []string
-	wanted := reading.NodeLabels.Pairs(svc)
+	wanted := settings.NodeLabels.Pairs(svc)
 	for _, node := range nodes {
-		if id, ok := reading.InstanceID(node.Spec.ProviderID); ok && reading.UnmetLabel(wanted, node) == "" {
+		if id, ok := settings.InstanceID(node.Spec.ProviderID); ok && settings.UnmetLabel(wanted, node) == "" {
 			ids = append(ids, id)
 		}
 	}

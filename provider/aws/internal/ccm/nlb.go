@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -62,7 +62,7 @@ func (b *Balancers) ensureNLB(ctx context.Context, r *request) (*corev1.LoadBala
 	if err != nil {
 		return nil, err
 	}
-	if reading.GroupAttributes.Set(r.svc) {
+	if settings.GroupAttributes.Set(r.svc) {
 		if err := b.setGroupAttributes(ctx, r.svc, lb); err != nil {
 			return nil, api.Quote("error reconciling target group attributes", err)
 		}
@@ -83,7 +83,7 @@ func (b *Balancers) ensureNLB(ctx context.Context, r *request) (*corev1.LoadBala
 // subnetMappings pairs addresses with subnets by position. The lists are not trimmed.
 func subnetMappings(svc *corev1.Service, subnets []string) ([]types.SubnetMapping, error) {
 	mappings := api.Map(subnets, func(id string) types.SubnetMapping { return types.SubnetMapping{SubnetId: &id} })
-	assign := func(key reading.Key, what string, set func(*types.SubnetMapping, *string)) error {
+	assign := func(key settings.Key, what string, set func(*types.SubnetMapping, *string)) error {
 		if !key.Set(svc) {
 			return nil
 		}
@@ -96,10 +96,10 @@ func subnetMappings(svc *corev1.Service, subnets []string) ([]types.SubnetMappin
 		}
 		return nil
 	}
-	if err := assign(reading.EIPAllocations, "EIP AllocationIDs", func(m *types.SubnetMapping, v *string) { m.AllocationId = v }); err != nil {
+	if err := assign(settings.EIPAllocations, "EIP AllocationIDs", func(m *types.SubnetMapping, v *string) { m.AllocationId = v }); err != nil {
 		return nil, err
 	}
-	return mappings, assign(reading.PrivateAddresses, "Private IPv4Addresses", func(m *types.SubnetMapping, v *string) { m.PrivateIPv4Address = v })
+	return mappings, assign(settings.PrivateAddresses, "Private IPv4Addresses", func(m *types.SubnetMapping, v *string) { m.PrivateIPv4Address = v })
 }
 
 func (b *Balancers) createNLB(ctx context.Context, r *request, subnets []string) (*types.LoadBalancer, error) {
@@ -145,14 +145,14 @@ func (b *Balancers) modifyNLB(ctx context.Context, r *request, lb *types.LoadBal
 func (b *Balancers) setNLBAttributes(ctx context.Context, svc *corev1.Service, lb *types.LoadBalancer) error {
 	read := reader{svc: svc}
 	want := api.Attributes{
-		api.CrossZone: strconv.FormatBool(read.flag(reading.CrossZone)),
-		api.AccessLog: strconv.FormatBool(read.flag(reading.AccessLog)),
+		api.CrossZone: strconv.FormatBool(read.flag(settings.CrossZone)),
+		api.AccessLog: strconv.FormatBool(read.flag(settings.AccessLog)),
 	}
 	if read.err != nil {
 		return read.err
 	}
 	if want[api.AccessLog] == "true" {
-		want[api.AccessLogBucket], want[api.AccessLogPrefix] = reading.AccessLogBucket.In(svc), reading.AccessLogPrefix.In(svc)
+		want[api.AccessLogBucket], want[api.AccessLogPrefix] = settings.AccessLogBucket.In(svc), settings.AccessLogPrefix.In(svc)
 	}
 	have, err := b.BalancerAttributes(ctx, lb.LoadBalancerArn)
 	if err != nil {
@@ -167,7 +167,7 @@ func (b *Balancers) setGroupAttributes(ctx context.Context, svc *corev1.Service,
 	if err != nil {
 		return err
 	}
-	want := api.Attributes(reading.GroupAttributes.Pairs(svc))
+	want := api.Attributes(settings.GroupAttributes.Pairs(svc))
 	var failures []error
 	for _, g := range groups {
 		have, err := b.GroupAttributes(ctx, g.TargetGroupArn)

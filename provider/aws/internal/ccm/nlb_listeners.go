@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -28,8 +28,8 @@ func newNLBPort(svc *corev1.Service, port corev1.ServicePort) (nlbPort, error) {
 	protocol := types.ProtocolEnum(port.Protocol)
 	p := nlbPort{port: port.Port, nodePort: port.NodePort, protocol: protocol, backend: protocol, check: check}
 	if certificate := certificateFor(svc, port); certificate != "" && port.Protocol != corev1.ProtocolUDP {
-		p.protocol, p.certificates, p.policy = types.ProtocolEnumTls, api.Certificates(certificate), reading.TLSPolicy.In(svc)
-		if reading.BackendProtocol.In(svc) == "ssl" {
+		p.protocol, p.certificates, p.policy = types.ProtocolEnumTls, api.Certificates(certificate), settings.TLSPolicy.In(svc)
+		if settings.BackendProtocol.In(svc) == "ssl" {
 			p.backend = types.ProtocolEnumTls
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	servicehelpers "k8s.io/cloud-provider/service/helpers"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -36,9 +36,9 @@ func newNLBCheck(svc *corev1.Service) (nlbCheck, error) {
 		protocol, port, path = "HTTP", strconv.Itoa(int(localPort)), localPath
 		c.cadence = cadence{interval: 10, healthy: 2, unhealthy: 2}
 	}
-	switch c.protocol = types.ProtocolEnum(strings.ToUpper(reading.CheckProtocol.Or(svc, protocol))); c.protocol {
+	switch c.protocol = types.ProtocolEnum(strings.ToUpper(settings.CheckProtocol.Or(svc, protocol))); c.protocol {
 	case types.ProtocolEnumHttp, types.ProtocolEnumHttps:
-		c.path = new(reading.CheckPath.Or(svc, path))
+		c.path = new(settings.CheckPath.Or(svc, path))
 	case types.ProtocolEnumTcp:
 	default:
 		return c, fmt.Errorf("Unsupported health check protocol %v", c.protocol)
@@ -46,7 +46,7 @@ func newNLBCheck(svc *corev1.Service) (nlbCheck, error) {
 	if key, err := c.override(svc); err != nil {
 		return c, fmt.Errorf("failed to parse annotation %v=%v", key, key.In(svc))
 	}
-	if c.port = reading.CheckPort.Or(svc, port); c.port != api.TrafficPort {
+	if c.port = settings.CheckPort.Or(svc, port); c.port != api.TrafficPort {
 		number, err := strconv.ParseInt(c.port, 10, 0)
 		if err != nil {
 			return c, fmt.Errorf("Invalid health check port '%v'", c.port)

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -27,7 +27,7 @@ func sourceGroup(svc *corev1.Service, attached []string, tagged map[string]api.G
 	if len(attached) == 0 {
 		return "", fmt.Errorf("could not determine security group for load balancer: %s", nameOf(svc))
 	}
-	named, extra := reading.SecurityGroups.List(svc), reading.ExtraSecurityGroups.List(svc)
+	named, extra := settings.SecurityGroups.List(svc), settings.ExtraSecurityGroups.List(svc)
 	order := slices.Concat(named, api.Missing(attached, slices.Concat(named, extra)), extra)
 	order = slices.DeleteFunc(order, func(id string) bool { return !slices.Contains(attached, id) })
 	own := slices.IndexFunc(order, func(id string) bool { _, ok := tagged[id]; return ok })

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	servicehelpers "k8s.io/cloud-provider/service/helpers"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -50,7 +50,7 @@ func newRequest(svc *corev1.Service) (*request, error) {
 	if p := ports[0].Protocol; p != corev1.ProtocolTCP && (p != corev1.ProtocolUDP || !isNLB(svc)) {
 		return nil, fmt.Errorf("Protocol %s not supported by LoadBalancer", p)
 	}
-	internal := reading.Internal.In(svc)
+	internal := settings.Internal.In(svc)
 	r := &request{svc: svc, name: nameOf(svc), internal: internal != "" && internal != "false", sources: slices.Sorted(maps.Keys(sources))}
 	for _, port := range ports {
 		if err := r.addPort(port); err != nil {
@@ -86,20 +86,20 @@ func checkAnnotations(svc *corev1.Service) error {
 			if isNLB(svc) {
 				wanted = "NLB"
 			}
-			return fmt.Errorf("cannot update Load Balancer Type annotation %q after creation for %s", reading.Type, wanted)
+			return fmt.Errorf("cannot update Load Balancer Type annotation %q after creation for %s", settings.Type, wanted)
 		}
 	}
-	if isNLB(svc) && reading.ExtraSecurityGroups.Set(svc) {
-		return fmt.Errorf("BYO extra security group annotation %q is not supported by NLB", reading.ExtraSecurityGroups)
+	if isNLB(svc) && settings.ExtraSecurityGroups.Set(svc) {
+		return fmt.Errorf("BYO extra security group annotation %q is not supported by NLB", settings.ExtraSecurityGroups)
 	}
-	if !isNLB(svc) && reading.GroupAttributes.Set(svc) {
+	if !isNLB(svc) && settings.GroupAttributes.Set(svc) {
 		return errors.New("target group attributes annotation is only supported for NLB")
 	}
 	return api.Wrap("error validating target group attributes", checkGroupAttributes(svc))
 }
 
 func checkGroupAttributes(svc *corev1.Service) error {
-	attributes := reading.GroupAttributes.Pairs(svc)
+	attributes := settings.GroupAttributes.Pairs(svc)
 	udp := slices.ContainsFunc(svc.Spec.Ports, func(p corev1.ServicePort) bool { return p.Protocol == corev1.ProtocolUDP })
 	for _, key := range slices.Sorted(maps.Keys(attributes)) {
 		switch value := attributes[key]; {
@@ -119,7 +119,7 @@ func checkGroupAttributes(svc *corev1.Service) error {
 // certificateFor returns the certificate with which a port ends TLS, or "". The
 // list of ports is not trimmed, so "443, 8443" leaves 8443 plain.
 func certificateFor(svc *corev1.Service, port corev1.ServicePort) string {
-	list := reading.TLSPorts.In(svc)
+	list := settings.TLSPorts.In(svc)
 	chosen := list == "" || list == "*" || slices.ContainsFunc(strings.Split(list, ","), func(item string) bool {
 		if number, err := strconv.Atoi(item); err == nil {
 			return number == int(port.Port)
@@ -129,7 +129,7 @@ func certificateFor(svc *corev1.Service, port corev1.ServicePort) string {
 	if !chosen {
 		return ""
 	}
-	return reading.Certificate.In(svc)
+	return settings.Certificate.In(svc)
 }
 
 // A reader parses annotations and keeps the first error. An empty value is as good as none.
@@ -138,19 +138,19 @@ type reader struct {
 	err error
 }
 
-func (r *reader) check(key reading.Key, err error) {
+func (r *reader) check(key settings.Key, err error) {
 	if err != nil && r.err == nil {
 		r.err = fmt.Errorf("error parsing service annotation: %s=%s", key, key.In(r.svc))
 	}
 }
 
-func (r *reader) flag(key reading.Key) bool {
+func (r *reader) flag(key settings.Key) bool {
 	value, err := strconv.ParseBool(cmp.Or(key.In(r.svc), "false"))
 	r.check(key, err)
 	return value
 }
 
-func (r *reader) number(key reading.Key) *int32 {
+func (r *reader) number(key settings.Key) *int32 {
 	if key.In(r.svc) == "" {
 		return nil
 	}
@@ -163,13 +163,13 @@ func (r *reader) number(key reading.Key) *int32 {
 type cadence struct{ interval, timeout, healthy, unhealthy int32 }
 
 // override applies the Service's annotations, and returns the first that is no number.
-func (c *cadence) override(svc *corev1.Service) (reading.Key, error) {
+func (c *cadence) override(svc *corev1.Service) (settings.Key, error) {
 	for _, field := range []struct {
-		key   reading.Key
+		key   settings.Key
 		value *int32
 	}{
-		{reading.CheckInterval, &c.interval}, {reading.CheckTimeout, &c.timeout},
-		{reading.CheckHealthy, &c.healthy}, {reading.CheckUnhealthy, &c.unhealthy},
+		{settings.CheckInterval, &c.interval}, {settings.CheckTimeout, &c.timeout},
+		{settings.CheckHealthy, &c.healthy}, {settings.CheckUnhealthy, &c.unhealthy},
 	} {
 		if text, set := field.key.Lookup(svc); set {
 			value, err := strconv.ParseInt(text, 10, 0)

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -22,8 +22,8 @@ type zoneCache = atomic.Pointer[map[string]string]
 func (b *Balancers) subnetsFor(ctx context.Context, r *request) ([]string, error) {
 	var subnets []ec2types.Subnet
 	var err error
-	if reading.Subnets.Set(r.svc) {
-		subnets, err = b.namedSubnets(ctx, reading.Subnets.List(r.svc))
+	if settings.Subnets.Set(r.svc) {
+		subnets, err = b.namedSubnets(ctx, settings.Subnets.List(r.svc))
 	} else {
 		subnets, err = b.discoverSubnets(ctx, r.internal)
 	}

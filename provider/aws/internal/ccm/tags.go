@@ -4,7 +4,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -27,7 +27,7 @@ func (b *Balancers) owned(tags []ec2types.Tag) bool {
 }
 
 func (b *Balancers) groupTags(svc *corev1.Service) map[string]string {
-	tags := reading.Tags.Pairs(svc)
+	tags := settings.Tags.Pairs(svc)
 	tags[b.ClusterTag()] = ownedLifecycle
 	return tags
 }

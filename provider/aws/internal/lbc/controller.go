@@ -25,7 +25,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
@@ -92,7 +92,7 @@ func (c *Controller) work(ctx context.Context, name cache.ObjectName) {
 	s := c.stacks[name]
 	if err != nil || !concerns(svc) {
 		// No other controller will report on it, and this one's last refusal no longer holds.
-		if s != nil && (err != nil || reading.OwnerOf(svc) == reading.Nobody) {
+		if s != nil && (err != nil || settings.OwnerOf(svc) == settings.Nobody) {
 			c.env.Reconciling(provider.Object{Kind: "service", Namespace: name.Namespace, Name: name.Name})(nil)
 		}
 		s.stopWaiting()
@@ -118,7 +118,7 @@ func (c *Controller) work(ctx context.Context, name cache.ObjectName) {
 
 // claims reports whether the Service should have a balancer of this controller's.
 func claims(svc *corev1.Service) bool {
-	return svc.DeletionTimestamp == nil && reading.OwnerOf(svc) == reading.LBC
+	return svc.DeletionTimestamp == nil && settings.OwnerOf(svc) == settings.LBC
 }
 
 func concerns(svc *corev1.Service) bool { return claims(svc) || hasFinalizer(svc) }

@@ -11,7 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -55,11 +55,11 @@ func (c *Controller) nodeEndpoints(g targetGroup) map[corev1.ConditionStatus][]e
 	found := map[corev1.ConditionStatus][]endpoint{}
 	nodes, _ := c.nodes.List(labels.SelectorFromValidatedSet(g.nodeLabels)) // a lister cannot fail
 	for _, node := range nodes {
-		if reading.Exclusion(node) != "" {
+		if settings.Exclusion(node) != "" {
 			continue
 		}
 		e := endpoint{Target: api.Target{Port: g.port}, node: node}
-		if id, ok := reading.InstanceID(node.Spec.ProviderID); ok {
+		if id, ok := settings.InstanceID(node.Spec.ProviderID); ok {
 			e.ID = id
 		}
 		found[readiness(node)] = append(found[readiness(node)], e)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
@@ -44,7 +44,7 @@ func (g targetGroup) gate() corev1.PodReadinessGate {
 }
 
 func targetsPod(svc *corev1.Service, pod *corev1.Pod) bool {
-	return claims(svc) && reading.IPTargets(svc) && len(svc.Spec.Selector) > 0 &&
+	return claims(svc) && settings.IPTargets(svc) && len(svc.Spec.Selector) > 0 &&
 		labels.SelectorFromValidatedSet(svc.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -34,16 +34,16 @@ type security struct {
 }
 
 func (m *model) readSecurity(r *reader) security {
-	disabled, named := r.flag(reading.NoSecurityGroups, false), reading.SecurityGroups.List(r.svc)
+	disabled, named := r.flag(settings.NoSecurityGroups, false), settings.SecurityGroups.List(r.svc)
 	// AWS cannot add groups to an NLB that was made without, nor take the last away.
 	guarded := m.existing != nil && len(m.existing.resource.SecurityGroups) > 0
 	switch {
 	case disabled && guarded:
 		r.fail("conflicting security groups configuration")
 	case disabled, m.existing != nil && !guarded:
-		return security{byAddress: r.flag(reading.ManageNodeRules, true)}
+		return security{byAddress: r.flag(settings.ManageNodeRules, true)}
 	case len(named) > 0:
-		return security{named: named, shared: r.flag(reading.ManageNodeRules, false)}
+		return security{named: named, shared: r.flag(settings.ManageNodeRules, false)}
 	}
 	return security{frontend: true, shared: true}
 }
@@ -123,7 +123,7 @@ func (c *Controller) ensureFrontendGroup(ctx context.Context, m *model) (id stri
 		found = []api.Group{{ID: id}}
 	}
 	sources := m.sources
-	if sources == nil && !reading.PrefixLists.Set(svc) {
+	if sources == nil && !settings.PrefixLists.Set(svc) {
 		sources = []string{everyone}
 	}
 	var rules []api.Rule
@@ -131,7 +131,7 @@ func (c *Controller) ensureFrontendGroup(ctx context.Context, m *model) (id stri
 		for _, port := range svc.Spec.Ports {
 			rules = append(rules, api.PortRule(strings.ToLower(string(port.Protocol)), port.Port, cidr, ""))
 		}
-		if reading.PathMTU.In(svc) == "on" {
+		if settings.PathMTU.In(svc) == "on" {
 			rules = append(rules, api.MTURule(cidr, ""))
 		}
 	}

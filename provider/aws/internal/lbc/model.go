@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -48,7 +48,7 @@ func (c *Controller) buildModel(ctx context.Context, svc *corev1.Service) (*mode
 	}
 	read := &reader{svc: svc}
 	m.scheme = m.readScheme(read)
-	if kind := reading.AddressType.Or(svc, "ipv4"); kind != "ipv4" && kind != "dualstack" {
+	if kind := settings.AddressType.Or(svc, "ipv4"); kind != "ipv4" && kind != "dualstack" {
 		read.fail("unknown IPAddressType: %s", kind)
 	}
 	if read.err != nil {
@@ -60,9 +60,9 @@ func (c *Controller) buildModel(ctx context.Context, svc *corev1.Service) (*mode
 	m.attributes = read.balancerAttributes()
 	m.sources = read.sources()
 	m.security = m.readSecurity(read)
-	m.tags = read.pairs(reading.Tags)
+	m.tags = read.pairs(settings.Tags)
 	m.mappings = m.readMappings(read)
-	m.name = reading.Name.Or(svc, api.Name(svc.Namespace, svc.Name, c.Cluster, string(svc.UID), string(m.scheme)))
+	m.name = settings.Name.Or(svc, api.Name(svc.Namespace, svc.Name, c.Cluster, string(svc.UID), string(m.scheme)))
 	if len(m.name) > 32 {
 		read.fail("load balancer name cannot be longer than 32 characters")
 	}
@@ -76,15 +76,15 @@ func (c *Controller) buildModel(ctx context.Context, svc *corev1.Service) (*mode
 
 // readScheme keeps an existing balancer's scheme when no annotation names one.
 func (m *model) readScheme(r *reader) types.LoadBalancerSchemeEnum {
-	switch scheme := types.LoadBalancerSchemeEnum(reading.Scheme.In(r.svc)); {
-	case reading.Scheme.Set(r.svc):
+	switch scheme := types.LoadBalancerSchemeEnum(settings.Scheme.In(r.svc)); {
+	case settings.Scheme.Set(r.svc):
 		if !slices.Contains(scheme.Values(), scheme) {
 			r.fail("unknown scheme: %s", scheme)
 		}
 		return scheme
-	case !reading.Internal.Set(r.svc) && m.existing != nil:
+	case !settings.Internal.Set(r.svc) && m.existing != nil:
 		return m.existing.resource.Scheme
-	case r.flag(reading.Internal, true):
+	case r.flag(settings.Internal, true):
 		return types.LoadBalancerSchemeEnumInternal
 	}
 	return types.LoadBalancerSchemeEnumInternetFacing
@@ -92,21 +92,21 @@ func (m *model) readScheme(r *reader) types.LoadBalancerSchemeEnum {
 
 // balancerAttributes lets the older, single annotations win over the list.
 func (r *reader) balancerAttributes() api.Attributes {
-	attributes := r.pairs(reading.Attributes)
+	attributes := r.pairs(settings.Attributes)
 	const routing = "dns_record.client_routing_policy"
 	policies := []string{"any_availability_zone", "partial_availability_zone_affinity", "availability_zone_affinity"}
 	if policy, set := attributes[routing]; set && !slices.Contains(policies, policy) {
-		r.fail("invalid %s set in annotation %s: got '%s' expected one of ['%s']", routing, reading.Attributes.Short(), policy, strings.Join(policies, "', '"))
+		r.fail("invalid %s set in annotation %s: got '%s' expected one of ['%s']", routing, settings.Attributes.Short(), policy, strings.Join(policies, "', '"))
 	}
-	if r.flag(reading.AccessLog, false) {
+	if r.flag(settings.AccessLog, false) {
 		logs := map[string]string{
-			api.AccessLog: "true", api.AccessLogBucket: reading.AccessLogBucket.In(r.svc), api.AccessLogPrefix: reading.AccessLogPrefix.In(r.svc),
+			api.AccessLog: "true", api.AccessLogBucket: settings.AccessLogBucket.In(r.svc), api.AccessLogPrefix: settings.AccessLogPrefix.In(r.svc),
 		}
 		maps.DeleteFunc(logs, func(_, value string) bool { return value == "" })
 		maps.Copy(attributes, logs)
 	}
-	if reading.CrossZone.Set(r.svc) {
-		attributes[api.CrossZone] = strconv.FormatBool(r.flag(reading.CrossZone, false))
+	if settings.CrossZone.Set(r.svc) {
+		attributes[api.CrossZone] = strconv.FormatBool(r.flag(settings.CrossZone, false))
 	}
 	return attributes
 }
@@ -115,7 +115,7 @@ func (r *reader) balancerAttributes() api.Attributes {
 func (r *reader) sources() []string {
 	listed := r.svc.Spec.LoadBalancerSourceRanges
 	if len(listed) == 0 {
-		listed = reading.SourceRanges.List(r.svc)
+		listed = settings.SourceRanges.List(r.svc)
 	}
 	if len(listed) == 0 {
 		return nil
@@ -127,7 +127,7 @@ func (r *reader) sources() []string {
 			r.fail("%w", err)
 		case prefix.Addr().Is4():
 			sources = append(sources, prefix.Masked().String())
-		case reading.AddressType.In(r.svc) != "dualstack":
+		case settings.AddressType.In(r.svc) != "dualstack":
 			r.fail("unsupported v6 cidr %s when lb is not dualstack", cidr)
 		}
 	}
@@ -137,8 +137,8 @@ func (r *reader) sources() []string {
 // readMappings pairs Elastic IPs with subnets by position, and private addresses by range.
 func (m *model) readMappings(r *reader) []types.SubnetMapping {
 	mappings := api.Map(m.subnets, func(s ec2types.Subnet) types.SubnetMapping { return types.SubnetMapping{SubnetId: s.SubnetId} })
-	switch allocations := reading.EIPAllocations.List(r.svc); {
-	case !reading.EIPAllocations.Set(r.svc):
+	switch allocations := settings.EIPAllocations.List(r.svc); {
+	case !settings.EIPAllocations.Set(r.svc):
 	case m.internal():
 		r.fail("EIP allocations can only be set for internet facing load balancers")
 	case len(allocations) != len(mappings):
@@ -148,8 +148,8 @@ func (m *model) readMappings(r *reader) []types.SubnetMapping {
 			mappings[i].AllocationId = &allocations[i]
 		}
 	}
-	switch addresses := reading.PrivateAddresses.List(r.svc); {
-	case !reading.PrivateAddresses.Set(r.svc):
+	switch addresses := settings.PrivateAddresses.List(r.svc); {
+	case !settings.PrivateAddresses.Set(r.svc):
 	case !m.internal():
 		r.fail("private IPv4 addresses can only be set for internal load balancers")
 	case len(addresses) != len(mappings):

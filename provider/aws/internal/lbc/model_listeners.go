@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -65,13 +65,13 @@ func isPort(p corev1.ServicePort, nameOrNumber string) bool {
 // second is dropped without a word, unless they may share a TCP_UDP listener.
 func (r *reader) listeners(cluster string) []listener {
 	ports := r.svc.Spec.Ports
-	unused := slices.DeleteFunc(reading.TLSPorts.List(r.svc), func(item string) bool {
+	unused := slices.DeleteFunc(settings.TLSPorts.List(r.svc), func(item string) bool {
 		return slices.ContainsFunc(ports, func(p corev1.ServicePort) bool { return isPort(p, item) })
 	})
 	if len(unused) > 0 {
 		r.fail("Unused port in ssl-ports annotation %v", unused)
 	}
-	merge, _ := strconv.ParseBool(reading.TCPUDP.In(r.svc))
+	merge, _ := strconv.ParseBool(settings.TCPUDP.In(r.svc))
 	var listeners []listener
 	for _, port := range ports {
 		if slices.ContainsFunc(listeners, func(l listener) bool { return l.port == port.Port }) {
@@ -93,35 +93,35 @@ func (r *reader) listeners(cluster string) []listener {
 
 func (r *reader) listener(cluster string, port corev1.ServicePort, protocol types.ProtocolEnum) listener {
 	l, backend := listener{port: port.Port, protocol: protocol}, protocol
-	certificates, tlsPorts := reading.Certificate.List(r.svc), reading.TLSPorts.List(r.svc)
+	certificates, tlsPorts := settings.Certificate.List(r.svc), settings.TLSPorts.List(r.svc)
 	if protocol == types.ProtocolEnumTcp && len(certificates) > 0 &&
 		(len(tlsPorts) == 0 || slices.ContainsFunc(tlsPorts, func(item string) bool { return isPort(port, item) })) {
 		l.protocol, l.certificates = types.ProtocolEnumTls, certificates
-		l.policy = reading.TLSPolicy.Or(r.svc, "ELBSecurityPolicy-2016-08")
-		if alpn, set := reading.ALPN.Lookup(r.svc); set {
+		l.policy = settings.TLSPolicy.Or(r.svc, "ELBSecurityPolicy-2016-08")
+		if alpn, set := settings.ALPN.Lookup(r.svc); set {
 			known := []string{"None", "HTTP1Only", "HTTP2Only", "HTTP2Optional", "HTTP2Preferred"}
 			if !slices.Contains(known, alpn) {
 				r.fail("invalid ALPN policy %s, policy must be one of [%s]", alpn, strings.Join(known, ", "))
 			}
 			l.alpn = []string{alpn}
 		}
-		if reading.BackendProtocol.In(r.svc) == "ssl" {
+		if settings.BackendProtocol.In(r.svc) == "ssl" {
 			backend = types.ProtocolEnumTls
 		}
 	}
 	l.group = r.targetGroup(cluster, port, backend)
-	l.attributes = r.pairs(reading.Key(fmt.Sprintf("%s.%s-%d", reading.ListenerAttributes, l.protocol, l.port)))
+	l.attributes = r.pairs(settings.Key(fmt.Sprintf("%s.%s-%d", settings.ListenerAttributes, l.protocol, l.port)))
 	return l
 }
 
 func (r *reader) targetGroup(cluster string, port corev1.ServicePort, protocol types.ProtocolEnum) targetGroup {
 	svc := r.svc
 	g := targetGroup{id: fmt.Sprintf("%s/%s:%d", svc.Namespace, svc.Name, port.Port), servicePort: port, protocol: protocol}
-	if reading.IPTargets(svc) {
+	if settings.IPTargets(svc) {
 		// A named target port has no one number; each pod is registered with its own.
 		g.kind, g.port = types.TargetTypeEnumIp, cmp.Or(port.TargetPort.IntVal, 1)
 	} else {
-		g.kind, g.port, g.nodeLabels = types.TargetTypeEnumInstance, port.NodePort, r.pairs(reading.NodeLabels)
+		g.kind, g.port, g.nodeLabels = types.TargetTypeEnumInstance, port.NodePort, r.pairs(settings.NodeLabels)
 	}
 	switch {
 	case g.port != 0:
@@ -141,16 +141,16 @@ func (r *reader) check(kind types.TargetTypeEnum) check {
 	if kind == types.TargetTypeEnumInstance && svc.Spec.HealthCheckNodePort != 0 {
 		protocol, port, path, timeout, threshold = "HTTP", strconv.Itoa(int(svc.Spec.HealthCheckNodePort)), "/healthz", 6, 2
 	}
-	protocol = reading.CheckProtocol.Or(svc, protocol)
+	protocol = settings.CheckProtocol.Or(svc, protocol)
 	c := check{
 		protocol: types.ProtocolEnum(strings.ToUpper(protocol)),
-		port:     r.checkPort(kind, reading.CheckPort.Or(svc, port)),
-		interval: r.number(reading.CheckInterval, 10), timeout: r.number(reading.CheckTimeout, timeout),
-		healthy: r.number(reading.CheckHealthy, threshold), unhealthy: r.number(reading.CheckUnhealthy, threshold),
+		port:     r.checkPort(kind, settings.CheckPort.Or(svc, port)),
+		interval: r.number(settings.CheckInterval, 10), timeout: r.number(settings.CheckTimeout, timeout),
+		healthy: r.number(settings.CheckHealthy, threshold), unhealthy: r.number(settings.CheckUnhealthy, threshold),
 	}
 	switch c.protocol {
 	case types.ProtocolEnumHttp, types.ProtocolEnumHttps:
-		c.path, c.codes = reading.CheckPath.Or(svc, path), reading.CheckCodes.Or(svc, "200-399")
+		c.path, c.codes = settings.CheckPath.Or(svc, path), settings.CheckCodes.Or(svc, "200-399")
 	case types.ProtocolEnumTcp:
 	default:
 		r.fail("unsupported health check protocol %s", protocol)
@@ -182,15 +182,15 @@ func (r *reader) checkPort(kind types.TargetTypeEnum, port string) string {
 func (r *reader) groupAttributes(port int32) api.Attributes {
 	number := strconv.Itoa(int(port))
 	attributes := api.Attributes{api.ProxyProtocol: "false"}
-	maps.Copy(attributes, r.pairs(reading.GroupAttributes))
-	maps.Copy(attributes, r.pairs(reading.GroupAttributes+reading.Key("."+number)))
+	maps.Copy(attributes, r.pairs(settings.GroupAttributes))
+	maps.Copy(attributes, r.pairs(settings.GroupAttributes+settings.Key("."+number)))
 	if value, set := attributes[api.PreserveClientIP]; set {
 		if _, err := strconv.ParseBool(value); err != nil {
 			r.fail("failed to parse attribute %s=%s: %w", api.PreserveClientIP, value, err)
 		}
 	}
-	if reading.ProxyProtocolPorts.Set(r.svc) {
-		ports := reading.ProxyProtocolPorts.List(r.svc)
+	if settings.ProxyProtocolPorts.Set(r.svc) {
+		ports := settings.ProxyProtocolPorts.List(r.svc)
 		for _, item := range ports {
 			if _, err := strconv.Atoi(item); err != nil {
 				r.fail("invalid port number in proxy-protocol-per-target-group: %s", item)
@@ -198,7 +198,7 @@ func (r *reader) groupAttributes(port int32) api.Attributes {
 		}
 		attributes[api.ProxyProtocol] = strconv.FormatBool(slices.Contains(ports, number))
 	}
-	if value, set := reading.ProxyProtocol.Lookup(r.svc); set {
+	if value, set := settings.ProxyProtocol.Lookup(r.svc); set {
 		if value != "*" {
 			r.fail("invalid value %s for Load Balancer proxy protocol v2 annotation, only value currently supported is *", value)
 		}

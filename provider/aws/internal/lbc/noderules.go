@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -162,7 +162,7 @@ type machines struct {
 }
 
 func (m machines) of(node *corev1.Node) *ec2types.Instance {
-	if id, ok := reading.InstanceID(node.Spec.ProviderID); ok {
+	if id, ok := settings.InstanceID(node.Spec.ProviderID); ok {
 		return m.byName[id]
 	}
 	for _, address := range node.Status.Addresses {

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 )
 
 // A reader parses a Service's annotations and keeps the first error.
@@ -21,7 +21,7 @@ func (r *reader) fail(format string, args ...any) {
 	}
 }
 
-func (r *reader) flag(key reading.Key, fallback bool) bool {
+func (r *reader) flag(key settings.Key, fallback bool) bool {
 	value, err := strconv.ParseBool(key.Or(r.svc, strconv.FormatBool(fallback)))
 	if err != nil {
 		r.fail("failed to parse bool annotation, %s: %s: %w", key, key.In(r.svc), err)
@@ -29,7 +29,7 @@ func (r *reader) flag(key reading.Key, fallback bool) bool {
 	return value
 }
 
-func (r *reader) number(key reading.Key, fallback int) int32 {
+func (r *reader) number(key settings.Key, fallback int) int32 {
 	value, err := strconv.ParseInt(key.Or(r.svc, strconv.Itoa(fallback)), 10, 32)
 	if err != nil {
 		r.fail("failed to parse int32 annotation, %s: %s: %w", key, key.In(r.svc), err)
@@ -38,7 +38,7 @@ func (r *reader) number(key reading.Key, fallback int) int32 {
 }
 
 // pairs reads "a=1,b=2". Unlike cloud-provider-aws, it refuses a bare key.
-func (r *reader) pairs(key reading.Key) map[string]string {
+func (r *reader) pairs(key settings.Key) map[string]string {
 	m, wellFormed := key.StrictPairs(r.svc)
 	if !wellFormed {
 		r.fail("failed to parse stringMap annotation, %s: %s", key, key.In(r.svc))

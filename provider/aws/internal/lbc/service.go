@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -87,7 +87,7 @@ func (c *Controller) provision(ctx context.Context, svc *corev1.Service, s *stac
 
 func (c *Controller) cleanUp(ctx context.Context, svc *corev1.Service, s *stack) error {
 	read := reader{svc: svc}
-	if protected, _ := strconv.ParseBool(read.pairs(reading.Attributes)[deletionProtection]); protected {
+	if protected, _ := strconv.ParseBool(read.pairs(settings.Attributes)[deletionProtection]); protected {
 		read.fail("deletion_protection is enabled, cannot delete the service: %s", svc.Name)
 	}
 	if read.err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	reading "github.com/lbsim/lbsim/internal/reading/aws"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -19,8 +19,8 @@ const fewestFreeAddresses = 8
 // later is used only once the annotation names it (pkg/networking/subnet_resolver.go).
 func (c *Controller) subnetsFor(ctx context.Context, m *model) ([]ec2types.Subnet, error) {
 	switch {
-	case reading.Subnets.Set(m.svc):
-		return c.namedSubnets(ctx, reading.Subnets.List(m.svc))
+	case settings.Subnets.Set(m.svc):
+		return c.namedSubnets(ctx, settings.Subnets.List(m.svc))
 	case m.existing != nil && m.existing.resource.Scheme == m.scheme:
 		return c.namedSubnets(ctx, api.BalancerSubnets(&m.existing.resource))
 	}

@@ -11,7 +11,7 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -98,7 +98,7 @@ func (p *pass) policyLink(kind, name string) string {
 func (p *pass) negsOf(ctx context.Context, b backend) ([]string, error) {
 	var links []string
 	giveUp := time.Now().Add(negPatience)
-	for _, zone := range gke.ZonesOf(p.nodes()) {
+	for _, zone := range settings.ZonesOf(p.nodes()) {
 		negs := p.cloud.NEGs(zone)
 		_, err := negs.Get(ctx, b.name)
 		for api.HasCode(err, http.StatusNotFound) && asksForNEGs(b.svc) && time.Now().Before(giveUp) && api.Sleep(ctx, time.Second) {
@@ -202,7 +202,7 @@ func (p *pass) health(ctx context.Context, name string) string {
 
 // collectBackends deletes the backend services and health checks that no Ingress sends to.
 func (p *pass) collectBackends(ctx context.Context) error {
-	ours := fmt.Sprintf("name eq (%s.*|k8s-be-[0-9]+--%s)", gke.NEGPrefix(p.cloud.ClusterID), p.cloud.ClusterID)
+	ours := fmt.Sprintf("name eq (%s.*|k8s-be-[0-9]+--%s)", settings.NEGPrefix(p.cloud.ClusterID), p.cloud.ClusterID)
 	for _, internal := range []bool{false, true} {
 		var wanted []string
 		for _, r := range p.served {

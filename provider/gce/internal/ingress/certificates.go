@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -21,7 +21,7 @@ type certificate struct {
 }
 
 func (f *frontend) certificatePrefix() string {
-	return "k8s2-cr-" + gke.Hash(8, f.cloud.ClusterID) + "-" + gke.Hash(16, f.id) + "-"
+	return "k8s2-cr-" + settings.Hash(8, f.cloud.ClusterID) + "-" + settings.Hash(16, f.id) + "-"
 }
 
 // wantedCertificates returns the pre-shared certificates, then those from Secrets.
@@ -32,11 +32,11 @@ func (f *frontend) wantedCertificates(ctx context.Context) ([]certificate, error
 			certs = append(certs, c)
 		}
 	}
-	for _, name := range gke.NamesIn(f.ing, gke.PreSharedCerts) {
+	for _, name := range settings.NamesIn(f.ing, settings.PreSharedCerts) {
 		add(certificate{name: name})
 	}
 	// On GKE another controller has these issued and then lists them as pre-shared.
-	for _, name := range gke.NamesIn(f.ing, gke.ManagedCertificates) {
+	for _, name := range settings.NamesIn(f.ing, settings.ManagedCertificates) {
 		if f.internal || len(validation.IsDNS1035Label(name)) > 0 {
 			continue
 		}
@@ -54,7 +54,7 @@ func (f *frontend) wantedCertificates(ctx context.Context) ([]certificate, error
 			return nil, err
 		}
 		// A name that follows the content makes a renewed certificate a new resource.
-		add(certificate{f.certificatePrefix() + gke.Hash(16, string(secret.Data[corev1.TLSCertKey])), secret})
+		add(certificate{f.certificatePrefix() + settings.Hash(16, string(secret.Data[corev1.TLSCertKey])), secret})
 	}
 	return certs, nil
 }

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
@@ -67,7 +67,7 @@ func (c *Controller) Run(ctx context.Context) {
 
 func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
 	ing := kube.Latest(before, after)
-	if gke.ClassOf(ing) != "" || slices.Contains(ing.Finalizers, finalizer) {
+	if settings.ClassOf(ing) != "" || slices.Contains(ing.Finalizers, finalizer) {
 		c.queue.Add(provider.ObjectOf("ingress", ing))
 	}
 }
@@ -78,7 +78,7 @@ func (c *Controller) serviceChanged(_, svc *corev1.Service) {
 		return
 	}
 	c.enqueueIf(func(ing *networkingv1.Ingress) bool {
-		return slices.ContainsFunc(gke.RefsOf(ing), func(r gke.Ref) bool { return r.Namespace == svc.Namespace && r.Name == svc.Name })
+		return slices.ContainsFunc(settings.RefsOf(ing), func(r settings.Ref) bool { return r.Namespace == svc.Namespace && r.Name == svc.Name })
 	})
 }
 
@@ -88,7 +88,7 @@ func (c *Controller) nodeChanged(before, after *corev1.Node) {
 		return
 	}
 	c.enqueueIf(func(ing *networkingv1.Ingress) bool {
-		return slices.ContainsFunc(gke.RefsOf(ing), func(r gke.Ref) bool {
+		return slices.ContainsFunc(settings.RefsOf(ing), func(r settings.Ref) bool {
 			svc, err := c.cluster.Services.Services(r.Namespace).Get(r.Name)
 			return err == nil && !asksForNEGs(svc)
 		})
@@ -135,7 +135,7 @@ func (c *Controller) reconcile(ctx context.Context, o provider.Object) error {
 		return err
 	}
 	p := c.newPass(ctx, ing)
-	if !gke.Served(ing) {
+	if !settings.Served(ing) {
 		return p.remove(ctx)
 	}
 	defer c.queue.AddAfter(o, resync)
@@ -159,13 +159,13 @@ type pass struct {
 
 func (c *Controller) newPass(ctx context.Context, ing *networkingv1.Ingress) *pass {
 	p := &pass{Controller: c, ing: ing}
-	t := translator{c, map[gke.Ref]resolved{}}
+	t := translator{c, map[settings.Ref]resolved{}}
 	for _, other := range c.cluster.ServedIngresses() {
 		if other.Namespace != ing.Namespace || other.Name != ing.Name {
 			p.served = append(p.served, t.translate(ctx, other))
 		}
 	}
-	if gke.Served(ing) {
+	if settings.Served(ing) {
 		p.routing = t.translate(ctx, ing)
 		p.served = append(p.served, p.routing)
 	}

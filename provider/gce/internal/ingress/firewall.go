@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -18,7 +18,7 @@ func (p *pass) syncFirewall(ctx context.Context) error {
 	rule := api.Rule{Name: "k8s-fw-l7--" + p.cloud.ClusterID, Description: "GCE L7 firewall rule", Sources: api.ProbeRanges(), Protocol: "tcp"}
 	askAdmin := func(message string) {
 		for _, r := range p.served {
-			if !gke.MutesXPN(r.ing) {
+			if !settings.MutesXPN(r.ing) {
 				p.events.Normal(ctx, r.ing, "XPN", "%s", message)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 )
@@ -39,13 +39,13 @@ type frontend struct {
 
 	// address and status are the outcome of ensure.
 	address string
-	status  map[gke.Key]string
+	status  map[settings.Key]string
 }
 
 func (p *pass) frontend(internal bool) *frontend {
 	cluster, ns, name := p.cloud.ClusterID, p.ing.Namespace, p.ing.Name
-	id := gke.Hash(8, cluster) + "-" + gke.Fit(36, ns, name) + "-" + gke.Hash(8, cluster, ns, name)
-	return &frontend{pass: p, Scope: p.scope(internal), internal: internal, id: id, status: map[gke.Key]string{}}
+	id := settings.Hash(8, cluster) + "-" + settings.Fit(36, ns, name) + "-" + settings.Hash(8, cluster, ns, name)
+	return &frontend{pass: p, Scope: p.scope(internal), internal: internal, id: id, status: map[settings.Key]string{}}
 }
 
 func (f *frontend) name(p part) string { return "k8s2-" + string(p) + "-" + f.id }
@@ -59,7 +59,7 @@ type wishes struct {
 	http        bool
 	certs       []certificate
 	addressName string
-	config      gke.FrontendConfig
+	config      settings.FrontendConfig
 }
 
 func (f *frontend) wishes(ctx context.Context) (w wishes, err error) {
@@ -70,24 +70,24 @@ func (f *frontend) wishes(ctx context.Context) (w wishes, err error) {
 		f.events.Warning(ctx, f.ing, "Sync", "Error: %v", err)
 	}
 	// Either key will do. The class alone decides where the name is looked up.
-	global, regional := gke.GlobalAddress.On(f.ing), gke.RegionalAddress.On(f.ing)
+	global, regional := settings.GlobalAddress.On(f.ing), settings.RegionalAddress.On(f.ing)
 	if global != "" && regional != "" {
 		return w, errors.New("Error: both global-static-ip and regional-static-ip cannot be specified")
 	}
-	w.http, w.addressName = gke.ServesHTTP(f.ing), cmp.Or(global, regional)
+	w.http, w.addressName = settings.ServesHTTP(f.ing), cmp.Or(global, regional)
 	return w, nil
 }
 
-func (f *frontend) frontendConfig(ctx context.Context) (gke.FrontendConfig, error) {
-	name := gke.FrontendConfigName.On(f.ing)
+func (f *frontend) frontendConfig(ctx context.Context) (settings.FrontendConfig, error) {
+	name := settings.FrontendConfigName.On(f.ing)
 	if name == "" {
-		return gke.FrontendConfig{}, nil
+		return settings.FrontendConfig{}, nil
 	}
 	o, err := f.configs.follow(ctx, frontendConfigs(), f.ing.Namespace, name)
 	if o == nil || err != nil {
-		return gke.FrontendConfig{}, cmp.Or(err, errors.New("no FrontendConfig for Ingress exists."))
+		return settings.FrontendConfig{}, cmp.Or(err, errors.New("no FrontendConfig for Ingress exists."))
 	}
-	return gke.SpecOf[gke.FrontendConfig](o)
+	return settings.SpecOf[settings.FrontendConfig](o)
 }
 
 func (f *frontend) ensure(ctx context.Context) error {
@@ -127,7 +127,7 @@ func (f *frontend) refuse(ctx context.Context, w wishes) error {
 }
 
 func (f *frontend) build(ctx context.Context, w wishes) error {
-	if err := f.ensureURLMap(ctx, gke.StatusURLMap, f.routes()); err != nil {
+	if err := f.ensureURLMap(ctx, settings.StatusURLMap, f.routes()); err != nil {
 		return err
 	}
 	at, err := f.findAddress(ctx, w.addressName)
@@ -185,10 +185,10 @@ func (f *frontend) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	annotations := map[string]string{string(gke.StatusBackends): string(backends)}
-	for _, key := range []gke.Key{
-		gke.StatusURLMap, gke.StatusRedirectMap, gke.StatusHTTPRule, gke.StatusHTTPProxy,
-		gke.StatusHTTPSRule, gke.StatusHTTPSProxy, gke.StatusCerts, gke.StatusAddress,
+	annotations := map[string]string{string(settings.StatusBackends): string(backends)}
+	for _, key := range []settings.Key{
+		settings.StatusURLMap, settings.StatusRedirectMap, settings.StatusHTTPRule, settings.StatusHTTPProxy,
+		settings.StatusHTTPSRule, settings.StatusHTTPSProxy, settings.StatusCerts, settings.StatusAddress,
 	} {
 		annotations[string(key)] = f.status[key]
 	}

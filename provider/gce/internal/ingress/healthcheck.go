@@ -10,13 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 )
 
 const systemDefaultPath = "/healthz"
 
 func isSystemDefault(svc *corev1.Service) bool {
-	return svc.Namespace+"/"+svc.Name == gke.SystemDefault().Service()
+	return svc.Namespace+"/"+svc.Name == settings.SystemDefault().Service()
 }
 
 // A check is a health check of any of the three HTTP types. Times are in seconds.
@@ -113,7 +113,7 @@ func isPort(ref intstr.IntOrString, declared corev1.ContainerPort) bool {
 	return ref.IntVal == declared.ContainerPort
 }
 
-func (c *check) override(config gke.HealthCheck) {
+func (c *check) override(config settings.HealthCheck) {
 	set(&c.protocol, config.Type)
 	set(&c.path, config.RequestPath)
 	set(&c.port, config.Port)

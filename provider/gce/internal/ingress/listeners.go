@@ -8,7 +8,7 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -20,7 +20,7 @@ func (f *frontend) findAddress(ctx context.Context, name string) (place, error) 
 	address, err := f.Addresses.Find(ctx, cmp.Or(name, f.name(heldAddress)))
 	if address != nil {
 		if name == "" {
-			f.status[gke.StatusAddress] = address.Name
+			f.status[settings.StatusAddress] = address.Name
 		}
 		return place{address.Address, address.Subnetwork}, nil
 	}
@@ -35,7 +35,7 @@ func (f *frontend) shareAddress(ctx context.Context, at place) (place, error) {
 	if at.ip != "" || f.address == "" {
 		return at, nil
 	}
-	f.status[gke.StatusAddress] = f.name(heldAddress)
+	f.status[settings.StatusAddress] = f.name(heldAddress)
 	return place{ip: f.address}, f.Addresses.Insert(ctx, &compute.Address{Name: f.name(heldAddress), Address: f.address})
 }
 
@@ -68,10 +68,10 @@ func (f *frontend) ensureRule(ctx context.Context, name, ports, proxy string, at
 	return err
 }
 
-func (f *frontend) ensureHTTP(ctx context.Context, config gke.FrontendConfig, at place) error {
+func (f *frontend) ensureHTTP(ctx context.Context, config settings.FrontendConfig, at place) error {
 	name, routes := f.name(httpProxy), f.URLMaps.Link(f.name(urlMap))
 	if config.RedirectToHTTPS.Enabled {
-		if err := f.ensureURLMap(ctx, gke.StatusRedirectMap, f.redirects(config)); err != nil {
+		if err := f.ensureURLMap(ctx, settings.StatusRedirectMap, f.redirects(config)); err != nil {
 			return fmt.Errorf("ensureRedirectUrlMap() = %w", err)
 		}
 		routes = f.URLMaps.Link(f.name(redirectMap))
@@ -91,7 +91,7 @@ func (f *frontend) ensureHTTP(ctx context.Context, config gke.FrontendConfig, at
 	if err != nil {
 		return err
 	}
-	f.status[gke.StatusHTTPProxy], f.status[gke.StatusHTTPRule] = name, f.name(httpRule)
+	f.status[settings.StatusHTTPProxy], f.status[settings.StatusHTTPRule] = name, f.name(httpRule)
 	return f.ensureRule(ctx, f.name(httpRule), "80-80", f.HTTPProxies.Link(name), at)
 }
 
@@ -123,7 +123,7 @@ func (f *frontend) ensureHTTPS(ctx context.Context, w wishes, at place) error {
 	if err != nil {
 		return err
 	}
-	f.status[gke.StatusHTTPSProxy], f.status[gke.StatusHTTPSRule], f.status[gke.StatusCerts] = name, f.name(httpsRule), joinNames(certs)
+	f.status[settings.StatusHTTPSProxy], f.status[settings.StatusHTTPSRule], f.status[settings.StatusCerts] = name, f.name(httpsRule), joinNames(certs)
 	if err := f.ensureRule(ctx, f.name(httpsRule), "443-443", f.HTTPSProxies.Link(name), at); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -24,7 +24,7 @@ type backend struct {
 	protocol string
 	// neg is false for instance groups, which are reached at the node port.
 	neg    bool
-	config gke.BackendConfig
+	config settings.BackendConfig
 }
 
 // A routing is an Ingress in the terms of a URL map. With problems, it holds what could be understood.
@@ -55,7 +55,7 @@ func (r routing) err() error {
 // A translator follows pkg/controller/translator in ingress-gce.
 type translator struct {
 	*Controller
-	seen map[gke.Ref]resolved
+	seen map[settings.Ref]resolved
 }
 
 // resolved may have both a backend and an error: then its settings are wrong, but it is still in use.
@@ -65,13 +65,13 @@ type resolved struct {
 }
 
 func (t translator) translate(ctx context.Context, ing *networkingv1.Ingress) routing {
-	r := routing{ing: ing, internal: gke.ClassOf(ing) == gke.ClassInternal}
+	r := routing{ing: ing, internal: settings.ClassOf(ing) == settings.ClassInternal}
 	use := func(b networkingv1.IngressBackend) string {
 		if b.Service == nil {
 			r.complain(errors.New("Ingress Backend is not a service"))
 			return ""
 		}
-		name, err := t.use(ctx, &r, gke.Ref{Namespace: ing.Namespace, Name: b.Service.Name, Port: b.Service.Port})
+		name, err := t.use(ctx, &r, settings.Ref{Namespace: ing.Namespace, Name: b.Service.Name, Port: b.Service.Port})
 		r.complain(err)
 		return name
 	}
@@ -96,7 +96,7 @@ func (t translator) translate(ctx context.Context, ing *networkingv1.Ingress) ro
 		r.fallback = use(*ing.Spec.DefaultBackend)
 	} else {
 		var err error
-		system := gke.SystemDefault()
+		system := settings.SystemDefault()
 		if r.fallback, err = t.use(ctx, &r, system); err != nil {
 			r.complain(fmt.Errorf("failed to retrieve the system default backend service %q with port %q: %w", system.Service(), portText(system), err))
 		}
@@ -123,7 +123,7 @@ func (r *routing) dropUnrouted() {
 }
 
 // use adds a backend to r and returns its name.
-func (t translator) use(ctx context.Context, r *routing, ref gke.Ref) (string, error) {
+func (t translator) use(ctx context.Context, r *routing, ref settings.Ref) (string, error) {
 	found, ok := t.seen[ref]
 	if !ok {
 		found.backend, found.err = t.resolve(ctx, ref)
@@ -135,7 +135,7 @@ func (t translator) use(ctx context.Context, r *routing, ref gke.Ref) (string, e
 	b := *found.backend
 	// An internal Ingress takes NEGs for granted, and fails later if the Service did not ask for any.
 	if b.neg = b.neg || r.internal; b.neg {
-		b.name = gke.NEGName(t.cloud.ClusterID, ref.Namespace, ref.Name, b.port.Port)
+		b.name = settings.NEGName(t.cloud.ClusterID, ref.Namespace, ref.Name, b.port.Port)
 	} else {
 		b.name = fmt.Sprintf("k8s-be-%d--%s", b.port.NodePort, t.cloud.ClusterID)
 	}
@@ -146,16 +146,16 @@ func (t translator) use(ctx context.Context, r *routing, ref gke.Ref) (string, e
 }
 
 func asksForNEGs(svc *corev1.Service) bool {
-	request, _ := gke.NEGsOf(svc)
+	request, _ := settings.NEGsOf(svc)
 	return request.Ingress
 }
 
-func (t translator) resolve(ctx context.Context, ref gke.Ref) (*backend, error) {
+func (t translator) resolve(ctx context.Context, ref settings.Ref) (*backend, error) {
 	svc, err := t.cluster.Services.Services(ref.Namespace).Get(ref.Name)
 	if err != nil {
 		return nil, fmt.Errorf("could not find service %q", ref.Service())
 	}
-	port, ok := gke.PortOf(svc, ref.Port)
+	port, ok := settings.PortOf(svc, ref.Port)
 	if !ok {
 		return nil, fmt.Errorf("could not find port %q in service %q", portText(ref), ref.Service())
 	}
@@ -163,23 +163,23 @@ func (t translator) resolve(ctx context.Context, ref gke.Ref) (*backend, error) 
 	if !b.neg && svc.Spec.Type != corev1.ServiceTypeNodePort && svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
 		return nil, fmt.Errorf(`service %q is type %q, expected "NodePort" or "LoadBalancer" when not using NEGs`, ref.Service(), svc.Spec.Type)
 	}
-	if b.protocol, err = gke.ProtocolOf(svc, port); err != nil {
-		return b, fmt.Errorf("could not parse %q annotation on service %q, err: %w", gke.OldAppProtocols, ref.Service(), err)
+	if b.protocol, err = settings.ProtocolOf(svc, port); err != nil {
+		return b, fmt.Errorf("could not parse %q annotation on service %q, err: %w", settings.OldAppProtocols, ref.Service(), err)
 	}
 	b.config, err = t.backendConfig(ctx, ref, b)
 	return b, err
 }
 
-func (t translator) backendConfig(ctx context.Context, ref gke.Ref, b *backend) (gke.BackendConfig, error) {
-	unavailable := func(err error) (gke.BackendConfig, error) {
-		return gke.BackendConfig{}, fmt.Errorf("error getting BackendConfig for port %q on service %q, err: %w", portText(ref), ref.Service(), err)
+func (t translator) backendConfig(ctx context.Context, ref settings.Ref, b *backend) (settings.BackendConfig, error) {
+	unavailable := func(err error) (settings.BackendConfig, error) {
+		return settings.BackendConfig{}, fmt.Errorf("error getting BackendConfig for port %q on service %q, err: %w", portText(ref), ref.Service(), err)
 	}
-	name, err := gke.BackendConfigOf(b.svc, b.port)
+	name, err := settings.BackendConfigOf(b.svc, b.port)
 	if err != nil {
 		return unavailable(err)
 	}
 	if name == "" {
-		return gke.BackendConfig{}, nil
+		return settings.BackendConfig{}, nil
 	}
 	o, err := t.configs.follow(ctx, backendConfigs(), ref.Namespace, name)
 	if err != nil {
@@ -188,18 +188,18 @@ func (t translator) backendConfig(ctx context.Context, ref gke.Ref, b *backend) 
 	if o == nil {
 		return unavailable(errors.New("no BackendConfig for service port exists."))
 	}
-	config, err := gke.SpecOf[gke.BackendConfig](o)
+	config, err := settings.SpecOf[settings.BackendConfig](o)
 	if err == nil {
 		err = config.Validate()
 	}
 	if err != nil {
-		return gke.BackendConfig{}, fmt.Errorf("BackendConfig %s/%s is not valid: %w", ref.Namespace, name, err)
+		return settings.BackendConfig{}, fmt.Errorf("BackendConfig %s/%s is not valid: %w", ref.Namespace, name, err)
 	}
 	return config, nil
 }
 
 // portText is how a port appears in ingress-gce's events.
-func portText(ref gke.Ref) string {
+func portText(ref settings.Ref) string {
 	return fmt.Sprintf("&ServiceBackendPort{Name:%s,Number:%d,}", ref.Port.Name, ref.Port.Number)
 }
 
@@ -226,7 +226,7 @@ func patternsOf(p networkingv1.HTTPIngressPath) ([]string, error) {
 // ProbePaths returns the paths that the Ingress's BackendConfigs and its pods' readiness probes name.
 func (c *Controller) ProbePaths(ctx context.Context, ing *networkingv1.Ingress) []string {
 	var paths []string
-	for _, ref := range gke.RefsOf(ing) {
+	for _, ref := range settings.RefsOf(ing) {
 		svc, err := c.cluster.Services.Services(ref.Namespace).Get(ref.Name)
 		if err != nil {
 			continue
@@ -234,10 +234,10 @@ func (c *Controller) ProbePaths(ctx context.Context, ing *networkingv1.Ingress) 
 		if isSystemDefault(svc) {
 			paths = append(paths, systemDefaultPath)
 		}
-		port, _ := gke.PortOf(svc, ref.Port)
-		if name, _ := gke.BackendConfigOf(svc, port); name != "" {
+		port, _ := settings.PortOf(svc, ref.Port)
+		if name, _ := settings.BackendConfigOf(svc, port); name != "" {
 			if o, _ := c.configs.get(ctx, backendConfigs(), ref.Namespace, name); o != nil {
-				if config, _ := gke.SpecOf[gke.BackendConfig](o); config.HealthCheck.RequestPath != nil {
+				if config, _ := settings.SpecOf[settings.BackendConfig](o); config.HealthCheck.RequestPath != nil {
 					paths = append(paths, *config.HealthCheck.RequestPath)
 				}
 			}

@@ -9,14 +9,14 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 )
 
 // routes gives each host a matcher of its own, so a host that matches never falls back to the rules without one.
 func (f *frontend) routes() *compute.UrlMap {
 	m := &compute.UrlMap{Name: f.name(urlMap), DefaultService: f.BackendServices.Link(f.routing.fallback)}
 	for _, host := range f.routing.hosts {
-		matcher := &compute.PathMatcher{Name: "host" + gke.Hash(32, host.host), DefaultService: m.DefaultService}
+		matcher := &compute.PathMatcher{Name: "host" + settings.Hash(32, host.host), DefaultService: m.DefaultService}
 		for _, p := range host.paths {
 			matcher.PathRules = append(matcher.PathRules, &compute.PathRule{Paths: []string{p.pattern}, Service: f.BackendServices.Link(p.backend)})
 		}
@@ -26,13 +26,13 @@ func (f *frontend) routes() *compute.UrlMap {
 	return m
 }
 
-func (f *frontend) redirects(config gke.FrontendConfig) *compute.UrlMap {
+func (f *frontend) redirects(config settings.FrontendConfig) *compute.UrlMap {
 	return &compute.UrlMap{Name: f.name(redirectMap), DefaultUrlRedirect: &compute.HttpRedirectAction{
 		HttpsRedirect: true, RedirectResponseCode: cmp.Or(config.RedirectToHTTPS.ResponseCodeName, "MOVED_PERMANENTLY_DEFAULT"),
 	}}
 }
 
-func (f *frontend) ensureURLMap(ctx context.Context, status gke.Key, want *compute.UrlMap) error {
+func (f *frontend) ensureURLMap(ctx context.Context, status settings.Key, want *compute.UrlMap) error {
 	f.status[status] = want.Name
 	have, err := f.URLMaps.Find(ctx, want.Name)
 	switch {

@@ -15,7 +15,7 @@ import (
 	networkinglisters "k8s.io/client-go/listers/networking/v1"
 	"k8s.io/client-go/tools/cache"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 )
 
 // A Cluster is the informers' view of the objects that the controllers read.
@@ -51,7 +51,7 @@ func (c *Cluster) Synced(ctx context.Context) bool {
 // ServedIngresses returns the Ingresses that should have a load balancer, in order.
 func (c *Cluster) ServedIngresses() []*networkingv1.Ingress {
 	all, _ := c.ingresses.List(labels.Everything())
-	all = slices.DeleteFunc(all, func(ing *networkingv1.Ingress) bool { return !gke.Served(ing) })
+	all = slices.DeleteFunc(all, func(ing *networkingv1.Ingress) bool { return !settings.Served(ing) })
 	slices.SortFunc(all, func(a, b *networkingv1.Ingress) int {
 		return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
 	})

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 )
@@ -79,7 +79,7 @@ func (l Balancers) EnsureLoadBalancer(ctx context.Context, _ string, svc *corev1
 		if err := b.checkPorts(ctx); err != nil {
 			return err
 		}
-		if gke.Internal(svc) {
+		if settings.Internal(svc) {
 			address, err = b.ensureInternal(ctx, rule)
 		} else {
 			address, err = b.ensureExternal(ctx, rule)
@@ -99,7 +99,7 @@ func (l Balancers) UpdateLoadBalancer(ctx context.Context, _ string, svc *corev1
 	}
 	b := l.balancer(svc, nodes)
 	return b.Shared.While(ctx, func() error {
-		if gke.Internal(svc) {
+		if settings.Internal(svc) {
 			return b.updateGroups(ctx)
 		}
 		return b.updatePool(ctx)
@@ -116,7 +116,7 @@ func (l Balancers) EnsureLoadBalancerDeleted(ctx context.Context, _ string, svc 
 		if err := b.Regional.ForwardingRules.Delete(ctx, b.name); err != nil {
 			return err
 		}
-		return b.deleteBehindRule(ctx, gke.Internal(svc))
+		return b.deleteBehindRule(ctx, settings.Internal(svc))
 	})
 }
 
@@ -127,7 +127,7 @@ func (b balancer) dropOtherKind(ctx context.Context) (*compute.ForwardingRule, e
 	if err != nil {
 		return nil, err
 	}
-	internal := gke.Internal(b.svc)
+	internal := settings.Internal(b.svc)
 	switch {
 	case rule != nil && (rule.LoadBalancingScheme == "INTERNAL") == internal:
 		return rule, nil

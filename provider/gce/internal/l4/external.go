@@ -12,7 +12,7 @@ import (
 	compute "google.golang.org/api/compute/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -32,7 +32,7 @@ func (b balancer) ensureExternal(ctx context.Context, rule *compute.ForwardingRu
 	if err != nil {
 		return "", err
 	}
-	if _, set := gke.First(b.svc, gke.NetworkTier); set && rule != nil && cmp.Or(rule.NetworkTier, "PREMIUM") != tier {
+	if _, set := settings.First(b.svc, settings.NetworkTier); set && rule != nil && cmp.Or(rule.NetworkTier, "PREMIUM") != tier {
 		if err := b.Regional.ForwardingRules.Delete(ctx, b.name); err != nil {
 			return "", err
 		}
@@ -89,7 +89,7 @@ func (b balancer) failed(what string, err error) error {
 }
 
 func (b balancer) tier() (string, error) {
-	tier, set := gke.First(b.svc, gke.NetworkTier)
+	tier, set := settings.First(b.svc, settings.NetworkTier)
 	if set && tier != "Standard" && tier != "Premium" {
 		return "", fmt.Errorf("unsupported network tier: %q", tier)
 	}

@@ -9,7 +9,7 @@ import (
 
 	compute "google.golang.org/api/compute/v1"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 )
 
@@ -33,8 +33,8 @@ func (b balancer) ensureInternal(ctx context.Context, rule *compute.ForwardingRu
 		Name: b.name, Description: b.description(), LoadBalancingScheme: "INTERNAL",
 		IPProtocol: string(b.protocol()), Ports: api.Map(b.ports(), strconv.Itoa),
 		BackendService: b.Regional.BackendServices.Link(b.name),
-		Network:        b.NetworkLink(), Subnetwork: b.SubnetworkLink(cmp.Or(gke.InternalSubnet.On(b.svc), b.Subnetwork)),
-		AllowGlobalAccess: gke.GlobalAccess.On(b.svc) == "true",
+		Network:        b.NetworkLink(), Subnetwork: b.SubnetworkLink(cmp.Or(settings.InternalSubnet.On(b.svc), b.Subnetwork)),
+		AllowGlobalAccess: settings.GlobalAccess.On(b.svc) == "true",
 	}
 	if len(want.Ports) > maxListedPorts {
 		want.Ports, want.AllPorts = nil, true

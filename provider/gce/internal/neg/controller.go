@@ -15,7 +15,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
@@ -72,16 +72,16 @@ func (c *Controller) consider(namespace, name string) {
 	if err != nil {
 		return
 	}
-	if ports, err := c.portsOf(svc); err != nil || len(ports) > 0 || gke.NEGStatus.On(svc) != "" {
+	if ports, err := c.portsOf(svc); err != nil || len(ports) > 0 || settings.NEGStatus.On(svc) != "" {
 		c.queue.Add(provider.ObjectOf(serviceKind, svc))
 	}
 }
 
 func (c *Controller) serviceChanged(before, after *corev1.Service) {
 	switch {
-	case after != nil && (before == nil || gke.NEG.On(before) == gke.NEG.On(after)):
+	case after != nil && (before == nil || settings.NEG.On(before) == settings.NEG.On(after)):
 		c.consider(after.Namespace, after.Name)
-	case after != nil || gke.NEGStatus.On(before) != "":
+	case after != nil || settings.NEGStatus.On(before) != "":
 		c.queue.Add(provider.ObjectOf(serviceKind, before))
 	}
 }
@@ -93,8 +93,8 @@ func (c *Controller) endpointsChanged(before, after *discoveryv1.EndpointSlice) 
 
 func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
 	for _, ing := range []*networkingv1.Ingress{before, after} {
-		if ing != nil && gke.ClassOf(ing) != "" {
-			for _, ref := range gke.RefsOf(ing) {
+		if ing != nil && settings.ClassOf(ing) != "" {
+			for _, ref := range settings.RefsOf(ing) {
 				c.consider(ref.Namespace, ref.Name)
 			}
 		}
@@ -102,12 +102,12 @@ func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
 }
 
 func (c *Controller) nodeChanged(before, after *corev1.Node) {
-	if before != nil && after != nil && gke.ZoneOf(before) == gke.ZoneOf(after) {
+	if before != nil && after != nil && settings.ZoneOf(before) == settings.ZoneOf(after) {
 		return
 	}
 	services, _ := c.cluster.Services.List(labels.Everything())
 	for _, svc := range services {
-		if gke.NEGStatus.On(svc) != "" {
+		if settings.NEGStatus.On(svc) != "" {
 			c.queue.Add(provider.ObjectOf(serviceKind, svc))
 		}
 	}
@@ -146,31 +146,31 @@ type port struct {
 
 // portsOf returns the ports that are exposed by the annotation or, if it allows, used by an Ingress.
 func (c *Controller) portsOf(svc *corev1.Service) ([]port, error) {
-	request, err := gke.NEGsOf(svc)
+	request, err := settings.NEGsOf(svc)
 	if err != nil {
 		return nil, err
 	}
 	wanted := map[int32]port{}
 	generated := func(p corev1.ServicePort) port {
-		return port{p, gke.NEGName(c.cloud.ClusterID, svc.Namespace, svc.Name, p.Port)}
+		return port{p, settings.NEGName(c.cloud.ClusterID, svc.Namespace, svc.Name, p.Port)}
 	}
 	if request.Ingress {
 		for _, ing := range c.cluster.ServedIngresses() {
-			for _, ref := range gke.RefsOf(ing) {
+			for _, ref := range settings.RefsOf(ing) {
 				if ref.Namespace != svc.Namespace || ref.Name != svc.Name {
 					continue
 				}
-				if p, ok := gke.PortOf(svc, ref.Port); ok {
+				if p, ok := settings.PortOf(svc, ref.Port); ok {
 					wanted[p.Port] = generated(p)
 				}
 			}
 		}
 	}
 	for _, number := range slices.Sorted(maps.Keys(request.ExposedPorts)) {
-		p, ok := gke.PortOf(svc, networkingv1.ServiceBackendPort{Number: number})
+		p, ok := settings.PortOf(svc, networkingv1.ServiceBackendPort{Number: number})
 		switch name := request.ExposedPorts[number].Name; {
 		case !ok:
-			return nil, fmt.Errorf("port %d specified in %q doesn't exist in the service", number, gke.NEG)
+			return nil, fmt.Errorf("port %d specified in %q doesn't exist in the service", number, settings.NEG)
 		case name == "":
 			wanted[number] = generated(p)
 		case request.Ingress:

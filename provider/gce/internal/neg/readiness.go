@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
@@ -59,13 +59,13 @@ func (s *podSet) list() []*corev1.Pod {
 
 func waitsAtGate(pod *corev1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil &&
-		slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gke.ReadinessGate}) &&
+		slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: settings.ReadinessGate}) &&
 		gateOf(pod).Status != corev1.ConditionTrue
 }
 
 func gateOf(pod *corev1.Pod) corev1.PodCondition {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == gke.ReadinessGate {
+		if condition.Type == settings.ReadinessGate {
 			return condition
 		}
 	}
@@ -86,7 +86,7 @@ func (c *Controller) openGates(ctx context.Context) error {
 		for _, pod := range pods {
 			gate := round.judge(ctx, pod)
 			if was := gateOf(pod); was.Status != gate.Status || was.Message != gate.Message {
-				gate.Type, gate.LastTransitionTime = gke.ReadinessGate, metav1.Now()
+				gate.Type, gate.LastTransitionTime = settings.ReadinessGate, metav1.Now()
 				err := kube.Patch(ctx, c.env.Client.CoreV1().Pods(pod.Namespace), pod, "status", map[string]any{"conditions": []corev1.PodCondition{gate}})
 				if err != nil {
 					return err
@@ -121,7 +121,7 @@ type report struct {
 
 func (p poll) judge(ctx context.Context, pod *corev1.Pod) corev1.PodCondition {
 	open := func(reason, format string, args ...any) corev1.PodCondition {
-		message := fmt.Sprintf(format, args...) + fmt.Sprintf(" Marking condition %q to True.", gke.ReadinessGate)
+		message := fmt.Sprintf(format, args...) + fmt.Sprintf(" Marking condition %q to True.", settings.ReadinessGate)
 		return corev1.PodCondition{Status: corev1.ConditionTrue, Reason: reason, Message: message}
 	}
 	negs := p.negsOf(pod)
@@ -130,7 +130,7 @@ func (p poll) judge(ctx context.Context, pod *corev1.Pod) corev1.PodCondition {
 	}
 	if node, err := p.cluster.Nodes.Get(pod.Spec.NodeName); err == nil && pod.Status.PodIP != "" {
 		for _, neg := range negs {
-			r := p.report(ctx, gke.ZoneOf(node), neg)
+			r := p.report(ctx, settings.ZoneOf(node), neg)
 			switch service, attached := r.healthyIn[pod.Status.PodIP]; {
 			case service != "":
 				return open("LoadBalancerNegReady", "Pod has become Healthy in NEG %q attached to BackendService %q.", neg, service)
@@ -152,7 +152,7 @@ func (p poll) negsOf(pod *corev1.Pod) []string {
 	var negs []string
 	services, _ := p.cluster.Services.Services(pod.Namespace).List(labels.Everything())
 	for _, svc := range services {
-		if !gke.Selects(svc, pod) {
+		if !settings.Selects(svc, pod) {
 			continue
 		}
 		if _, known := p.ports[svc]; !known {

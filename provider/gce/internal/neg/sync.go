@@ -15,7 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	gke "github.com/lbsim/lbsim/internal/reading/gce"
+	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
 )
@@ -58,8 +58,8 @@ func (e endpoint) resource() *compute.NetworkEndpoint {
 
 func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port) error {
 	nodes, _ := c.cluster.Nodes.List(labels.Everything())
-	now, before := status{Groups: map[string]string{}, Zones: gke.ZonesOf(nodes)}, status{}
-	_ = json.Unmarshal([]byte(gke.NEGStatus.On(svc)), &before)
+	now, before := status{Groups: map[string]string{}, Zones: settings.ZonesOf(nodes)}, status{}
+	_ = json.Unmarshal([]byte(settings.NEGStatus.On(svc)), &before)
 	for _, p := range ports {
 		now.Groups[strconv.Itoa(int(p.Port))] = p.neg
 	}
@@ -72,7 +72,7 @@ func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port
 	if len(ports) > 0 {
 		annotation, _ = json.Marshal(now)
 	}
-	if err := kube.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(gke.NEGStatus): string(annotation)}); err != nil {
+	if err := kube.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
 		return err
 	}
 
@@ -104,7 +104,7 @@ func (c *Controller) endpointsByZone(svc *corev1.Service, p port) map[string][]e
 				continue
 			}
 			if node, err := c.cluster.Nodes.Get(*e.NodeName); err == nil {
-				zone := gke.ZoneOf(node)
+				zone := settings.ZoneOf(node)
 				byZone[zone] = append(byZone[zone], endpoint{node.Name, e.Addresses[0], int64(number)})
 			}
 		}

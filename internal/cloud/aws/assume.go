@@ -1,0 +1,146 @@
+package aws
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	fake "github.com/lbsim/lbsim/fakecloud/aws"
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
+)
+
+// isCertificateARN takes ACM's form, in any region and account, and IAM's. A placeholder is neither.
+func isCertificateARN(arn string) bool {
+	return regexp.MustCompile(`^arn:aws[a-z-]*:(acm:[a-z]{2}(-[a-z]+)+-\d:\d{12}:certificate/[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|iam::\d{12}:server-certificate/[\w+=,.@/-]+)$`).MatchString(arn)
+}
+
+// isID reports whether s is the prefix and the 8 or 17 hexadecimal digits of an EC2 identifier.
+func isID(s, prefix string) bool {
+	digits, ok := strings.CutPrefix(s, prefix)
+	return ok && (len(digits) == 8 || len(digits) == 17) && strings.Trim(digits, "0123456789abcdef") == ""
+}
+
+// isReference reports whether s is a well-formed ID, or else could be a Name tag and not an unfilled template.
+func isReference(s, prefix string) bool {
+	return isID(s, prefix) || !strings.HasPrefix(s, prefix) && !strings.ContainsAny(s, "<>${}")
+}
+
+// An assumer makes up what one Service names.
+type assumer struct {
+	*account
+	svc   *corev1.Service
+	owner settings.Owner
+	made  []cloud.Assumption
+}
+
+// Assume passes over what cannot be made: the controller then says what is missing.
+func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string) tls.Certificate) []cloud.Assumption {
+	var made []cloud.Assumption
+	for _, o := range all {
+		svc, ok := o.(*corev1.Service)
+		if !ok || settings.OwnerOf(svc) == settings.Nobody {
+			continue
+		}
+		s := assumer{account: a, svc: svc, owner: settings.OwnerOf(svc)}
+		s.assumeCertificates(certificate)
+		s.assumeSubnets()
+		s.assumeAddresses()
+		s.assumeGroups()
+		s.assumeNodeLabels()
+		made = append(made, s.made...)
+	}
+	return made
+}
+
+func (s *assumer) note(what, step string) {
+	s.made = append(s.made, cloud.Assumption{For: s.svc, What: what, Step: step})
+}
+
+func (s *assumer) assumeCertificates(certificate func(hosts ...string) tls.Certificate) {
+	const host = "example.com"
+	for _, arn := range listIn(s.svc, "ssl-cert") {
+		if isCertificateARN(arn) && !s.fake.HasCertificate(arn) && s.AddCertificate(arn, certificate(host)) == nil {
+			s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn), fmt.Sprintf("a cloud certificate %q for %q", arn, host))
+		}
+	}
+}
+
+// assumeSubnets puts the first subnet of a list in the first zone, and so on.
+func (s *assumer) assumeSubnets() {
+	for zone, name := range listIn(s.svc, "subnets") {
+		if _, exists := s.subnetID(name); !exists && isReference(name, "subnet-") && s.addSubnet(name, zone, true, nil) == nil {
+			s.note(fmt.Sprintf("Subnet %q exists in zone %s, with a route to an internet gateway.", name, zoneName(zone)),
+				fmt.Sprintf("a public subnet %q in zone %q", name, zoneName(zone)))
+		}
+	}
+}
+
+func (s *assumer) assumeAddresses() {
+	if s.owner == settings.Classic {
+		return
+	}
+	for _, id := range listIn(s.svc, "eip-allocations") {
+		if _, exists := s.ReservedAddress(id); !exists && isID(id, "eipalloc-") && s.ReserveAddress(cloud.Reservation{Name: id}) == nil {
+			s.note(fmt.Sprintf("Elastic IP %q exists and is free.", id), fmt.Sprintf("a reserved external address %q", id))
+		}
+	}
+}
+
+func (s *assumer) assumeGroups() {
+	if s.owner == settings.NLB {
+		return
+	}
+	for _, name := range listIn(s.svc, "security-groups") {
+		if !s.assumeGroup(name) {
+			continue
+		}
+		if s.admit(name, netip.MustParsePrefix("0.0.0.0/0"), 0) == nil {
+			s.note(fmt.Sprintf("Security group %q admits everyone.", name), fmt.Sprintf(`security group %q admits "0.0.0.0/0" to every port`, name))
+		}
+		id, _ := s.groupID(name)
+		managed, _ := strconv.ParseBool(setting(s.svc, "manage-backend-security-group-rules"))
+		if s.owner == settings.LBC && !managed && s.fake.Admit(s.nodeGroup, fake.Ingress{Group: id}) == nil {
+			s.note(fmt.Sprintf(`The nodes' security group admits group %q. The controller sees to that only if aws-load-balancer-manage-backend-security-group-rules is "true".`, name),
+				fmt.Sprintf("security group %q admits security group %q to every port", nodeGroupName, name))
+		}
+	}
+	if s.owner == settings.Classic {
+		for _, name := range listIn(s.svc, "extra-security-groups") {
+			s.assumeGroup(name)
+		}
+	}
+}
+
+// assumeGroup reports whether it made the group. Only the AWS Load Balancer Controller takes names.
+func (s *assumer) assumeGroup(name string) bool {
+	_, exists := s.groupID(name)
+	usable := isID(name, "sg-") || s.owner == settings.LBC && isReference(name, "sg-")
+	if exists || !usable || s.addGroup(name, nil) != nil {
+		return false
+	}
+	s.note(fmt.Sprintf("Security group %q exists.", name), fmt.Sprintf("a security group %q", name))
+	return true
+}
+
+func (s *assumer) assumeNodeLabels() {
+	if settings.CandidacyOf(s.svc, &corev1.Node{}).PodTargets {
+		return
+	}
+	for _, pair := range listIn(s.svc, "target-node-labels") {
+		key, value, _ := strings.Cut(pair, "=")
+		// Nodes have these already, each with a value of its own.
+		standard := key == corev1.LabelHostname || key == corev1.LabelTopologyZone
+		if standard || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
+			continue
+		}
+		s.made = append(s.made, cloud.Assumption{For: s.svc, What: fmt.Sprintf("Every node has the label %s.", pair), NodeLabels: map[string]string{key: value}})
+	}
+}

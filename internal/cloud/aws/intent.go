@@ -1,0 +1,141 @@
+package aws
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+)
+
+const keyPrefix = "service.beta.kubernetes.io/aws-load-balancer-"
+
+// setting returns the annotation aws-load-balancer-NAME.
+func setting(svc *corev1.Service, name string) string { return svc.Annotations[keyPrefix+name] }
+
+// listIn returns the items of the annotation aws-load-balancer-NAME.
+func listIn(svc *corev1.Service, name string) []string {
+	return settings.Key(keyPrefix + name).List(svc)
+}
+
+func (a *account) Intent(o metav1.Object) cloud.Intent {
+	if ingress, ok := o.(*networkingv1.Ingress); ok && namesALB(ingress) {
+		return cloud.Intent{Unclaimed: albNotModelled()}
+	}
+	svc, ok := o.(*corev1.Service)
+	if !ok {
+		return cloud.Intent{}
+	}
+	owner := settings.OwnerOf(svc)
+	if owner == settings.Nobody {
+		return cloud.Intent{Unclaimed: unclaimed(svc)}
+	}
+	intent := cloud.Intent{Claimed: true, Sources: cloud.Networks(cloud.RangesOf(svc)), SourcesFix: sourcesFix(svc, owner)}
+	intent.Private, intent.PrivateFix = privacy(svc, owner)
+	if owner == settings.LBC && strings.Contains(setting(svc, "nlb-target-type")+setting(svc, "type"), "ip") {
+		intent.GateFix = "label the namespace elbv2.k8s.aws/pod-readiness-gate-inject=enabled."
+	}
+	if path := setting(svc, "healthcheck-path"); path != "" {
+		intent.ProbePaths = []string{path}
+	}
+	return intent
+}
+
+// privacy takes either annotation as the wish to be internal, whichever the controller reads.
+func privacy(svc *corev1.Service, owner settings.Owner) (quote, fix string) {
+	scheme, internal := setting(svc, "scheme"), setting(svc, "internal")
+	switch {
+	case strings.EqualFold(scheme, "internal"):
+		quote = fmt.Sprintf("aws-load-balancer-scheme: %q", scheme)
+	case internal != "" && !meansNo(internal):
+		quote = fmt.Sprintf("aws-load-balancer-internal: %q", internal)
+	default:
+		return "", ""
+	}
+	if owner == settings.LBC {
+		return quote, `set aws-load-balancer-scheme to "internal". The load balancer is replaced, under a new hostname.`
+	}
+	return quote, `delete the Service and create it again with aws-load-balancer-internal: "true". cloud-provider-aws reads only that annotation, and only at creation.`
+}
+
+func sourcesFix(svc *corev1.Service, owner settings.Owner) string {
+	switch {
+	case owner != settings.NLB && setting(svc, "security-groups") != "":
+		return "put the ranges in the groups that aws-load-balancer-security-groups names, or remove that annotation: the controller writes no rules in them."
+	case owner == settings.NLB:
+		return "keep preserve_client_ip.enabled at true, and remove wider rules from the nodes' security group: it is this NLB's only firewall."
+	}
+	return "remove wider rules from the load balancer's security groups."
+}
+
+// unclaimed is zero for a Service that is not meant for AWS's controllers.
+func unclaimed(svc *corev1.Service) finding.Finding {
+	var class string
+	if svc.Spec.LoadBalancerClass != nil {
+		class = *svc.Spec.LoadBalancerClass
+	}
+	classField := []string{"spec", "loadBalancerClass"}
+	switch {
+	case class == "eks.amazonaws.com/nlb":
+		return finding.Warn(finding.NotModelled, classField, "EKS Auto Mode's load balancing is not modelled.",
+			"try it with the class service.k8s.aws/nlb, whose controller takes nearly the same annotations.")
+	case strings.Contains(strings.ToLower(class), "aws"):
+		return finding.Finding{
+			Severity: finding.Error, Code: finding.NoController, Field: classField,
+			Message: fmt.Sprintf("No controller has the class %q, and cloud-provider-aws skips every Service with a class.", class),
+			Fix:     "recreate the Service with spec.loadBalancerClass: service.k8s.aws/nlb.",
+		}
+	case class == "" && svc.Spec.Type == corev1.ServiceTypeLoadBalancer:
+		return finding.Finding{
+			Severity: finding.Error, Code: finding.NoController, Field: annotationField("type"),
+			Message: `cloud-provider-aws skips a Service of aws-load-balancer-type "external", and the AWS Load Balancer Controller takes it only with a target type.`,
+			Fix:     `set aws-load-balancer-nlb-target-type to "instance" or "ip".`,
+		}
+	}
+	return finding.Finding{}
+}
+
+func albNotModelled() finding.Finding {
+	return finding.Warn(finding.NotModelled, nil, "The AWS Load Balancer Controller would give this Ingress an Application Load Balancer, which is not modelled.",
+		"test it on a real cluster.")
+}
+
+func classOf(ingress *networkingv1.Ingress) string {
+	var field string
+	if ingress.Spec.IngressClassName != nil {
+		field = *ingress.Spec.IngressClassName
+	}
+	return cmp.Or(ingress.Annotations["kubernetes.io/ingress.class"], field)
+}
+
+// namesALB reports whether an Ingress asks for an Application Load Balancer by itself.
+func namesALB(ingress *networkingv1.Ingress) bool {
+	if class := classOf(ingress); class != "" {
+		return class == "alb"
+	}
+	for key := range ingress.Annotations {
+		if strings.HasPrefix(key, "alb.ingress.kubernetes.io/") {
+			return true
+		}
+	}
+	return false
+}
+
+// hasALBClass reports whether its IngressClass, named or default, does so for it.
+func hasALBClass(ingress *networkingv1.Ingress, all []runtime.Object) bool {
+	name := classOf(ingress)
+	for _, o := range all {
+		class, ok := o.(*networkingv1.IngressClass)
+		if ok && (class.Name == name || name == "" && class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true") {
+			return class.Spec.Controller == "ingress.k8s.aws/alb" || class.Spec.Controller == "eks.amazonaws.com/alb"
+		}
+	}
+	return false
+}

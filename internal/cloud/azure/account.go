@@ -1,0 +1,92 @@
+// Package azure joins the fake of Azure Resource Manager to lbsim's provider for it.
+package azure
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	cloudprovider "k8s.io/cloud-provider"
+
+	fake "github.com/lbsim/lbsim/fakecloud/azure"
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
+	"github.com/lbsim/lbsim/provider"
+	ccm "github.com/lbsim/lbsim/provider/azure"
+)
+
+// Definition describes Azure.
+func Definition() cloud.Definition {
+	return cloud.Definition{
+		Name: "azure", Title: "Azure", MaxZones: fake.Zones,
+		Throttled: "TooManyRequests", Broken: "InternalServerError",
+		Annotations: settings.Annotations(),
+		Prefixes:    []string{prefix + "azure-", prefix + "port_"},
+		Lacks: map[cloud.Need]string{
+			cloud.NoNodePorts: "under Cluster policy Azure's controller probes the node port, and Azure refuses a probe of port 0",
+			cloud.NodeList:    "Azure's controller judges nodes for itself: any value of the exclusion label takes one out, and the autoscaler's taint does not",
+		},
+		Steps: steps(),
+		New: func(config cloud.Config) (cloud.Cloud, error) {
+			connected := []netip.Prefix{peeredNetwork()}
+			if config.Pods.IsValid() {
+				connected = append(connected, config.Pods)
+			}
+			return &account{Cloud: fake.New(config.Config, connected...)}, nil
+		},
+	}
+}
+
+// peeredNetwork is a virtual network in another region, joined by global peering.
+func peeredNetwork() netip.Prefix { return netip.MustParsePrefix("10.1.0.0/16") }
+
+type account struct {
+	*fake.Cloud
+	sharedProbe atomic.Bool
+}
+
+func (*account) Layout() cloud.Layout {
+	return cloud.Layout{
+		Region:        fake.Location,
+		Private:       fake.AddressSpace(),
+		Clients:       netip.MustParsePrefix("10.0.200.0/24"),
+		RemoteClients: netip.PrefixFrom(peeredNetwork().Addr(), 24),
+	}
+}
+
+func (a *account) AddMachine(spec cloud.MachineSpec) (cloud.Machine, error) {
+	if spec.Zone >= fake.Zones {
+		return cloud.Machine{}, cloud.Unsupported(fmt.Sprintf("an Azure region has %d zones", fake.Zones))
+	}
+	m, err := a.Cloud.AddMachine(spec.Name, spec.Zone+1, spec.Address)
+	if err != nil {
+		return cloud.Machine{}, err
+	}
+	return cloud.Machine{
+		Address:    m.Address,
+		Zone:       fmt.Sprintf("%s-%d", fake.Location, spec.Zone+1),
+		ProviderID: "azure://" + m.ID,
+		Labels:     map[string]string{corev1.LabelInstanceTypeStable: fake.MachineSize},
+	}, nil
+}
+
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+	p, err := ccm.New(ctx, env, ccm.Config{
+		Subscription: fake.Subscription, ResourceGroup: fake.ResourceGroup, Location: fake.Location,
+		VirtualNetwork: fake.VirtualNetwork, Subnet: fake.NodeSubnet, SecurityGroup: fake.SecurityGroup,
+		SharedProbe: a.sharedProbe.Load,
+	})
+	return p.Cloud, p.Own, err
+}
+
+// ClusterName is the default of --cluster-name. The load balancers are named after it.
+func (*account) ClusterName() string { return "kubernetes" }
+
+func (*account) SystemObjects() []runtime.Object { return nil }
+
+func (*account) Admit(context.Context, kubernetes.Interface, metav1.Object) error { return nil }

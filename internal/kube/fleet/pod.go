@@ -1,0 +1,194 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/lbsim/lbsim/internal/kube/fleet/endpoints"
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+)
+
+type pod struct {
+	obj *corev1.Pod
+	// name is the one that steps use: family's name and a number.
+	name   string
+	family key
+	order  int
+
+	// owner is nil for a bare Pod.
+	owner    *workload
+	revision string
+	// slot is its place in a workload that has one pod in each.
+	slot string
+
+	node *node
+	// startAt is when its containers start, once a kubelet has taken it.
+	startAt time.Time
+	address netip.Addr
+	// app is nil until it starts.
+	app  *app
+	real realPod
+
+	// probed is what the probes last reported, and passed is whether they ever passed.
+	probed, passed bool
+	// flipAt is when the probes will next report otherwise, if they will.
+	flipAt time.Time
+	// probedAt and readyAt are when it last passed its probes, and became Ready.
+	probedAt, readyAt time.Time
+	// lastReady is readyAt, kept when it stops being Ready.
+	lastReady time.Time
+	// available is Ready for minReadySeconds.
+	available bool
+	// why says what keeps it from being ready.
+	why string
+
+	toldToStop, exitedAt time.Time
+	signalled, gone      bool
+	busy                 hold
+}
+
+func comparePods(a, b *pod) int { return cmp.Compare(a.order, b.order) }
+
+func (p *pod) ready() bool       { return endpoints.Ready(p.obj) }
+func (p *pod) terminating() bool { return p.obj.DeletionTimestamp != nil }
+func (p *pod) id() string        { return "pod/" + p.obj.Namespace + "/" + p.obj.Name }
+
+// nextName returns the name for a family's next pod, without taking it.
+func (f *Fleet) nextName(family key) string {
+	for ; ; f.numbered[family]++ {
+		name := fmt.Sprintf("%s-%d", family.Name, f.numbered[family]+1)
+		if f.pods[key{Namespace: family.Namespace, Name: name}] == nil {
+			return name
+		}
+	}
+}
+
+func (f *Fleet) meetPod(obj *corev1.Pod, family key) *pod {
+	f.podsMet++
+	p := &pod{obj: obj, name: f.nextName(family), family: family, order: f.podsMet}
+	f.numbered[family]++
+	f.pods[keyOf(obj)] = p
+	f.stalePods.add(p)
+	f.publishPod(p)
+	return p
+}
+
+func (f *Fleet) sawPod(obj *corev1.Pod, gone bool) {
+	p := f.pods[keyOf(obj)]
+	if p != nil && (gone || p.obj.UID != obj.UID) {
+		f.forgetPod(p)
+		p = nil
+	}
+	switch {
+	case gone:
+	case p == nil:
+		f.meetPod(obj, keyOf(obj))
+	case p.terminating() && obj.DeletionTimestamp == nil:
+		// The news is older than the fleet's own deletion.
+	case newer(obj, p.obj):
+		f.touchServices(p.obj)
+		p.obj = obj
+		f.podChanged(p)
+		f.stalePods.add(p)
+	}
+}
+
+// podChanged tells the controllers that watch pods.
+func (f *Fleet) podChanged(p *pod) {
+	f.touchServices(p.obj)
+	if p.owner != nil {
+		f.staleWorkloads.add(p.owner)
+	}
+}
+
+// wakePod has the pod looked at again at a time.
+func (f *Fleet) wakePod(p *pod, at time.Time) {
+	f.alarms.set(string(p.obj.UID), at, func() { f.stalePods.add(p) })
+}
+
+// due reports whether a time has come. If not, the pod is looked at again then.
+func (f *Fleet) due(p *pod, at time.Time) bool {
+	if at.After(f.now) {
+		f.wakePod(p, at)
+		return false
+	}
+	return true
+}
+
+// deletePod asks for a graceful deletion.
+func (f *Fleet) deletePod(p *pod) error {
+	if p.gone || p.terminating() {
+		return nil
+	}
+	if err := f.config.Client.CoreV1().Pods(p.obj.Namespace).Delete(f.ctx, p.obj.Name, exactly(p.obj)); unlessGone(err) != nil {
+		return fmt.Errorf("deleting pod %s: %w", p.name, err)
+	}
+	// Delete returns no object, and the controllers must not count this pod again.
+	marked := *p.obj
+	marked.DeletionTimestamp = ptr.To(metav1.NewTime(f.now.Add(podspec.Grace(&marked.Spec))))
+	p.obj, f.wrote = &marked, true
+	f.podChanged(p)
+	f.stalePods.add(p)
+	return nil
+}
+
+// removePod deletes the object at once.
+func (f *Fleet) removePod(p *pod) error {
+	options := exactly(p.obj)
+	options.GracePeriodSeconds = ptr.To[int64](0)
+	if err := f.config.Client.CoreV1().Pods(p.obj.Namespace).Delete(f.ctx, p.obj.Name, options); unlessGone(err) != nil {
+		return fmt.Errorf("deleting pod %s: %w", p.name, err)
+	}
+	f.buried[p.obj.UID], f.wrote = true, true
+	f.forgetPod(p)
+	return nil
+}
+
+// forgetPod ends whatever is left of a pod whose object has gone.
+func (f *Fleet) forgetPod(p *pod) {
+	p.gone, p.why = true, "it has gone"
+	if p.app != nil {
+		f.exit(p)
+		f.unplug(p)
+	}
+	itself := func(other *pod) bool { return other == p }
+	if p.node != nil {
+		p.node.pods = slices.DeleteFunc(p.node.pods, itself)
+	}
+	if p.owner != nil {
+		p.owner.pods = slices.DeleteFunc(p.owner.pods, itself)
+	}
+	delete(f.pods, keyOf(p.obj))
+	delete(f.unplaced, p)
+	f.retryUnplaced()
+	f.podChanged(p)
+	f.wait(&p.busy, "")
+	f.setFailure(p.id(), nil)
+	f.publishPod(p)
+	f.event(p.name, "is gone")
+}
+
+func (f *Fleet) publishPod(p *pod) {
+	info := PodInfo{
+		Name: p.name, Namespace: p.obj.Namespace, Workload: p.family.Name, Object: p.obj,
+		Address: p.address, Ready: p.ready() && !p.gone, Terminating: p.terminating(), Gone: p.gone, Why: p.why,
+		ToldToStop: p.toldToStop, Exited: p.exitedAt, ReadyAt: p.lastReady, order: p.order,
+	}
+	if p.node != nil {
+		info.Node = p.node.name
+	}
+	if p.app != nil {
+		info.Ports, info.AssumedPorts = p.app.ports, p.app.assumed
+		if !p.gone {
+			info.Host = p.app.host
+		}
+	}
+	f.listPod(info)
+}

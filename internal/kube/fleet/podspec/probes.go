@@ -1,0 +1,127 @@
+package podspec
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/lbsim/lbsim/internal/kube/echo"
+)
+
+// The defaults of a Probe in the core/v1 API.
+const (
+	defaultPeriod           = 10
+	defaultTimeout          = 1
+	defaultFailureThreshold = 3
+)
+
+func probes(spec *corev1.PodSpec) iter.Seq[*corev1.Probe] {
+	return func(yield func(*corev1.Probe) bool) {
+		for c := range containers(spec) {
+			for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
+				if probe != nil && !yield(probe) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ProbePaths returns the paths of the pod's httpGet probes.
+func ProbePaths(spec *corev1.PodSpec) (paths []string) {
+	for probe := range probes(spec) {
+		if probe.HTTPGet != nil {
+			paths = append(paths, path(probe))
+		}
+	}
+	return paths
+}
+
+func path(probe *corev1.Probe) string {
+	p, _, _ := strings.Cut(probe.HTTPGet.Path, "?")
+	return "/" + strings.TrimPrefix(p, "/")
+}
+
+func period(probe *corev1.Probe) time.Duration {
+	return Seconds(cmp.Or(max(probe.PeriodSeconds, 0), defaultPeriod))
+}
+
+// periods is the time that n probes take, held to a year like any other.
+func periods(probe *corev1.Probe, n int32) time.Duration {
+	return Seconds(int64(period(probe)/time.Second) * int64(n))
+}
+
+// ReadyAfter returns how long after their start healthy containers become ready.
+// The kubelet probes once a period, and passes over the turns within the initial delay.
+func ReadyAfter(spec *corev1.PodSpec) (longest time.Duration) {
+	for c := range containers(spec) {
+		var at time.Duration
+		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe} {
+			if probe != nil {
+				turns := (Seconds(probe.InitialDelaySeconds) + period(probe) - 1) / period(probe)
+				at = max(at, turns*period(probe)) + periods(probe, probe.SuccessThreshold-1)
+			}
+		}
+		longest = max(longest, at)
+	}
+	return longest
+}
+
+// A Verdict is what the kubelet's probes make of an application.
+type Verdict struct {
+	// Failure says which probe fails and how. It is "" if all pass.
+	Failure string
+	// After is how long the probes take to change a pod's readiness to agree.
+	After time.Duration
+}
+
+// Judge works out the verdict of the readiness probes, and of the startup
+// probes unless the pod has passed those. Only an httpGet probe can fail, or one that misnames its port.
+func Judge(spec *corev1.PodSpec, b *echo.Behaviour, started bool) Verdict {
+	if b.Unready {
+		return Verdict{Failure: "its application reports that it is not ready"}
+	}
+	var v Verdict
+	for c := range containers(spec) {
+		if how := failure(c, c.StartupProbe, b); how != "" && !started {
+			return Verdict{Failure: "its startup probe " + how}
+		}
+		probe := c.ReadinessProbe
+		if how := failure(c, probe, b); how != "" {
+			return Verdict{"its readiness probe " + how, periods(probe, cmp.Or(probe.FailureThreshold, defaultFailureThreshold))}
+		}
+		if probe != nil {
+			v.After = max(v.After, periods(probe, max(probe.SuccessThreshold, 1)))
+		}
+	}
+	return v
+}
+
+func failure(c *corev1.Container, probe *corev1.Probe, b *echo.Behaviour) string {
+	if probe == nil {
+		return ""
+	}
+	// The kubelet looks a name up in the probe's own container alone (ResolveContainerPort in Kubernetes' pkg/probe).
+	port := probePort(probe)
+	if port.Type == intstr.String && !slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }) {
+		return fmt.Sprintf("names the port %q, which container %s does not declare", port.StrVal, c.Name)
+	}
+	if probe.HTTPGet == nil {
+		return ""
+	}
+	answer, timeout := b.Answer(path(probe)), Seconds(cmp.Or(probe.TimeoutSeconds, defaultTimeout))
+	switch {
+	case answer.Delay >= timeout:
+		return fmt.Sprintf("of %s times out after %v", path(probe), timeout)
+	case answer.Status < http.StatusOK || answer.Status >= http.StatusBadRequest:
+		return fmt.Sprintf("of %s gets status %d", path(probe), answer.Status)
+	}
+	return ""
+}

@@ -1,0 +1,141 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lbsim/lbsim/internal/support/suggest"
+)
+
+// Stdin is the File of what was read from standard input.
+const Stdin = "<stdin>"
+
+// Load reads files, standard input for "-", and the .yaml, .yml and .json files
+// in and below folders, passing over hidden ones. A file named twice is read once.
+func (o Options) Load(stdin io.Reader, paths ...string) ([]Object, error) {
+	l := loader{o.reader(), map[string]bool{}}
+	for _, path := range paths {
+		if path == "-" {
+			l.stream(Stdin, stdin)
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			l.unreadable(path, err)
+		case !info.IsDir():
+			l.file(path)
+		case l.folder(path) == 0:
+			l.report(Problem{File: path, Message: "the folder holds no .yaml, .yml or .json file"})
+		}
+	}
+	return l.result()
+}
+
+type loader struct {
+	*reader
+	seen map[string]bool
+}
+
+// first reports whether the path leads somewhere new.
+func (l loader) first(path string) bool {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	defer func() { l.seen[path] = true }()
+	return !l.seen[path]
+}
+
+// folder returns how many things in it were read or reported.
+func (l loader) folder(path string) (found int) {
+	if !l.first(path) {
+		return 1
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		l.unreadable(path, err)
+		return 1
+	}
+	for _, entry := range entries {
+		switch entry.Name() {
+		case "Chart.yaml":
+			l.report(Problem{File: path, Message: "this is a Helm chart, not rendered manifests", Fix: "pipe in the output of: helm template " + path})
+			return 1
+		case "kustomization.yaml", "kustomization.yml", "Kustomization":
+			l.report(Problem{File: path, Message: "this is a kustomization, not rendered manifests", Fix: "pipe in the output of: kubectl kustomize " + path})
+			return 1
+		}
+	}
+	for _, entry := range entries {
+		child := filepath.Join(path, entry.Name())
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(child)))
+		switch info, err := os.Stat(child); {
+		case strings.HasPrefix(entry.Name(), ".") || l.stopped:
+		case err == nil && info.IsDir():
+			found += l.folder(child)
+		case isManifest && (err != nil || info.Mode().IsRegular()):
+			l.file(child)
+			found++
+		}
+	}
+	return found
+}
+
+func (l loader) file(path string) {
+	if !l.first(path) {
+		return
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		l.unreadable(path, err)
+		return
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err == nil && info.Size() > maxBytes {
+		l.stop(tooLarge(path))
+	}
+	l.stream(path, f)
+}
+
+func (l loader) stream(name string, from io.Reader) {
+	if l.stopped {
+		return
+	}
+	if from == nil {
+		l.report(Problem{File: name, Message: "there is no standard input to read here"})
+		return
+	}
+	data, err := io.ReadAll(io.LimitReader(from, maxBytes+1))
+	if err != nil {
+		l.unreadable(name, err)
+		return
+	}
+	l.read(name, data)
+}
+
+func (l loader) unreadable(path string, err error) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	p := Problem{File: path, Message: err.Error()}
+	if strings.Contains(path, "://") {
+		p.Fix = "URLs are not fetched: download the file, or pipe it in"
+	} else if errors.Is(err, fs.ErrNotExist) {
+		entries, _ := os.ReadDir(filepath.Dir(path))
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		if name, ok := suggest.Nearest(filepath.Base(path), names); ok && name != filepath.Base(path) {
+			p.Fix = "did you mean " + filepath.Join(filepath.Dir(path), name) + "?"
+		}
+	}
+	l.report(p)
+}

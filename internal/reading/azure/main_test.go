@@ -1,9 +1,0 @@
-package azure
-
-import (
-	"testing"
-
-	"github.com/lbsim/lbsim/internal/testmain"
-)
-
-func TestMain(m *testing.M) { testmain.Run(m) }

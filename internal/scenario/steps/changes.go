@@ -1,0 +1,143 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
+)
+
+// maxReplicas is far above what one Service has in practice.
+const maxReplicas = 10_000
+
+func changeSteps() []*Definition {
+	return []*Definition{{
+		Group: Changes, Argument: DocString,
+		Usage:   "I apply:",
+		Meaning: "As kubectl apply. A rejection fails the step.",
+		Example: "I apply:",
+		pattern: `I apply:`,
+		run:     applyDocString,
+	}, {
+		Group:   Changes,
+		Usage:   `I apply "PATH"`,
+		Meaning: "The path is relative to the feature file.",
+		Example: `I apply "manifests/web.yaml"`,
+		pattern: `I apply Q(path)`,
+		check: func(c Call) error {
+			_, _, err := c.ReadFile(c.text("path"))
+			return err
+		},
+		run: func(w *world.World, c Call) error {
+			name, data, err := c.ReadFile(c.text("path"))
+			if err != nil {
+				return err
+			}
+			return apply(w, must(manifest.Parse(name, data)))
+		},
+	}, {
+		Group: Changes, Argument: DocString,
+		Usage:   `applying this is refused with "text":`,
+		Meaning: "Passes if the manifest is rejected with a reason that holds the text.",
+		Example: `applying this is refused with "must be a valid CIDR":`,
+		pattern: `applying this is refused with TEXT(text):`,
+		run: func(w *world.World, c Call) error {
+			err := applyDocString(w, c)
+			if err == nil {
+				return errors.New("the manifest was accepted")
+			}
+			if !strings.Contains(err.Error(), c.text("text")) {
+				return fmt.Errorf("it was refused for another reason: %w", err)
+			}
+			return nil
+		},
+	}, {
+		Group: Changes, Argument: DocString,
+		Usage:   `I patch KIND "name" with:`,
+		Meaning: "A JSON merge patch, written as YAML.",
+		Example: `I patch service "web" with:`,
+		pattern: `I patch (?P<kind>[\w.]+) Q(name) with:`,
+		run: func(w *world.World, c Call) error {
+			_, err := w.Kubectl.Patch(w.Context(), c.text("kind"), c.text("name"), []byte(c.DocString))
+			return err
+		},
+	}, {
+		Group:   Changes,
+		Usage:   `I delete KIND "name"`,
+		Meaning: "KIND is service, ingress, deployment, pod, node and so on. A node's machine goes with it.",
+		Example: `I delete service "web"`,
+		pattern: `I delete (?P<kind>[\w.]+) Q(name)`,
+		run:     func(w *world.World, c Call) error { return w.Delete(c.text("kind"), c.text("name")) },
+	}, {
+		Group:   Changes,
+		Usage:   "I delete the cluster",
+		Meaning: "Its controllers stop and its machines go, with no clean-up in the cloud.",
+		Example: "I delete the cluster",
+		pattern: `I delete the cluster`,
+		run:     func(w *world.World, _ Call) error { return w.DeleteCluster() },
+	}, {
+		Group:   Changes,
+		Usage:   `I scale "name" to N replicas`,
+		Meaning: "A Deployment, a StatefulSet or the pods of a pods step.",
+		Example: `I scale "web" to 5 replicas`,
+		pattern: `I scale Q(name) to N(replicas) replicas?`,
+		run: func(w *world.World, c Call) error {
+			return w.Fleet.Scale(c.text("name"), c.number("replicas", "the number of replicas", 0, maxReplicas))
+		},
+	}, {
+		Group:   Changes,
+		Usage:   `I roll out "name"`,
+		Meaning: "Replaces the pods by the workload's own update strategy.",
+		Example: `I roll out "web"`,
+		pattern: `I roll out Q(name)`,
+		run:     func(w *world.World, c Call) error { return w.Fleet.RollOut(c.text("name")) },
+	}, {
+		Group:   Changes,
+		Usage:   "I add a node [in a new zone]",
+		Meaning: "It takes the next number, and the zones in turn.",
+		Example: "I add a node",
+		pattern: `I add a node(?P<newZone> in a new zone)?`,
+		run: func(w *world.World, c Call) error {
+			_, err := w.AddNode(c.has("newZone"))
+			return err
+		},
+	}, {
+		Group:   Changes,
+		Usage:   `I drain "node"`,
+		Meaning: "Cordons it and evicts its pods, within their PodDisruptionBudgets.",
+		Example: `I drain "node-2"`,
+		pattern: `I drain Q(nodes)`,
+		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.Fleet.Drain(node) }),
+	}, {
+		Group:   Changes,
+		Usage:   `"node" fails`,
+		Meaning: "A failed node drops every packet.",
+		Example: `"node-2" fails`,
+		pattern: `Q(nodes) fails?`,
+		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.Fleet.FailNode(node) }),
+	}, {
+		Group:   Changes,
+		Usage:   "N seconds|minutes|hours pass",
+		Meaning: "Virtual time, which costs next to nothing.",
+		Example: "5 minutes pass",
+		pattern: `{duration} pass(?:es)?`,
+		run:     func(w *world.World, c Call) error { return w.Pass(c.duration()) },
+	}}
+}
+
+func applyDocString(w *world.World, c Call) error {
+	objects, err := manifest.Options{FirstLine: c.DocLine}.Parse(c.File, []byte(c.DocString))
+	if err != nil {
+		return err
+	}
+	return apply(w, objects)
+}
+
+func apply(w *world.World, objects []manifest.Object) error {
+	if len(objects) == 0 {
+		return errors.New("the manifest holds no object to apply")
+	}
+	return w.Apply(objects...)
+}

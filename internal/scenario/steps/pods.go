@@ -1,0 +1,118 @@
+package steps
+
+import (
+	"strings"
+
+	"github.com/lbsim/lbsim/internal/kube/echo"
+	"github.com/lbsim/lbsim/internal/support/certs"
+	"github.com/lbsim/lbsim/internal/world"
+)
+
+func podSteps() []*Definition {
+	return []*Definition{{
+		Group:   TheWorld,
+		Usage:   `pods "name" on "nodes" listening on port N`,
+		Meaning: "Ready pods name-1, name-2 and so on, labelled app: name, that echo on TCP (HTTP) and UDP. A node may repeat.",
+		Example: `pods "web" on "node-1, node-2" listening on port 8080`,
+		pattern: `pods? Q(pods) on Q(nodes) listening on port N(port)`,
+		run: func(w *world.World, c Call) error {
+			return w.Fleet.AddPods(c.text("pods"), c.names("nodes"), c.portNumber("port"))
+		},
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" answer "/path" with status N [and body "text"]`,
+		Meaning: "That exact path only; the rest stay 200. Like the steps below, it applies to present and future pods of that workload.",
+		Example: `pods "web" answer "/" with status 404`,
+		pattern: `pods? Q(pods) answers? Q(path) with status N(status)(?P<hasBody> and body TEXT(body))?`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			path, status := c.path(), c.status()
+			var body *string
+			if c.has("hasBody") {
+				body = new(c.text("body"))
+			}
+			return func(b *echo.Behaviour) { b.SetStatus(path, status, body) }
+		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" take N seconds to answer "/path"`,
+		Meaning: "That exact path only.",
+		Example: `pods "web" take 45 seconds to answer "/slow"`,
+		pattern: `pods? Q(pods) takes? {duration} to answer Q(path)`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			path, delay := c.path(), c.duration()
+			return func(b *echo.Behaviour) { b.SetDelay(path, delay) }
+		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" [do not] expect the PROXY protocol [on port N]`,
+		Meaning: "A v1 or v2 header is then required. Otherwise a PROXY header gets 400.",
+		Example: `pods "web" expect the PROXY protocol`,
+		pattern: `pods? Q(pods) (?P<not>do(?:es)? not )?expects? the PROXY protocol(?: on port N(port))?`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			var ports []uint16
+			if c.has("port") && !c.has("not") {
+				ports = []uint16{c.portNumber("port")}
+			}
+			return func(b *echo.Behaviour) {
+				if b.Proxy = !c.has("not") && ports == nil; ports == nil {
+					b.ProxyPorts = nil
+				}
+				b.ProxyPorts = append(b.ProxyPorts, ports...)
+			}
+		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" serve TLS for "host"`,
+		Meaning: "Otherwise they speak plain HTTP.",
+		Example: `pods "web" serve TLS for "www.example.com"`,
+		pattern: `pods? Q(pods) serves? TLS for Q(hosts)`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			cert := must(certs.New(c.hosts()...))
+			return func(b *echo.Behaviour) { b.Certificate = &cert }
+		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" keep serving for N seconds after they are told to stop`,
+		Meaning: "Otherwise they stop at SIGTERM, which follows preStop.",
+		Example: `pods "web" keep serving for 30 seconds after they are told to stop`,
+		pattern: `pods? Q(pods) keeps? serving for {duration} after (?:they are|it is) told to stop`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			d := c.duration()
+			return func(b *echo.Behaviour) { b.KeepServing = d }
+		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" fail|pass their readiness check`,
+		Meaning: "The name may be one pod's. A pod that is not ready goes on answering.",
+		Example: `pods "web-1" fail their readiness check`,
+		pattern: `pods? Q(pods) (?:(?P<fail>fails?)|pass(?:es)?) (?:their|its) readiness check`,
+		run: behave(func(c Call) func(*echo.Behaviour) {
+			return func(b *echo.Behaviour) { b.Unready = c.has("fail") }
+		}),
+	}}
+}
+
+// behave makes a step of an edit to the pods' behaviour.
+func behave(edit func(Call) func(*echo.Behaviour)) func(*world.World, Call) error {
+	return func(w *world.World, c Call) error {
+		if !c.has("pods") {
+			reject(`name the pods, such as "web"`)
+		}
+		return w.Fleet.Behave(c.text("pods"), edit(c))
+	}
+}
+
+func (c Call) path() string {
+	if !strings.HasPrefix(c.text("path"), "/") {
+		reject("a path begins with a slash: write %q", "/"+c.text("path"))
+	}
+	return c.text("path")
+}
+
+func (c Call) hosts() []string {
+	hosts := c.names("hosts")
+	if len(hosts) == 0 {
+		reject(`name a host, such as "www.example.com"`)
+	}
+	return hosts
+}

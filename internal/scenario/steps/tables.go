@@ -1,0 +1,203 @@
+package steps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/world"
+)
+
+func tableOutcomes() []*Definition {
+	return []*Definition{{
+		Group: Outcomes, Argument: Table,
+		Usage: `the targets of service|ingress "name" are:`,
+		Meaning: "Columns target, health and optionally port. The whole set, in any order, as the cloud reports it: nodes or pods; " +
+			"healthy, unhealthy, initial, draining or unused. For an Ingress, the system's default backend is left out.",
+		Example: `the targets of service "web" are:`,
+		pattern: `the targets of {object} are:`,
+		check:   columnsAmong("target", "health", "port"),
+		run: inspect(func(w *world.World, c Call, e world.Exposed) error {
+			return compare(c.Table, targetRows(w, e, must(balancerOf(w, e))), "targets")
+		}),
+	}, {
+		Group:   Outcomes,
+		Usage:   `service|ingress "name" has no targets`,
+		Meaning: "It has a load balancer, with nothing behind it.",
+		Example: `service "web" has no targets`,
+		pattern: `{object} has no targets`,
+		run: inspect(func(w *world.World, _ Call, e world.Exposed) error {
+			return compare([][]string{{"target", "health"}}, targetRows(w, e, must(balancerOf(w, e))), "targets")
+		}),
+	}, {
+		Group: Outcomes, Argument: Table,
+		Usage: `the listeners of service|ingress "name" are:`,
+		Meaning: "Any of the columns port, protocol, backend port and health check. Ports may be nodePort or healthCheckNodePort. " +
+			"A check reads TCP nodePort, HTTP healthCheckNodePort /healthz or none.",
+		Example: `the listeners of service "web" are:`,
+		pattern: `the listeners of {object} are:`,
+		check:   columnsAmong("port", "protocol", "backend port", "health check"),
+		run: inspect(func(w *world.World, c Call, e world.Exposed) error {
+			return compare(c.Table, listenerRows(e, must(balancerOf(w, e))), "listeners")
+		}),
+	}}
+}
+
+func columnsAmong(known ...string) func(Call) error {
+	return func(c Call) error {
+		if len(c.Table[0]) == 0 {
+			return fmt.Errorf("the table has no columns: give it a heading such as | %s |", strings.Join(known, " | "))
+		}
+		for _, column := range c.Table[0] {
+			if !slices.Contains(known, strings.ToLower(column)) {
+				return fmt.Errorf("the table has no column %q: its first row names some of %s", column, prose.List(known))
+			}
+		}
+		return nil
+	}
+}
+
+func balancerOf(w *world.World, e world.Exposed) (world.Balancer, error) {
+	b, ok := w.Balancer(e.Address())
+	switch {
+	case e.Address() == "":
+		return b, errors.New("it has no load balancer: its status has no address")
+	case !ok:
+		return b, fmt.Errorf("the cloud has no load balancer at %s", e.Address())
+	}
+	return b, nil
+}
+
+// A row holds, for each column, the ways to write what is there. The first is exact and the last is for people.
+type row map[string][]string
+
+// portNames returns a port's number, and its role in the Services that have it.
+func portNames(port uint16, services ...*corev1.Service) []string {
+	names := []string{strconv.Itoa(int(port))}
+	for _, svc := range services {
+		switch {
+		case svc == nil || port == 0:
+		case svc.Spec.HealthCheckNodePort == int32(port):
+			return append(names, "healthCheckNodePort")
+		case slices.ContainsFunc(svc.Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }):
+			return append(names, "nodePort")
+		}
+	}
+	return names
+}
+
+func targetRows(w *world.World, e world.Exposed, b world.Balancer) []row {
+	services := []*corev1.Service{e.Service}
+	var system []*corev1.Service
+	if e.Ingress != nil {
+		for _, other := range must(w.AllExposed()) {
+			if namespace := other.ID().Namespace; namespace == e.Ingress.Namespace {
+				services = append(services, other.Service)
+			} else if namespace == metav1.NamespaceSystem {
+				system = append(system, other.Service)
+			}
+		}
+	}
+	var rows []row
+	for _, t := range b.Targets {
+		pod, _ := w.Fleet.PodAt(t.Address)
+		if e.Ingress != nil && (pod.Namespace == metav1.NamespaceSystem && e.Ingress.Namespace != pod.Namespace || len(portNames(t.Port, system...)) > 1) {
+			continue
+		}
+		rows = append(rows, row{"target": {w.Fleet.NameOf(t.Address)}, "health": {string(t.Health)}, "port": portNames(t.Port, services...)})
+	}
+	return rows
+}
+
+func listenerRows(e world.Exposed, b world.Balancer) []row {
+	var rows []row
+	for _, l := range b.Listeners {
+		rows = append(rows, row{
+			"port": {strconv.Itoa(int(l.Port))}, "protocol": {l.Protocol},
+			"backend port": portNames(l.BackendPort, e.Service), "health check": checkNames(l.Check, e.Service),
+		})
+	}
+	return rows
+}
+
+func checkNames(check *fakecloud.Check, svc *corev1.Service) []string {
+	if check == nil {
+		return []string{"none"}
+	}
+	names := portNames(check.Port, svc)
+	for i, port := range names {
+		names[i] = strings.TrimSpace(check.Protocol + " " + port + " " + check.Path)
+	}
+	return names
+}
+
+// compare checks that a table holds exactly the rows there are. Targets that differ only in columns that it leaves out count once.
+func compare(table [][]string, rows []row, what string) error {
+	columns := make([]string, len(table[0]))
+	for i, column := range table[0] {
+		columns[i] = strings.ToLower(column)
+	}
+	if what == "targets" {
+		seen := map[string]bool{}
+		rows = slices.DeleteFunc(rows, func(r row) bool {
+			key := r["target"][0] + " " + strings.Join(r.cells(columns, 0), " ")
+			defer func() { seen[key] = true }()
+			return seen[key]
+		})
+	}
+	unmatched := slices.Clone(rows)
+	complete := len(table)-1 == len(rows)
+	for _, wanted := range table[1:] {
+		i := slices.IndexFunc(unmatched, func(r row) bool { return r.reads(columns, wanted) })
+		if complete = complete && i >= 0; complete {
+			unmatched = slices.Delete(unmatched, i, i+1)
+		}
+	}
+	switch {
+	case complete:
+		return nil
+	case len(rows) == 0:
+		return fmt.Errorf("it has no %s", what)
+	}
+	return fmt.Errorf("The %s are:\n%s", what, draw(columns, rows))
+}
+
+func (r row) reads(columns, cells []string) bool {
+	for i, column := range columns {
+		if !slices.Contains(r[column], strings.Join(strings.Fields(cells[i]), " ")) {
+			return false
+		}
+	}
+	return true
+}
+
+// cells returns each column's spelling with the given index, or its last.
+func (r row) cells(columns []string, spelling int) []string {
+	cells := make([]string, len(columns))
+	for i, column := range columns {
+		cells[i] = r[column][min(spelling, len(r[column])-1)]
+	}
+	return cells
+}
+
+func draw(columns []string, rows []row) string {
+	const most = 20
+	var lines [][]string
+	for _, r := range rows {
+		lines = append(lines, r.cells(columns, 1))
+	}
+	slices.SortFunc(lines, func(a, b []string) int { return cmp.Or(len(a[0])-len(b[0]), slices.Compare(a, b)) })
+	text := "  " + strings.Join(prose.Table(slices.Insert(lines[:min(len(lines), most)], 0, columns)), "\n  ")
+	if len(rows) > most {
+		text += fmt.Sprintf("\n  and %d more", len(rows)-most)
+	}
+	return text
+}

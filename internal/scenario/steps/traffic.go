@@ -1,0 +1,155 @@
+package steps
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/internal/world/traffic"
+	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/sim"
+)
+
+// Limits well above real use, so that a slip of the finger is refused rather than run for hours.
+const (
+	maxRequests  = 10_000_000
+	maxPerSecond = 100_000
+)
+
+func trafficSteps() []*Definition {
+	const (
+		requests = `(?:(?P<protocol>HTTP|HTTPS|POST|TCP|UDP) )?requests?`
+		where    = `to {target} on {port}(?: for Q(url))?(?: with the header Q(header))?(?P<cookies> with cookies)?(?P<follow> following redirects)?`
+	)
+	return []*Definition{{
+		Group: Traffic,
+		Usage: `CLIENT sends N [HTTP|HTTPS|POST|TCP|UDP] requests to TARGET on PORT [for "host/path"] [with the header "Name: value"] [with cookies] [following redirects] [at N per second]`,
+		Meaning: "HTTP GET, 10 a second, unless said. One client address; each request is a new connection from a new source port " +
+			"with a fresh DNS answer, and waits up to 60 seconds. HTTPS clients send SNI and do not verify the certificate.",
+		Example: `an internet client sends 100 requests to service "web" on port 80`,
+		pattern: `{client} sends N(count) ` + requests + ` ` + where + `(?: at N(rate) per second)?`,
+		run: func(w *world.World, c Call) error {
+			pace := traffic.Pace{Count: c.number("count", "the number of requests", 1, maxRequests), PerSecond: 10}
+			if c.has("rate") {
+				pace.PerSecond = c.rate()
+			}
+			to, request := c.request(w)
+			_, err := w.Send(c.client(w), to, request, pace)
+			return err
+		},
+	}, {
+		Group:   Traffic,
+		Usage:   `CLIENT keeps sending N [HTTP|HTTPS|POST|TCP|UDP] requests per second to TARGET on PORT [for "host/path"] [over N kept-alive connections]`,
+		Meaning: "In the background, until the next step that judges requests. The client keeps each DNS answer for its TTL.",
+		Example: `an internet client keeps sending 10 requests per second to service "web" on port 80`,
+		pattern: `{client} keeps sending N(rate) ` + requests + ` per second ` + where + `(?: over N(kept) kept-alive connections?)?`,
+		run: func(w *world.World, c Call) error {
+			to, request := c.request(w)
+			w.KeepSending(c.client(w), to, request, traffic.Pace{PerSecond: c.rate(), KeptAlive: c.numberOr(0, "kept", "the number of connections", 1, 10_000)})
+			// The traffic is flowing before whatever the next step does to it.
+			return w.Pass(time.Second)
+		},
+	}, {
+		Group:   Traffic,
+		Usage:   "the clients stop sending",
+		Meaning: "Ends the background traffic without judging it.",
+		Example: "the clients stop sending",
+		pattern: `the clients stop sending`,
+		run: func(w *world.World, _ Call) error {
+			_, err := w.FinishTraffic()
+			return err
+		},
+	}, {
+		Group:   Traffic,
+		Usage:   `CLIENT opens a connection|a TLS connection|a UDP flow to TARGET on PORT [with keep-alives every N seconds]`,
+		Meaning: "Kept open and silent. A UDP flow begins with one datagram, and keeps its source port.",
+		Example: `an internet client opens a connection to service "web" on port 80`,
+		pattern: `{client} opens a (?:(?P<tls>TLS )?connection|(?P<protocol>UDP) flow) ` + where + `(?: with keep-?alives every {duration})?`,
+		run: func(w *world.World, c Call) error {
+			to, request := c.request(w)
+			if c.has("tls") {
+				request.Kind = traffic.HTTPS
+			}
+			var keepAlive time.Duration
+			if c.has("amount") {
+				keepAlive = c.duration()
+			}
+			return w.Open(c.client(w), to, request, keepAlive)
+		},
+	}}
+}
+
+func (c Call) rate() float64 {
+	return c.decimal("rate", "the requests per second", 0.001, maxPerSecond)
+}
+
+// client reads {client}.
+func (c Call) client(w *world.World) *traffic.Client {
+	switch c.text("client") {
+	case "pod":
+		return must(w.PodClient(c.text("from")))
+	case "node":
+		return must(w.NodeClient(c.text("from")))
+	case "a VPC client":
+		return must(w.OutsideClient(sim.InRegion, c.address("from")))
+	case "a VPC client in another region":
+		return must(w.OutsideClient(sim.OtherRegion, c.address("from")))
+	}
+	return must(w.OutsideClient(sim.OnInternet, c.address("from")))
+}
+
+// request reads what is sent where, and returns the object that it is for.
+func (c Call) request(w *world.World) (provider.Object, traffic.Request) {
+	r := traffic.Request{Kind: traffic.Kind(cmp.Or(c.text("protocol"), "HTTP")), Port: c.port(w), Cookies: c.has("cookies"), FollowRedirects: c.has("follow")}
+	if r.Kind == http.MethodPost {
+		r.Kind, r.Method = traffic.HTTP, http.MethodPost
+	}
+	if c.has("url") {
+		host, path, _ := strings.Cut(c.text("url"), "/")
+		r.Host, r.Path = host, "/"+path
+		if _, err := url.ParseRequestURI(r.Path); err != nil || strings.Contains(r.Path, " ") || strings.HasSuffix(host, ":") || !httpguts.ValidHostHeader(host) {
+			reject(`%q is not a host and a path: write it as "www.example.com/cart" or "/cart"`, c.text("url"))
+		}
+	}
+	if c.has("header") {
+		name, value, found := strings.Cut(c.text("header"), ":")
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			reject(`%q is not a header: write it as "Name: value"`, c.text("header"))
+		}
+		r.Header = http.Header{}
+		r.Header.Set(name, strings.TrimSpace(value))
+	}
+
+	kind, name := c.text("kind"), c.text("name")
+	switch {
+	case c.has("former"):
+		to, address, ok := w.FormerAddress(kind, name)
+		if !ok {
+			reject("%s %q had no address before the last change", kind, name)
+		}
+		r.Address = address
+		return to, r
+	case kind == "node":
+		r.Address = must(w.Fleet.Node(name)).Address.String()
+		return ownerOfNodePort(w, name, r.Port), r
+	}
+	e := c.object(w)
+	r.Address = e.Address()
+	return e.ID(), r
+}
+
+func ownerOfNodePort(w *world.World, node string, port uint16) provider.Object {
+	for _, e := range must(w.AllExposed()) {
+		if e.Service != nil && slices.ContainsFunc(e.Service.Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }) {
+			return e.ID()
+		}
+	}
+	return provider.Object{Kind: "node", Name: node}
+}
