@@ -22,6 +22,12 @@ vet:
 	go vet -tags e2e ./...
 	go -C e2e/containers vet ./...
 
+# Holds the exported Go API to that of each released commit.
+RELEASED := 5542f6d
+.PHONY: apidiff
+apidiff:
+	tools/apidiff/run $(RELEASED)
+
 # Replays what real kube-proxy and kube-apiserver did, from CASES, through the model.
 replay:
 	LBSIM_REPLAY_CASES=$(abspath $(CASES)) go test -count=1 -v -run '^TestReplay$$' ./internal/dev/replay/...

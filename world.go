@@ -104,7 +104,7 @@ func (w *World) Send(from Client, to Object, req *http.Request) (*Exchange, erro
 			return err
 		}
 		r.Address = e.Address()
-		result, err = inner.SendOne(client, e.ID(), r)
+		result, err = inner.SendOne(client, e.ID, r)
 		return err
 	})
 	if err != nil {

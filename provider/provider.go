@@ -32,6 +32,25 @@ type Env struct {
 	// OnReconcile, if not nil, is told when a controller of the provider's own
 	// starts on an object, and done is told how that ended.
 	OnReconcile func(Object) (done func(error))
+	// OnWork, if not nil, is told in place of OnReconcile, and also learns whose work it is.
+	OnWork func(Work) (done func(error))
+}
+
+// Work is one controller's reconcile of one object.
+type Work struct {
+	// Controller is the upstream project that is modelled, such as "ingress-gce".
+	Controller string
+	// Task tells apart a controller's loops that work on the same object. It is empty for the main one.
+	Task   string
+	Object Object
+}
+
+// Working reports the start of a reconcile to OnWork, or else to OnReconcile.
+func (e Env) Working(w Work) (done func(error)) {
+	if e.OnWork == nil {
+		return e.Reconciling(w.Object)
+	}
+	return e.OnWork(w)
 }
 
 // Reconciling reports the start of a reconcile to OnReconcile, if there is one.

@@ -5,16 +5,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A balancer is the running state of a Balancer.
 type balancer struct {
 	*Balancer
-	net       *Network
+	site
 	frontends []*frontend
-	// recent holds when each client's latest connections began, for the throttle.
-	recent map[netip.Addr][]time.Duration
 }
 
 type frontend struct {
@@ -25,7 +22,7 @@ type frontend struct {
 }
 
 func (b *balancer) configure(spec *Balancer) {
-	b.Balancer, b.frontends = spec, nil
+	b.Balancer, b.frontends, b.routers = spec, nil, nil
 	for _, f := range spec.Frontends {
 		c := b.net.cloudNIC(spec.Name, f.Address)
 		if c.frontend == nil {
@@ -81,7 +78,7 @@ func (f *frontend) receive(p *packet) {
 	case l.Proxy == nil:
 		f.passThrough(l, p)
 	case p.starts():
-		f.nic.host.accept(p, func(c *Conn) { f.proxy(l, c) })
+		f.nic.host.accept(p, func(c *Conn) { (&session{site: &b.site, frontend: f, listener: l}).serve(c) })
 	default:
 		f.nic.host.receiveNew(p)
 	}
@@ -107,10 +104,12 @@ func (n *Network) Resolve(hostname string) []netip.Addr {
 }
 
 func (f *frontend) lacksHealthyTarget(l Listener) bool {
-	p := f.balancer.net.pools[l.Pool]
-	if p == nil {
-		return true
+	lacks := func(name string) bool {
+		p := f.balancer.pool(name)
+		return p == nil || len(p.candidates(f.Zone).targets) == 0 || p.candidates(f.Zone).failingOpen
 	}
-	c := p.candidates(f.Zone)
-	return len(c.targets) == 0 || c.failingOpen
+	if l.Proxy == nil || l.Proxy.HTTP == nil {
+		return lacks(l.Pool)
+	}
+	return slices.ContainsFunc(l.Pools(), lacks)
 }

@@ -8,6 +8,7 @@ const (
 	Unreachable Cause = "unreachable" // the client has no route to a private or regional address
 	NoRoute     Cause = "no-route"    // nothing has the address
 	Lost        Cause = "lost"        // an Impairment
+	HopLimit    Cause = "hop-limit"   // the packet went round in a loop
 	MachineDown Cause = "machine-down"
 	Denied      Cause = "denied"  // by a firewall's rule, which is the Subject
 	NoRule      Cause = "no-rule" // by a firewall, because no rule matched

@@ -79,50 +79,36 @@ type choice struct {
 	failingOpen bool
 }
 
-func (c choice) hop(f *frontend) Hop {
-	hop := Hop{Where: f.balancer.Name, Subject: c.target.name(), format: "chooses %s"}
+func (c choice) hop(s *site) Hop {
+	hop := Hop{Where: s.name, Subject: c.target.name(), format: "chooses %s"}
 	if c.failingOpen {
 		hop.format = "no healthy target, fails open to %s"
 	}
 	return hop
 }
 
-func (t *target) note(trace *Trace, f *frontend) {
-	if trace != nil {
-		trace.Balancer, trace.Pool, trace.Target = f.balancer.Name, t.pool.Name, t.name()
-	}
-}
-
-// choose picks a target from a pool, or returns the hop that says why there is none.
-func (f *frontend) choose(poolName string, r request, trace *Trace) (choice, Hop) {
-	if trace != nil {
-		trace.Balancer, trace.Pool = f.balancer.Name, poolName
-	}
-	refusal := Hop{Where: f.balancer.Name, Cause: NoTargets, Subject: poolName, detail: f.Zone, format: "has no targets"}
-	p := f.balancer.net.pools[poolName]
-	if p == nil {
-		return choice{}, refusal
-	}
-	c := p.candidates(f.Zone)
-	picked := choice{target: p.stuckTo(r)}
-	switch {
-	case picked.target != nil:
-	case len(c.targets) > 0:
-		picked = choice{p.pick(c.targets, r), c.failingOpen}
-		p.stick(r.src.Addr(), picked.target)
-	case c.registered > 0:
-		refusal.Cause, refusal.format = NoHealthyTarget, "has no healthy target"
-		return choice{}, refusal
-	default:
-		if p.Zonal && f.Zone != "" && len(p.targets) > 0 {
+// choose picks a target from a pool for a frontend in a zone, or returns the hop that says why there is none.
+func (s *site) choose(poolName, zone string, r request, trace *Trace) (picked choice, refusal Hop) {
+	refusal = Hop{Where: s.name, Cause: NoTargets, Subject: poolName, detail: zone, format: "has no targets"}
+	if p := s.pool(poolName); p != nil {
+		c := p.candidates(zone)
+		preferred, stuck := s.net.preferred(c.targets, trace), p.stuckTo(r)
+		switch {
+		case preferred != nil && preferred != r.avoid:
+			picked = choice{preferred, c.failingOpen}
+		case stuck != nil:
+			picked = choice{target: stuck}
+		case len(c.targets) > 0:
+			picked = choice{p.pick(c.targets, r), c.failingOpen}
+			p.stick(r.src.Addr(), picked.target)
+		case c.registered > 0:
+			refusal.Cause, refusal.format = NoHealthyTarget, "has no healthy target"
+		case p.Zonal && zone != "" && len(p.targets) > 0:
 			refusal.format = "has no targets in zone %t"
 		}
-		return choice{}, refusal
 	}
-	if picked.target.note(trace, f); trace != nil {
-		trace.FailedOpen = picked.failingOpen
-	}
-	return picked, Hop{}
+	trace.chose(s, poolName, picked)
+	return picked, refusal
 }
 
 func (p *pool) pick(targets []*target, r request) *target {

@@ -46,27 +46,13 @@ func (n *Network) refresh() {
 type localAddress struct{ machine, address netip.Addr }
 
 func (n *Network) configurePools(specs []Pool) {
-	old := n.pools
-	n.pools, n.local = make(map[string]*pool, len(specs)), nil
-	for i := range specs {
-		spec := &specs[i]
-		p := old[spec.Name]
-		if delete(old, spec.Name); p == nil {
-			p = &pool{net: n, hash: n.hash(spec.Name)}
-		}
-		n.pools[spec.Name] = p
-		p.configure(spec)
+	n.pools, n.local = n.updatePools(n.pools, specs, nil), map[localAddress]bool{}
+	for _, spec := range specs {
 		for _, a := range spec.LocalAddresses {
-			if n.local == nil {
-				n.local = map[localAddress]bool{}
-			}
 			for _, t := range spec.Targets {
 				n.local[localAddress{t.Address, a}] = true
 			}
 		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(old)) {
-		old[name].dissolve()
 	}
 }
 
@@ -81,7 +67,7 @@ func (n *Network) configureBalancers(specs []Balancer) {
 	for i := range specs {
 		b := old[specs[i].Name]
 		if b == nil {
-			b = &balancer{net: n}
+			b = &balancer{site: site{net: n, name: specs[i].Name}}
 		}
 		b.configure(&specs[i])
 		n.balancers[b.Name] = b

@@ -66,6 +66,13 @@ func (c *Conn) Trace() *Trace { return c.trace }
 // Begin records the next request on an open connection in t. If something has
 // already ended the connection, t starts with that fault.
 func (c *Conn) Begin(t *Trace) {
+	if t != c.trace {
+		t.begin(Leg{From: c.name, Src: c.out.src, Dst: c.out.dst})
+	}
+	c.carry(t)
+}
+
+func (c *Conn) carry(t *Trace) {
 	if fault, ok := c.trace.Fault(); ok && c.endpoint.PeerClosed() {
 		t.add(fault)
 	}

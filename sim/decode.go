@@ -22,7 +22,7 @@ func decode(data []byte) (p *packet, id uint16, err error) {
 	if ip.Version != 4 || ip.FragOffset != 0 || ip.Flags&layers.IPv4MoreFragments != 0 {
 		return nil, 0, errors.New("not a whole IPv4 packet")
 	}
-	p = &packet{}
+	p = &packet{links: hopLimit - min(ip.TTL, hopLimit)}
 	switch Protocol(ip.Protocol) {
 	case TCP:
 		err = p.decodeTCP(&ip)

@@ -22,10 +22,10 @@ func (p *packet) encode(buffer gopacket.SerializeBuffer) error {
 			return err
 		}
 		message := &layers.ICMPv4{TypeCode: layers.CreateICMPv4TypeCode(layers.ICMPv4TypeDestinationUnreachable, uint8(p.icmp.Code))}
-		return gopacket.SerializeLayers(buffer, options, ipHeader(p.icmp.From, p.dst.Addr(), ICMP), message, gopacket.Payload(quoted.Bytes()[:quotedBytes]))
+		return gopacket.SerializeLayers(buffer, options, p.ipHeader(p.icmp.From, ICMP), message, gopacket.Payload(quoted.Bytes()[:quotedBytes]))
 	}
 
-	ip := ipHeader(p.src.Addr(), p.dst.Addr(), p.protocol)
+	ip := p.ipHeader(p.src.Addr(), p.protocol)
 	var transport interface {
 		gopacket.SerializableLayer
 		SetNetworkLayerForChecksum(gopacket.NetworkLayer) error
@@ -39,8 +39,11 @@ func (p *packet) encode(buffer gopacket.SerializeBuffer) error {
 	return gopacket.SerializeLayers(buffer, options, ip, transport, gopacket.Payload(p.Payload))
 }
 
-func ipHeader(src, dst netip.Addr, protocol Protocol) *layers.IPv4 {
-	return &layers.IPv4{Version: 4, TTL: 64, Flags: layers.IPv4DontFragment, Protocol: layers.IPProtocol(protocol), SrcIP: src.AsSlice(), DstIP: dst.AsSlice()}
+func (p *packet) ipHeader(src netip.Addr, protocol Protocol) *layers.IPv4 {
+	return &layers.IPv4{
+		Version: 4, TTL: hopLimit - p.links, Flags: layers.IPv4DontFragment,
+		Protocol: layers.IPProtocol(protocol), SrcIP: src.AsSlice(), DstIP: p.dst.Addr().AsSlice(),
+	}
 }
 
 func (p *packet) tcpHeader() *layers.TCP {

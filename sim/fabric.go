@@ -24,6 +24,13 @@ const (
 	distanceDelay = 5 * time.Millisecond
 )
 
+const (
+	// hopLimit is Linux's time to live (ip_default_ttl). A packet that has used it up is dropped (RFC 1812, 5.3.1).
+	hopLimit = 64
+	// tracedLinks is more than any way without a loop has, and shows a loop a few times round.
+	tracedLinks = 6
+)
+
 // A nic is a point of attachment to the fabric. Firewalls stand in front of it.
 type nic struct {
 	net     *Network
@@ -117,6 +124,11 @@ func (c *nic) sendTo(to *nic, p *packet) {
 		n.drop(p, c.downHop())
 		return
 	}
+	if p.links++; p.links >= hopLimit {
+		n.drop(p, Hop{Where: "network", Cause: HopLimit, format: "dropped: it went round in a loop until its time to live ran out"})
+		return
+	}
+	p.lead = p.lead && p.links <= tracedLinks
 	n.capture.write(c, p)
 	if !c.filter(p, to, outbound) {
 		return
@@ -141,7 +153,7 @@ func (n *Network) deliverAfter(p *packet, d time.Duration) {
 	n.loop.Set(&p.timer, d)
 }
 
-// An arrival is a packet at the end of a leg.
+// An arrival is a packet at the end of a link.
 type arrival packet
 
 func (a *arrival) Run() {

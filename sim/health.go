@@ -2,8 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/lbsim/lbsim/sim/internal/loop"
@@ -15,7 +13,9 @@ type prober struct {
 	// round tells a probe that is under way that it has been called off.
 	round   int
 	counted bool
-	last    *Probe
+	// postponed is true while the next probe has been put off by [Network.SetLateProbes].
+	postponed bool
+	last      *Probe
 	// streak counts the latest probes that disagree with the target's health.
 	streak int
 	// confirmed is the generation in which a probe last agreed with it.
@@ -49,10 +49,10 @@ func (n *Network) Unsettled() []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var reasons []string
-	for _, name := range slices.Sorted(maps.Keys(n.pools)) {
-		for _, t := range n.pools[name].targets {
+	for _, p := range n.allPools() {
+		for _, t := range p.targets {
 			if t.pending() || t.counted && t.confirmed != n.probing.generation {
-				reasons = append(reasons, fmt.Sprintf("the health of %s in %s is still changing (%s)", t.name(), name, t.reported()))
+				reasons = append(reasons, fmt.Sprintf("the health of %s in %s is still changing (%s)", t.name(), p.Name, t.reported()))
 			}
 		}
 	}
@@ -79,7 +79,11 @@ func (t *target) restartProbes() {
 		return
 	}
 	n.probing.probed++
-	n.loop.Set(&t.timer, n.scaled(time.Duration(t.hash.below(int(time.Second)))))
+	wait := time.Duration(t.hash.below(int(firstProbeSpread)))
+	if n.late.on {
+		wait = firstProbeSpread
+	}
+	n.loop.Set(&t.timer, n.scaled(wait))
 }
 
 func (t *target) startProbe() {
@@ -90,10 +94,17 @@ func (t *target) startProbe() {
 		if round != t.round {
 			return
 		}
+		t.postponed = false
 		t.judge(check, result)
 		t.setConfirmed(generation == n.probing.generation && t.health != Initial && result.Passed == (t.health == Healthy))
-		n.loop.Set(&t.timer, began+n.scaled(max(check.Interval, time.Second))-n.Now())
+		t.scheduleProbe(check, began)
 	})
+}
+
+// scheduleProbe sets the next one for an interval after the last began.
+func (t *target) scheduleProbe(check *HealthCheck, last time.Duration) {
+	n := t.pool.net
+	n.loop.Set(&t.timer, last+n.scaled(max(check.Interval, time.Second))-n.Now())
 }
 
 func (t *target) judge(check *HealthCheck, result *Probe) {

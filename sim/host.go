@@ -26,6 +26,8 @@ type Host struct {
 
 	servers    map[uint16]func(*Conn)
 	responders map[uint16]func(Datagram) []byte
+	// proxy is nil until ServeProxy.
+	proxy *site
 	// conns and sockets are keyed by the flow of the packets that they receive.
 	conns   map[flowKey]*Conn
 	sockets map[flow]*UDPConn
@@ -75,13 +77,15 @@ func (h *Host) Listen(port uint16, serve func(*Conn)) {
 		h.servers = map[uint16]func(*Conn){}
 	}
 	h.servers[port] = serve
-	h.net.Changed()
+	h.net.changedAt(h)
 }
 
 // Dial opens a TCP connection from a new port, and records its way in trace,
 // which may be nil. It blocks for at most timeout.
 func (h *Host) Dial(to netip.AddrPort, timeout time.Duration, trace *Trace) (*Conn, error) {
-	c := h.connect(flow{h.freePort(to, TCP), to, TCP}, nil, trace)
+	out := flow{h.freePort(to, TCP), to, TCP}
+	trace.begin(Leg{From: h.name, Src: out.src, Dst: to})
+	c := h.connect(out, nil, trace)
 	if err := c.awaitHandshake(timeout); err != nil {
 		return nil, err
 	}

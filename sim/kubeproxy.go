@@ -27,14 +27,14 @@ func (nd *Node) SetKubeProxy(proxy KubeProxy) {
 	proxy.Hostname = strings.ToLower(strings.TrimSpace(proxy.Hostname))
 	if nd.proxy != proxy {
 		nd.proxy = proxy
-		nd.net.Changed()
+		nd.net.changedAt(nd.host)
 	}
 }
 
 // Program replaces the node's Service rules, as one sync of kube-proxy does.
 func (nd *Node) Program(rules *ServiceRules) {
 	nd.rules = rules
-	nd.net.Changed()
+	nd.net.changedAt(nd.host)
 }
 
 // A verdict is what kube-proxy's rules make of a flow's first packet. The zero value leaves it alone.
@@ -138,6 +138,11 @@ type affinity struct {
 
 // pick chooses at random. Affinity is kept for each node and each port apart.
 func (nd *Node) pick(port *portRules, endpoints []*Endpoint, p *packet) *Endpoint {
+	if p.trace != nil && p.trace.Prefer.IsValid() {
+		if i := slices.IndexFunc(endpoints, func(e *Endpoint) bool { return e.Address.Addr() == p.trace.Prefer }); i >= 0 {
+			return endpoints[i]
+		}
+	}
 	now := nd.net.Now()
 	e := endpoints[nd.hash.flow(p.flow).number(uint64(p.Seq)).below(len(endpoints))]
 	if port.service.Affinity == 0 {

@@ -53,8 +53,11 @@ type Network struct {
 	firewalls firewallSet
 	local     map[localAddress]bool
 	relays    []*edge
-	leases    uint64
-	probing   probing
+	// proxies are those that hosts run.
+	proxies []*site
+	late    lateness
+	leases  uint64
+	probing probing
 }
 
 // NewNetwork returns an empty network. Close it to end its processes.

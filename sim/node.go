@@ -3,6 +3,7 @@ package sim
 import (
 	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/lbsim/lbsim/sim/internal/tcp"
@@ -83,7 +84,7 @@ func (nd *Node) Host() *Host { return nd.host }
 // SetDown makes the node drop every packet, or stop doing so.
 func (nd *Node) SetDown(down bool) {
 	nd.nic.down = down
-	nd.net.Changed()
+	nd.net.changedAt(nd.host)
 }
 
 // AddPod gives the node a pod with no open port.
@@ -109,7 +110,11 @@ func (nd *Node) RemovePod(pod *Host) {
 			c.endpoint.Fail(ErrReset)
 		}
 	})
-	nd.net.Changed()
+	if pod.proxy != nil {
+		pod.ServeProxy(nil, nil)
+		nd.net.proxies = slices.DeleteFunc(nd.net.proxies, func(s *site) bool { return s == pod.proxy })
+	}
+	nd.net.changedAt(pod)
 }
 
 // owns reports whether a is one of the node's own addresses.

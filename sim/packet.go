@@ -65,7 +65,10 @@ type packet struct {
 	// lead is set on the one packet of a request whose every hop is recorded.
 	lead bool
 
-	// The leg under way.
+	// links counts those between machines that it has crossed.
+	links uint8
+
+	// The link that it is on.
 	timer    loop.Timer
 	from, to *nic
 	// returning is the balancer's flow that this packet answers, if any.
@@ -129,9 +132,16 @@ type ICMPError struct {
 
 func (e *ICMPError) Error() string {
 	if e.Code == PortUnreachable {
-		return "connection refused (ICMP port unreachable from " + e.From.String() + ")"
+		return e.summary() + " (ICMP port unreachable from " + e.From.String() + ")"
 	}
-	return "no route to host (ICMP from " + e.From.String() + ")"
+	return e.summary() + " (ICMP from " + e.From.String() + ")"
+}
+
+func (e *ICMPError) summary() string {
+	if e.Code == PortUnreachable {
+		return "connection refused"
+	}
+	return "no route to host"
 }
 
 // Is makes a port unreachable message count as [ErrRefused], as it does for a socket.

@@ -96,7 +96,7 @@ func (f *frontend) turnAway(p *packet, why Hop, reset bool) {
 // open chooses a target for p's flow, or drops p.
 func (f *frontend) open(l *Listener, p *packet) *forwarded {
 	n := f.balancer.net
-	choice, refusal := f.choose(l.Pool, request{flow: p.flow, seq: p.Seq}, p.trace)
+	choice, refusal := f.balancer.choose(l.Pool, f.Zone, request{flow: p.flow, seq: p.Seq}, p.trace)
 	if choice.target == nil {
 		n.drop(p, refusal)
 		return nil
@@ -121,7 +121,7 @@ func (f *frontend) open(l *Listener, p *packet) *forwarded {
 	f.flows.put(fw.client, fw, n.Now())
 	fw.exit.returns.put(fw.onward.reversed(), fw, n.Now())
 
-	hop := choice.hop(f)
+	hop := choice.hop(&f.balancer.site)
 	hop.Src, hop.Dst = fw.onward.src, fw.onward.dst
 	if fw.settings.KeepDestination {
 		hop.format += ", still addressed to the load balancer"
@@ -145,7 +145,7 @@ func (f *forwarded) freeSource() netip.AddrPort {
 func (f *forwarded) noteChoice(p *packet) {
 	if p.lead {
 		t := f.lease.target
-		t.note(p.trace, f.frontend)
+		p.trace.chose(&f.frontend.balancer.site, t.pool.Name, choice{target: t})
 		f.source.net.passed(p, Hop{Where: f.frontend.balancer.Name, Src: f.onward.src, Dst: f.onward.dst, Subject: t.name(), format: "the flow is pinned to %s"})
 	}
 }

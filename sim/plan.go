@@ -109,6 +109,8 @@ type Proxy struct {
 
 // HTTP is how a proxy routes and rewrites requests.
 type HTTP struct {
+	// Routes are tried in order, ahead of Hosts, and the first that matches decides.
+	Routes []Route
 	// Hosts are matched exactly, then by the longest wildcard. A request whose
 	// host matches never falls back to another rule.
 	Hosts []HostRule

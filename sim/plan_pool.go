@@ -106,7 +106,7 @@ type HealthCheck struct {
 	// ProxyProtocol is as in Pool, for the probe's connection.
 	ProxyProtocol int
 
-	// Probers send the probes: the first in the target's zone, or else the first of all.
+	// Probers send the probes: the first in the target's zone, or else the first of all. A host's proxy needs none.
 	Probers           []Prober
 	Interval, Timeout time.Duration
 	// HealthyAfter and UnhealthyAfter are the consecutive results that change a target's state.
@@ -154,7 +154,9 @@ type Probe struct {
 	// Status is the HTTP status, or 0 if none came back.
 	Status   int
 	TimedOut bool
-	// Detail says in a few words why it failed.
-	Detail string
-	Trace  *Trace
+	// WrongStatus is true if it failed because the check does not accept Status.
+	WrongStatus bool
+	// Detail says in a few words why it failed. Summary leaves out what differs between targets that fail alike.
+	Detail, Summary string
+	Trace           *Trace
 }

@@ -16,6 +16,8 @@ type pool struct {
 	*Pool
 	net  *Network
 	hash hash
+	// owner is the host whose proxy has the pool, or nil for the cloud's.
+	owner *Host
 	// targets are sorted by address, and include those that are leaving.
 	targets []*target
 	// eligible caches the candidates of each zone until a target changes.
@@ -154,7 +156,7 @@ func (t *target) enter(s stage, d time.Duration) {
 	if s != gone && t.reported() != before {
 		t.announce()
 	}
-	if tell := n.config.OnLeave; s == gone && tell != nil {
+	if tell := n.config.OnLeave; s == gone && tell != nil && p.owner == nil {
 		tell(p.Name, t.name())
 	}
 }
@@ -215,7 +217,7 @@ func (t *target) state() TargetHealth {
 }
 
 func (t *target) announce() {
-	if tell := t.pool.net.config.OnHealth; tell != nil {
+	if tell := t.pool.net.config.OnHealth; tell != nil && t.pool.owner == nil {
 		tell(t.pool.Name, t.state())
 	}
 }

@@ -30,6 +30,10 @@ func (t *target) probe(check *HealthCheck) *Probe {
 	default:
 		result.Detail = err.Error()
 	}
+	result.Summary = result.Detail
+	if icmp, ok := errors.AsType[*ICMPError](err); ok {
+		result.Summary = icmp.summary()
+	}
 	if err != nil {
 		n.record(result.Trace, Hop{Where: "health check", detail: result.Detail, format: "failed: %t"})
 	}
@@ -39,18 +43,22 @@ func (t *target) probe(check *HealthCheck) *Probe {
 func (t *target) tryCheck(check *HealthCheck, result *Probe) error {
 	n := t.pool.net
 	exit := n.lookup(t.Address)
-	if exit == nil || len(check.Probers) == 0 {
+	if exit == nil || len(check.Probers) == 0 && t.pool.owner == nil {
 		n.record(result.Trace, Hop{Where: "network", Cause: NoRoute, format: "dropped: nothing has the target's address"})
 		n.Sleep(check.Timeout)
 		return os.ErrDeadlineExceeded
 	}
-	from := check.Probers[max(0, slices.IndexFunc(check.Probers, func(p Prober) bool { return p.Zone == t.Zone }))]
-	host := n.cloudNIC("health check", from.Address).host
+	host := t.pool.owner
+	if host == nil {
+		from := check.Probers[max(0, slices.IndexFunc(check.Probers, func(p Prober) bool { return p.Zone == t.Zone }))]
+		host = n.cloudNIC("health check", from.Address).host
+	}
 	dst := netip.AddrPortFrom(cmp.Or(check.Destination, t.Address), cmp.Or(check.Port, t.Port))
 	deadline := n.Time().Add(check.Timeout)
 
 	c := host.connect(flow{host.freePort(dst, TCP), dst, TCP}, exit, result.Trace)
 	c.name = "health check"
+	result.Trace.Legs = []Leg{{From: c.name, Src: c.Local(), Dst: dst, Pool: t.pool.Name, Target: result.Trace.Target}}
 	if err := c.awaitHandshake(check.Timeout); err != nil {
 		return err
 	}
@@ -87,6 +95,7 @@ func checkHTTP(stream net.Conn, check *HealthCheck, dst netip.AddrPort, result *
 	result.Status = resp.StatusCode
 	passes := func(s StatusRange) bool { return s.From <= resp.StatusCode && resp.StatusCode <= s.To }
 	if !slices.ContainsFunc(check.Statuses, passes) && (len(check.Statuses) > 0 || resp.StatusCode != http.StatusOK) {
+		result.WrongStatus = true
 		return errors.New("status " + strconv.Itoa(resp.StatusCode))
 	}
 	if check.Body == "" {

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/netip"
+	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -21,23 +20,25 @@ const defaultConnectTimeout = 10 * time.Second
 // shortestConnectWait leaves time, at any speed, to send a lost SYN again.
 const shortestConnectWait = 2 * time.Second
 
-// A leg is one of a proxy's two connections; stream is its plain text.
-type leg struct {
+// A side is one of a proxy's two connections; stream is its plain text.
+type side struct {
 	conn   *Conn
 	stream net.Conn
 }
 
 // A session is one client's connection to a proxy.
 type session struct {
+	*site
+	// frontend is the one that the client called, or nil on a host.
 	frontend *frontend
 	listener *Listener
-	net      *Network
-	client   leg
+	client   side
 }
 
-func (f *frontend) proxy(l *Listener, c *Conn) {
-	s := &session{f, l, f.balancer.net, leg{c, c}}
-	if limit := l.Proxy.Throttle; limit > 0 && !f.balancer.admit(c.Remote().Addr(), limit) {
+func (s *session) serve(c *Conn) {
+	l := s.listener
+	s.client = side{c, c}
+	if limit := l.Proxy.Throttle; limit > 0 && (c.trace == nil || !c.trace.Prefer.IsValid()) && !s.admit(c.Remote().Addr(), limit) {
 		s.record(Hop{Cause: Throttled, Subject: strconv.Itoa(limit), format: "reset: more than %s new connections a second from this client"})
 		c.Reset()
 		return
@@ -53,22 +54,8 @@ func (f *frontend) proxy(l *Listener, c *Conn) {
 }
 
 func (s *session) record(h Hop) {
-	h.Where = s.frontend.balancer.Name
+	h.Where = s.name
 	s.net.record(s.client.conn.trace, h)
-}
-
-func (b *balancer) admit(client netip.Addr, limit int) bool {
-	now := b.net.Now()
-	recent := slices.DeleteFunc(b.recent[client], func(at time.Duration) bool { return now-at >= time.Second })
-	admitted := len(recent) < limit
-	if admitted {
-		recent = append(recent, now)
-	}
-	if b.recent == nil {
-		b.recent = map[netip.Addr][]time.Duration{}
-	}
-	b.recent[client] = recent
-	return admitted
 }
 
 func (s *session) acceptTLS() bool {
@@ -101,32 +88,53 @@ func (s *session) recordIdle() {
 	s.record(Hop{Cause: IdleTimeout, Subject: s.listener.Proxy.Idle.String(), format: "closed the connection after %s without data"})
 }
 
-// choose picks a target and records the choice, or why there is none.
-func (s *session) choose(pool string, r request) *target {
+// arrived records what a proxy in a pod received. The request is nil unless it is HTTP.
+func (s *session) arrived(req *http.Request) {
+	if c := s.client.conn; s.host != nil {
+		c.trace.leg().Arrival = &Arrival{Pod: s.name, Peer: c.Remote(), Request: req}
+	}
+}
+
+// beginLeg picks a target for the proxy's own connection, and records the choice or why there is none.
+func (s *session) beginLeg(route, pool string, r request) *target {
+	trace, zone := s.client.conn.trace, ""
+	if trace != nil && len(trace.Legs) >= mostLegs {
+		s.record(Hop{Cause: HopLimit, format: "closed: proxies pass the request round in a loop"})
+		return nil
+	}
+	if s.frontend != nil {
+		zone = s.frontend.Zone
+	}
 	r.flow = s.client.conn.out.reversed()
-	picked, refusal := s.frontend.choose(pool, r, s.client.conn.trace)
+	trace.begin(Leg{From: s.name, Proxied: true, Route: route})
+	picked, refusal := s.choose(pool, zone, r, trace)
 	if picked.target == nil {
 		s.record(refusal)
 		return nil
 	}
-	s.record(picked.hop(s.frontend))
+	s.record(picked.hop(s.site))
 	return picked.target
 }
 
 // dial opens the proxy's own connection to a target.
-func (s *session) dial(t *target) (leg, error) {
+func (s *session) dial(t *target) (side, error) {
 	n, client := s.net, s.client.conn
-	source, exit := s.frontend.source(client.out), n.lookup(t.Address)
+	from, exit := s.host, n.lookup(t.Address)
+	if from == nil {
+		from = s.frontend.source(client.out).host
+	}
 	out := flow{dst: t.addressFor(client.Local().Port()), protocol: TCP}
 	var steering *forwarded
-	if s.listener.Proxy.KeepSource && exit != nil {
-		out.src, steering = client.Remote(), &forwarded{source: source, life: life{seen: n.Now()}}
+	if s.listener.Proxy.KeepSource && exit != nil && s.host == nil {
+		out.src, steering = client.Remote(), &forwarded{source: from.nic, life: life{seen: n.Now()}}
 		exit.returns.put(out.reversed(), steering, n.Now())
 	} else {
-		out.src = source.host.freePort(out.dst, TCP)
+		out.src = from.freePort(out.dst, TCP)
 	}
-	c := source.host.connect(out, exit, client.trace)
-	c.name, c.steering = s.frontend.balancer.Name, steering
+	leg := client.trace.leg()
+	leg.Src, leg.Dst = out.src, out.dst
+	c := from.connect(out, exit, client.trace)
+	c.name, c.steering = s.name, steering
 
 	timeout := cmp.Or(s.listener.Proxy.ConnectTimeout, defaultConnectTimeout)
 	wait := max(n.scaled(timeout), min(timeout, shortestConnectWait))
@@ -134,7 +142,7 @@ func (s *session) dial(t *target) (leg, error) {
 	if err == nil {
 		_, err = c.Write(proxyHeader(t.pool.ProxyProtocol, client.Remote(), client.Local()))
 	}
-	backend := leg{c, c}
+	backend := side{c, c}
 	if err == nil && t.pool.TLS {
 		c.readBy = n.Now() + wait
 		backend.stream, err = startTLS(c, "")
@@ -158,7 +166,8 @@ func (s *session) recordFailure(t *target, err error, timeout time.Duration) {
 
 // serveStream joins the client to one target, and copies bytes until both have finished.
 func (s *session) serveStream() {
-	t := s.choose(s.listener.Pool, request{})
+	s.arrived(nil)
+	t := s.beginLeg("", s.listener.Pool, request{})
 	if t == nil {
 		return
 	}
@@ -199,8 +208,10 @@ func (s *session) serveStream() {
 	})
 	relay(backend, s.client, func() {
 		if trace := s.client.conn.trace; trace != backend.conn.trace {
-			t.note(trace, s.frontend)
-			backend.conn.Begin(trace)
+			s.arrived(nil)
+			trace.begin(Leg{From: s.name, Proxied: true, Src: backend.conn.Local(), Dst: backend.conn.Remote()})
+			trace.chose(s.site, t.pool.Name, choice{target: t})
+			backend.conn.carry(trace)
 		}
 		active()
 	})
@@ -212,7 +223,7 @@ func (s *session) serveStream() {
 var relayBuffers = sync.Pool{New: func() any { return new([4096]byte) }}
 
 // relay copies from src to dst, and passes on how src ends.
-func relay(dst, src leg, onData func()) {
+func relay(dst, src side, onData func()) {
 	buffer := relayBuffers.Get().(*[4096]byte)
 	defer relayBuffers.Put(buffer)
 	for {

@@ -17,6 +17,7 @@ import (
 // serveHTTP forwards each of the client's requests on a new connection to a target of its own.
 func (s *session) serveHTTP() {
 	c, settings := s.client.conn, s.listener.Proxy.HTTP
+	routes := s.router(settings)
 	r := borrowReader(s.client.stream)
 	defer returnReader(r)
 	for {
@@ -34,8 +35,11 @@ func (s *session) serveHTTP() {
 			return
 		}
 		last := req.Close || settings.NoKeepAlive
-		resp := s.answer(req, body)
-		s.setHeaders(resp.Header, settings.ResponseHeaders)
+		if s.host != nil {
+			// Forwarding changes the request.
+			s.arrived(req.Clone(req.Context()))
+		}
+		resp := s.answer(routes, req, body)
 		resp.Close, resp.Request = last, req
 		if err := writeWhole(s.client.stream, resp.Write); err != nil || last {
 			return
@@ -57,29 +61,61 @@ func ownResponse(status int) *http.Response {
 	return &http.Response{StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{}}
 }
 
-func (s *session) answer(req *http.Request, body []byte) *http.Response {
-	settings := s.listener.Proxy.HTTP
-	host := hostOf(req)
-	if settings.RedirectToHTTPS != 0 {
-		s.record(Hop{format: "redirects to HTTPS"})
-		resp := ownResponse(settings.RedirectToHTTPS)
-		resp.Header.Set("Location", "https://"+host+req.URL.RequestURI())
-		return resp
+func (s *session) scheme() string {
+	if len(s.listener.Proxy.Certificates) > 0 {
+		return "https"
 	}
-	poolName := cmp.Or(settings.route(host, req.URL.Path), s.listener.Pool)
-	if len(settings.Hosts) > 0 {
-		s.record(Hop{Subject: poolName, detail: host + req.URL.Path, format: "routes %t to %s"})
+	return "http"
+}
+
+// answer does what the first route that matches says.
+func (s *session) answer(routes *router, req *http.Request, body []byte) *http.Response {
+	by := routes.find(req, s.client.conn.Remote().Addr())
+	if by.Route == nil {
+		by.Route = &Route{}
 	}
+	var resp *http.Response
+	switch action := &by.Action; {
+	case action.Redirect != nil:
+		resp = ownResponse(cmp.Or(action.Redirect.Status, http.StatusFound))
+		resp.Header.Set("Location", routes.location(req, s.scheme(), by))
+		s.record(Hop{Subject: resp.Header.Get("Location"), format: "redirects to %s"})
+	case action.Respond != nil:
+		resp = ownResponse(cmp.Or(action.Respond.Status, http.StatusOK))
+		resp.Body, resp.ContentLength = io.NopCloser(strings.NewReader(action.Respond.Body)), int64(len(action.Respond.Body))
+		if action.Respond.ContentType != "" {
+			resp.Header.Set("Content-Type", action.Respond.ContentType)
+		}
+		s.record(Hop{Subject: strconv.Itoa(resp.StatusCode), format: "answers with %s by itself"})
+	default:
+		resp = s.forward(routes, by, req, body)
+	}
+	s.setHeaders(resp.Header, s.listener.Proxy.HTTP.ResponseHeaders)
+	s.setHeaders(resp.Header, by.Action.ResponseHeaders)
+	return resp
+}
+
+func (s *session) forward(routes *router, by routed, req *http.Request, body []byte) *http.Response {
+	settings, poolName := s.listener.Proxy.HTTP, s.listener.Pool
+	if len(by.Action.Forward) > 0 {
+		poolName = routes.poolFor(by.Route)
+	}
+	if len(routes.routes) > 0 {
+		s.record(Hop{Subject: poolName, detail: hostOf(req) + req.URL.Path, format: "routes %t to %s"})
+	}
+	routes.rewritePath(req.URL, by.path, by.Action.Rewrite.Path)
+	req.Host = cmp.Or(by.Action.Rewrite.Host, req.Host)
 	var r request
-	if p := s.net.pools[poolName]; p != nil && p.StickyCookie != "" {
+	if p := s.pool(poolName); p != nil && p.StickyCookie != "" {
 		if cookie, err := req.Cookie(p.StickyCookie); err == nil {
 			r.cookie = cookie.Value
 		}
 	}
 	s.addForwarding(req)
+	s.setHeaders(req.Header, by.Action.RequestHeaders)
 	mayRetry := settings.Retry && req.Method != http.MethodPost && len(body) == 0
 	for {
-		t := s.choose(poolName, r)
+		t := s.beginLeg(by.Name, poolName, r)
 		if t == nil {
 			return ownResponse(cmp.Or(settings.NoTargetStatus, http.StatusServiceUnavailable))
 		}
@@ -104,10 +140,7 @@ func (s *session) addForwarding(req *http.Request) {
 		chain = append(chain, c.Local().Addr().String())
 	}
 	req.Header.Set("X-Forwarded-For", strings.Join(chain, ","))
-	req.Header.Set("X-Forwarded-Proto", "http")
-	if len(s.listener.Proxy.Certificates) > 0 {
-		req.Header.Set("X-Forwarded-Proto", "https")
-	}
+	req.Header.Set("X-Forwarded-Proto", s.scheme())
 	if _, sent := req.Header["User-Agent"]; !sent {
 		req.Header.Set("User-Agent", "") // or net/http would add its own
 	}

@@ -1,10 +1,31 @@
 package sim
 
 import (
+	"cmp"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 )
+
+// A router is one listener's routes, ready to be tried.
+type router struct {
+	routes []Route
+	// compiled holds the Glob and Regexp patterns that have been tried. Nil is one that does not compile.
+	compiled map[Pattern]*regexp.Regexp
+	// credit is the standing of each weighted route's backends in their rotation.
+	credit map[*Route][]int
+}
+
+// A routed request has the route that took it, or nil, and the path pattern that it fitted.
+type routed struct {
+	*Route
+	path Pattern
+}
 
 func hostOf(req *http.Request) string {
 	host := req.Host
@@ -14,48 +35,159 @@ func hostOf(req *http.Request) string {
 	return strings.ToLower(host)
 }
 
-// route returns the pool for a request, or "" for the listener's own.
-func (h *HTTP) route(host, path string) string {
-	var rule *HostRule
-	best := -1
-	for i := range h.Hosts {
-		for _, pattern := range h.Hosts[i].Hosts {
-			if score := hostScore(strings.ToLower(pattern), host); score > best {
-				rule, best = &h.Hosts[i], score
-			}
+// find returns the first route that matches.
+func (r *router) find(req *http.Request, peer netip.Addr) routed {
+	host := hostOf(req)
+	for i := range r.routes {
+		m := &r.routes[i].Match
+		if _, ok := r.firstFit(m.Hosts, host); !ok {
+			continue
+		}
+		if path, ok := r.firstFit(m.Paths, req.URL.Path); ok && r.matchesRest(m, req, peer) {
+			return routed{&r.routes[i], path}
 		}
 	}
-	if rule == nil {
-		return ""
+	return routed{}
+}
+
+func (r *router) matchesRest(m *Match, req *http.Request, peer netip.Addr) bool {
+	if len(m.Methods) > 0 && !slices.Contains(m.Methods, req.Method) || !covers(m.Sources, peer) {
+		return false
 	}
-	pool := rule.Pool
-	best = -1
-	for _, p := range rule.Paths {
-		if score := pathScore(p.Path, path); score > best {
-			pool, best = p.Pool, score
+	fits := func(field FieldMatch, values []string) bool {
+		return slices.ContainsFunc(values, func(value string) bool {
+			_, ok := r.firstFit(field.Values, value)
+			return ok
+		})
+	}
+	for _, field := range m.Headers {
+		if !fits(field, req.Header.Values(field.Name)) {
+			return false
 		}
 	}
-	return pool
+	for _, field := range m.Query {
+		if !fits(field, req.URL.Query()[field.Name]) {
+			return false
+		}
+	}
+	return true
 }
 
-// The scores are -1 for no match, and higher for a closer one.
-
-func hostScore(pattern, host string) int {
-	if suffix, wild := strings.CutPrefix(pattern, "*"); wild && strings.HasSuffix(host, suffix) {
-		return len(suffix)
+// firstFit holds for an empty list.
+func (r *router) firstFit(patterns []Pattern, text string) (Pattern, bool) {
+	for _, p := range patterns {
+		if r.fits(p, text) {
+			return p, true
+		}
 	}
-	if pattern == host {
-		return len(host) + 1
-	}
-	return -1
+	return Pattern{}, len(patterns) == 0
 }
 
-func pathScore(pattern, path string) int {
-	if prefix, wild := strings.CutSuffix(pattern, "*"); wild && strings.HasPrefix(path, prefix) {
-		return len(prefix)
+func (r *router) fits(p Pattern, text string) bool {
+	if p.Kind == Glob || p.Kind == Regexp {
+		expression := r.compile(p)
+		return expression != nil && expression.MatchString(text)
 	}
-	if pattern == path {
-		return len(path) + 1
+	wanted := p.Text
+	if p.IgnoreCase {
+		wanted, text = strings.ToLower(wanted), strings.ToLower(text)
 	}
-	return -1
+	switch p.Kind {
+	case Prefix:
+		return strings.HasPrefix(text, wanted)
+	case PathPrefix:
+		rest, ok := strings.CutPrefix(text, strings.TrimRight(wanted, "/"))
+		return ok && (rest == "" || rest[0] == '/')
+	case Suffix:
+		return strings.HasSuffix(text, wanted)
+	}
+	return text == wanted
+}
+
+func (r *router) compile(p Pattern) *regexp.Regexp {
+	expression, tried := r.compiled[p]
+	if tried {
+		return expression
+	}
+	text := p.Text
+	if p.Kind == Glob {
+		text = strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(text))
+	}
+	if p.IgnoreCase {
+		text = "(?i)" + text
+	}
+	expression, _ = regexp.Compile("^(?:" + text + ")$")
+	if r.compiled == nil {
+		r.compiled = map[Pattern]*regexp.Regexp{}
+	}
+	r.compiled[p] = expression
+	return expression
+}
+
+// poolFor takes a route's backends in turn, by smooth weighted round robin.
+func (r *router) poolFor(route *Route) string {
+	backends := route.Action.Forward
+	if len(backends) == 1 {
+		return backends[0].Pool
+	}
+	if r.credit == nil {
+		r.credit = map[*Route][]int{}
+	}
+	if r.credit[route] == nil {
+		r.credit[route] = make([]int, len(backends))
+	}
+	weighted := slices.ContainsFunc(backends, func(b Backend) bool { return b.Weight > 0 })
+	credit, best, total := r.credit[route], 0, 0
+	for i, b := range backends {
+		weight := 1
+		if weighted {
+			weight = max(b.Weight, 0)
+		}
+		credit[i] += weight
+		total += weight
+		if credit[i] > credit[best] {
+			best = i
+		}
+	}
+	credit[best] -= total
+	return backends[best].Pool
+}
+
+// rewritePath replaces the part of a URL's path that the pattern matched.
+func (r *router) rewritePath(u *url.URL, matched Pattern, with string) {
+	if with == "" {
+		return
+	}
+	switch matched.Kind {
+	case Prefix:
+		u.Path = with + u.Path[min(len(matched.Text), len(u.Path)):]
+	case PathPrefix:
+		// Gateway API, HTTPPathModifier.ReplacePrefixMatch.
+		rest := u.Path[min(len(strings.TrimRight(matched.Text, "/")), len(u.Path)):]
+		u.Path = cmp.Or(strings.TrimRight(with, "/")+rest, "/")
+	case Regexp:
+		u.Path = r.compile(matched).ReplaceAllString(u.Path, with)
+	default:
+		u.Path = with
+	}
+	u.RawPath = ""
+}
+
+// location is where a redirect sends a request that came by a scheme.
+func (r *router) location(req *http.Request, scheme string, by routed) string {
+	to, u := by.Action.Redirect, *req.URL
+	r.rewritePath(&u, by.path, to.Path)
+	_, port, _ := net.SplitHostPort(req.Host)
+	switch {
+	case to.Port != 0:
+		port = strconv.Itoa(int(to.Port))
+	case to.Scheme != "":
+		port = ""
+	}
+	scheme, host := cmp.Or(to.Scheme, scheme), cmp.Or(to.Host, hostOf(req))
+	// RFC 9110, 4.2.3: a scheme's default port is left out.
+	if usual := scheme == "http" && port == "80" || scheme == "https" && port == "443"; port != "" && !usual {
+		host += ":" + port
+	}
+	return scheme + "://" + host + u.RequestURI()
 }

@@ -11,9 +11,17 @@ import (
 // A Trace is the way that one request or probe took, written by each hop. A
 // proxy continues it on its own connection. A nil Trace records nothing.
 type Trace struct {
-	// Hops holds the way of the request's first packet, and each distinct fault that any of its packets met.
+	// Prefer, if the sender sets it, is the address of a pod or a node. Wherever a balancer or kube-proxy
+	// may choose among several, it takes the one that leads there. That makes the unluckiest
+	// request of many clients, so it does not count against one client's throttle.
+	Prefer netip.Addr
+
+	// Hops holds the way of the request's first packet, and each distinct fault that any of its
+	// packets met. The way round a loop is cut short.
 	Hops []Hop
-	// Balancer, Pool and Target are the last choice that a balancer made, if any.
+	// Legs divides them among the connections that the request crossed.
+	Legs []Leg
+	// Balancer, Pool and Target are the last choice that a cloud's balancer made, if any.
 	Balancer, Pool, Target string
 	// FailedOpen is true if that target was chosen although it is not healthy.
 	FailedOpen bool
@@ -22,13 +30,13 @@ type Trace struct {
 	// Node is the first that the request entered from outside, addressed to NodeSaw.
 	Node    string
 	NodeSaw netip.AddrPort
-	// Arrival is what the application received, or nil. The application sets it.
+	// Arrival is what the application received, or nil. The application sets it, with Arrive.
 	Arrival *Arrival
 }
 
 // An Arrival is a request as a pod saw it.
 type Arrival struct {
-	Pod string
+	Pod, Namespace string
 	// Peer is the other end of the connection; ProxySource is the client in its PROXY header, if any.
 	Peer, ProxySource netip.AddrPort
 	// Request is nil unless the request was HTTP. Its body has been read.
@@ -61,6 +69,14 @@ func (h Hop) What() string {
 	return strings.NewReplacer("%s", h.Subject, "%t", h.detail).Replace(h.format)
 }
 
+// Why is What without the word that says how the packet ended, such as "dropped".
+func (h Hop) Why() string {
+	if _, why, found := strings.Cut(h.format, ": "); found {
+		h.format = why
+	}
+	return h.What()
+}
+
 // Fault returns the hop that best explains a failure: the first, passing over
 // lost packets, which TCP sends again, if anything else went wrong.
 func (t *Trace) Fault() (Hop, bool) {
@@ -77,8 +93,11 @@ func (t *Trace) Fault() (Hop, bool) {
 	return t.Hops[i], true
 }
 
+// A trace keeps at most mostHops, of which the last roomForFaults can only be faults.
+const mostHops, roomForFaults = 128, 32
+
 func (t *Trace) add(h Hop) {
-	if t == nil {
+	if t == nil || len(t.Hops) >= mostHops || h.Cause == "" && len(t.Hops) >= mostHops-roomForFaults {
 		return
 	}
 	repeated := func(old Hop) bool { return old.Cause == h.Cause && old.Where == h.Where }

@@ -61,6 +61,7 @@ func (c *UDPConn) Exchange(payload []byte, timeout time.Duration, trace *Trace) 
 	n := c.host.net
 	p := &packet{flow: c.out, trace: trace, lead: true}
 	p.Payload, c.reply = bytes.Clone(payload), nil
+	trace.begin(Leg{From: c.host.name, Src: c.out.src, Dst: c.out.dst})
 	n.moved(p, Hop{Where: c.host.name, format: "UDP"})
 	c.host.send(p, nil)
 	if err := n.loop.Wait(&c.replied, n.Now()+timeout); err != nil {

@@ -14,11 +14,13 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # apidiff needs the released commits
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
       - run: sudo apt-get update -qq && sudo DEBIAN_FRONTEND=noninteractive apt-get install -y -qq tshark
-      - run: make test vet lint e2e-capture
+      - run: make test vet lint apidiff e2e-capture
 
   kind:
     runs-on: ubuntu-24.04

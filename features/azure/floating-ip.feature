@@ -157,3 +157,21 @@ Feature: Floating IP, and where a packet is addressed when it reaches a node
       """
     When I delete service "web"
     Then the diagnosis includes "leaked-resource"
+
+  @needs-virtual-time
+  Scenario: Packets for a port that kube-proxy has dropped go round until their time to live runs out
+    Given I apply:
+      """
+      apiVersion: v1
+      kind: Service
+      metadata: {name: moved}
+      spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}
+      """
+    And the controller stops
+    When I patch service "moved" with:
+      """
+      spec: {ports: [{port: 81, targetPort: 8080}]}
+      """
+    And an internet client sends 1 request to service "moved" on port 80
+    Then every request times out
+    And the diagnosis includes "packet-loop" saying "kube-proxy has no rule for that address and port"

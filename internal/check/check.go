@@ -13,10 +13,11 @@ import (
 
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/cloud/annotation"
-	"github.com/lbsim/lbsim/internal/diagnosis"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
 	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/internal/world/bubble"
 )
 
@@ -39,28 +40,29 @@ type Options struct {
 	From           []manifest.Object
 	Rollout, Drain bool
 	Strict         bool
-	Ignore         []diagnosis.Exemption
+	Ignore         []finding.Exemption
 	// Artifacts keeps each world's packets and its record for the HTML report.
 	Artifacts bool
 }
 
 // Run checks the objects on each cloud. Input that it cannot accept is [manifest.Problems].
 func Run(ctx context.Context, t *testing.T, objects []manifest.Object, o Options) (*Report, error) {
-	in, err := input.Prepare(objects, o.From, input.Options{Namespace: o.Namespace, Snapshot: o.Snapshot, Nodes: o.Nodes, Written: written(o.Known)})
+	in, err := input.Prepare(objects, o.From, input.Options{Namespace: o.Namespace, Snapshot: o.Snapshot, Nodes: o.Nodes, Clouds: o.Known})
 	if err != nil {
 		return nil, err
 	}
-	ownWorkload := func(o manifest.Object) bool { return input.IsWorkload(o) && !in.StandIns[input.ID(o)] }
+	ownWorkload := func(o manifest.Object) bool { return input.IsWorkload(o) && !in.StandIns[world.ID(o)] }
 	if (o.Rollout || o.Drain) && len(in.StandIns) > 0 && !slices.ContainsFunc(slices.Concat(in.Before, in.Objects), ownWorkload) {
 		return nil, errors.New("--rollout and --drain need the workloads behind the Services, since what a change costs depends on how their pods start and stop: add them to the files")
 	}
 
-	report := &Report{Strict: o.Strict, Seed: o.Seed, Clouds: make([]*Outcome, len(o.Clouds))}
+	report := &Report{Strict: o.Strict, Seed: o.Seed, Ignore: o.Ignore, Clouds: make([]*Outcome, len(o.Clouds))}
 	errs := make([]error, len(o.Clouds))
+	library := steps.NewLibrary(o.Known)
 	var wg sync.WaitGroup
 	for i, c := range o.Clouds {
 		wg.Go(func() {
-			if report.Clouds[i], errs[i] = runOn(ctx, t, c, in, o); errs[i] != nil {
+			if report.Clouds[i], errs[i] = runOn(ctx, t, c, in, library, o); errs[i] != nil {
 				errs[i] = fmt.Errorf("on %s: %w", c.Title, errs[i])
 			}
 		})
@@ -69,9 +71,9 @@ func Run(ctx context.Context, t *testing.T, objects []manifest.Object, o Options
 	return report, errors.Join(errs...)
 }
 
-func runOn(ctx context.Context, t *testing.T, c cloud.Definition, in *input.Input, o Options) (*Outcome, error) {
+func runOn(ctx context.Context, t *testing.T, c cloud.Definition, in *input.Input, library *steps.Library, o Options) (*Outcome, error) {
 	b := bubble.Open(t)
-	s := newSession(c, in, o, func() error {
+	s := newSession(c, in, library, o, func() error {
 		b.Beat()
 		return ctx.Err()
 	})
@@ -80,17 +82,6 @@ func runOn(ctx context.Context, t *testing.T, c cloud.Definition, in *input.Inpu
 		return nil, err
 	}
 	return s.outcome, errors.Join(err, b.Do(s.close), b.Close())
-}
-
-func written(clouds []cloud.Definition) (all []annotation.Row) {
-	for _, c := range clouds {
-		for _, a := range c.Annotations {
-			if a.Effect == annotation.Status {
-				all = append(all, a)
-			}
-		}
-	}
-	return all
 }
 
 // Cluster describes the world, as "3 nodes in 3 zones".

@@ -21,17 +21,27 @@ import (
 	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
-func run(t *testing.T, data []byte, clouds ...string) *check.Report {
+func parse(t *testing.T, data []byte) []manifest.Object {
 	t.Helper()
 	objects, err := manifest.Options{Strict: true}.Parse("case.yaml", data)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return objects
+}
+
+// run checks a manifest. Adjust, if not nil, sets the flags.
+func run(t *testing.T, data []byte, adjust func(*check.Options), clouds ...string) *check.Report {
+	t.Helper()
+	var err error
 	options := check.Options{Known: all.Clouds(), Nodes: check.DefaultNodes, Zones: check.DefaultZones, Seed: 1}
 	if options.Clouds, err = all.Select(clouds...); err != nil {
 		t.Fatal(err)
 	}
-	r, err := check.Run(t.Context(), t, objects, options)
+	if adjust != nil {
+		adjust(&options)
+	}
+	r, err := check.Run(t.Context(), t, parse(t, data), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +72,7 @@ func TestCases(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r := run(t, data, strings.Split(directives(data, "cloud")[0], ",")...)
+			r := run(t, data, nil, strings.Split(directives(data, "cloud")[0], ",")...)
 			for _, o := range r.Clouds {
 				expectFindings(t, o, directives(data, "finding"))
 				expectResults(t, o, directives(data, "result"), r.Failed())

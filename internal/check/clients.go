@@ -2,20 +2,18 @@ package check
 
 import (
 	"encoding/binary"
-	"fmt"
 	"net/netip"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
 
-// mostClients is how many of an entrance's source ranges get a client.
+// mostClients is how many of a front door's source ranges get a client.
 const mostClients = 4
 
 // isPrivate includes the shared address space of RFC 6598, which VPCs use too.
@@ -23,20 +21,20 @@ func isPrivate(a netip.Addr) bool {
 	return a.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(a)
 }
 
-func (e *entrance) place() sim.Place {
-	if e.balancer.Internal {
+func placeOf(e world.Provision) sim.Place {
+	if e.Balancer.Internal {
 		return sim.InRegion
 	}
 	return sim.OnInternet
 }
 
 // welcome returns clients that the manifest allows, one from each of some of its source ranges.
-func (s *session) welcome(e *entrance) ([]*traffic.Client, error) {
-	usual, err := s.world.OutsideClient(e.place(), netip.Addr{})
+func (s *session) welcome(e world.Provision) ([]*traffic.Client, error) {
+	usual, err := s.world.OutsideClient(placeOf(e), netip.Addr{})
 	if err != nil {
 		return nil, err
 	}
-	sources := e.intent.Sources
+	sources := e.Intent.Sources
 	if len(sources) == 0 {
 		return s.firstClient(e, false), nil
 	}
@@ -45,11 +43,11 @@ func (s *session) welcome(e *entrance) ([]*traffic.Client, error) {
 	for _, source := range spread(sources) {
 		c := usual
 		if !source.Contains(usual.Host.Address()) {
-			c = s.clientIn(source, e.place())
+			c = s.clientIn(source, placeOf(e))
 		}
 		switch {
-		case c == nil || slices.Contains(near, c) || e.keepsOut(c):
-		case isPrivate(c.Host.Address()) != e.balancer.Internal:
+		case c == nil || slices.Contains(near, c) || e.KeptOut(c):
+		case isPrivate(c.Host.Address()) != e.Balancer.Internal:
 			far = append(far, c)
 		default:
 			if near = append(near, c); len(near) == mostClients {
@@ -63,10 +61,10 @@ func (s *session) welcome(e *entrance) ([]*traffic.Client, error) {
 	return far[:min(len(far), 1)], nil
 }
 
-// welcomeThroughout puts first a client that the new manifest of an entrance allows too, if there is any.
-func (s *session) welcomeThroughout(e *entrance) ([]*traffic.Client, error) {
+// welcomeThroughout puts first a client that the new manifest of a front door allows too, if there is any.
+func (s *session) welcomeThroughout(e world.Provision) ([]*traffic.Client, error) {
 	clients, err := s.welcome(e)
-	i := slices.IndexFunc(s.objects, func(o manifest.Object) bool { return input.ID(o) == e.ID() })
+	i := slices.IndexFunc(s.objects, func(o manifest.Object) bool { return world.ID(o) == e.ID })
 	if err != nil || i < 0 || len(clients) == 0 {
 		return clients, err
 	}
@@ -76,12 +74,12 @@ func (s *session) welcomeThroughout(e *entrance) ([]*traffic.Client, error) {
 	if !ok {
 		return clients, nil
 	}
-	next := *e
-	if next.intent = s.world.Cloud.Intent(object); !next.keepsOut(clients[0]) {
+	next := e
+	if next.Intent = s.world.Intent(object); !next.KeptOut(clients[0]) {
 		return clients, nil
 	}
-	others, err := s.welcome(&next)
-	both := slices.DeleteFunc(slices.Concat(clients, others), func(c *traffic.Client) bool { return e.keepsOut(c) || next.keepsOut(c) })
+	others, err := s.welcome(next)
+	both := slices.DeleteFunc(slices.Concat(clients, others), func(c *traffic.Client) bool { return e.KeptOut(c) || next.KeptOut(c) })
 	return append(both, clients...), err
 }
 
@@ -123,46 +121,36 @@ func (s *session) clientIn(source netip.Prefix, place sim.Place) *traffic.Client
 	return nil
 }
 
-// unwelcome returns clients that the manifest means to keep out.
-func (s *session) unwelcome(e *entrance) (clients []*traffic.Client) {
-	if e.balancer.Internal && e.intent.Private != "" {
+// intruders returns clients that the manifest means to keep out.
+func (s *session) intruders(e world.Provision) (clients []*traffic.Client) {
+	if e.Balancer.Internal && e.Intent.Private != "" {
 		if c, err := s.world.OutsideClient(sim.OnInternet, netip.Addr{}); err == nil {
 			clients = append(clients, c)
 		}
 	}
-	if len(e.intent.Sources) > 0 {
+	if len(e.Intent.Sources) > 0 {
 		return append(clients, s.firstClient(e, true)...)
 	}
-	for _, denied := range e.intent.Denied {
-		if c := s.clientIn(denied, e.place()); c != nil && c.Place == e.place() {
+	for _, denied := range e.Intent.Denied {
+		if c := s.clientIn(denied, placeOf(e)); c != nil && c.Place == placeOf(e) {
 			return append(clients, c)
 		}
 	}
 	return clients
 }
 
-// keepsOut reports whether the manifest's lists of addresses turn a client away.
-func (e *entrance) keepsOut(c *traffic.Client) bool {
-	lists := e.intent
-	lists.Private = ""
-	return diagnosis.Unwelcome(lists, c)
-}
-
 // firstClient returns at most one client, on the load balancer's side, that the manifest keeps out or does not.
-func (s *session) firstClient(e *entrance, keptOut bool) []*traffic.Client {
+func (s *session) firstClient(e world.Provision, keptOut bool) []*traffic.Client {
 	// The first is the place's usual client. The public ones are from RFC 5737.
 	candidates := []string{"", "198.51.100.200", "192.0.2.200", "203.0.113.200"}
-	if e.balancer.Internal {
+	if e.Balancer.Internal {
 		candidates = []string{"", s.world.Cloud.Layout().RemoteClients.Addr().Next().String(), "172.31.200.5", "192.168.100.5"}
 	}
 	for _, text := range candidates {
 		address, _ := netip.ParseAddr(text)
-		if c, err := s.world.OutsideClient(e.place(), address); err == nil && e.keepsOut(c) == keptOut {
+		if c, err := s.world.OutsideClient(placeOf(e), address); err == nil && e.KeptOut(c) == keptOut {
 			return []*traffic.Client{c}
 		}
 	}
 	return nil
 }
-
-// spell is a client as a step writes it.
-func spell(c *traffic.Client) string { return fmt.Sprintf("%s at %q", c.Name, c.Host.Address()) }

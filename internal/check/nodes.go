@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,24 +12,25 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lbsim/lbsim/internal/check/input"
-	"github.com/lbsim/lbsim/internal/kube/echo"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
-// nameNodes gives a snapshot's zones those of the simulated region, in order of appearance.
-func nameNodes(nodes []*corev1.Node, maxZones int) (named []world.NamedNode, zones int) {
+// snapshotSetup gives a snapshot's zones those of the simulated region, in order of appearance.
+func snapshotSetup(nodes []*corev1.Node, maxZones int) world.Setup {
+	setup := world.Setup{Nodes: len(nodes)}
 	var seen []string
 	for _, node := range nodes {
 		zone := node.Labels[corev1.LabelTopologyZone]
 		if !slices.Contains(seen, zone) {
 			seen = append(seen, zone)
 		}
-		named = append(named, world.NamedNode{Name: node.Name, Zone: slices.Index(seen, zone) % maxZones})
+		setup.Named = append(setup.Named, world.NamedNode{Name: node.Name, Zone: slices.Index(seen, zone) % maxZones})
 	}
-	return named, min(len(seen), maxZones)
+	setup.Zones = min(len(seen), maxZones)
+	return setup
 }
 
 func nodeTable(nodes []world.NamedNode) [][]string {
@@ -49,29 +49,30 @@ type nodePatch struct {
 	Spec corev1.NodeSpec `json:"spec,omitzero"`
 }
 
-func (s *session) patchNode(name string, patch nodePatch) error {
-	text, err := yaml.Marshal(patch)
-	if err != nil || string(text) == "{}\n" {
-		return err
+// steps returns none for an empty patch. Nothing settles between nodes.
+func (p nodePatch) steps(node string) []step {
+	text, _ := yaml.Marshal(p) // it is plain data
+	if string(text) == "{}\n" {
+		return nil
 	}
-	s.say(given, "I patch node %q with:", name).doc = string(text)
-	_, err = s.world.Kubectl.Patch(s.world.Context(), "node", name, text)
-	s.world.Quiesce()
-	return err
+	line := given("I patch node %q without waiting with:", node)
+	line.doc = string(text)
+	return []step{line}
 }
 
-// restoreSnapshot gives the nodes and pods the state that they were dumped in.
-func (s *session) restoreSnapshot() error {
-	var errs []error
+// snapshotSteps give the nodes and pods the state that they were dumped in.
+func (s *session) snapshotSteps() (lines []step) {
+	notReady := func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	}
 	for _, node := range s.in.Nodes {
 		patch := nodePatch{Spec: corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable}}
-		for key, value := range node.Labels {
-			if !strings.HasPrefix(key, "topology.") && !strings.HasPrefix(key, "failure-domain.") {
-				if patch.Metadata.Labels == nil {
-					patch.Metadata.Labels = map[string]string{}
-				}
-				patch.Metadata.Labels[key] = value
-			}
+		patch.Metadata.Labels = maps.Clone(node.Labels)
+		maps.DeleteFunc(patch.Metadata.Labels, func(key, _ string) bool {
+			return strings.HasPrefix(key, "topology.") || strings.HasPrefix(key, "failure-domain.")
+		})
+		if len(patch.Metadata.Labels) == 0 {
+			patch.Metadata.Labels = nil
 		}
 		// Pods stay where the snapshot has them.
 		for _, taint := range node.Spec.Taints {
@@ -79,28 +80,22 @@ func (s *session) restoreSnapshot() error {
 				patch.Spec.Taints = append(patch.Spec.Taints, taint)
 			}
 		}
-		errs = append(errs, s.patchNode(node.Name, patch))
+		lines = append(lines, patch.steps(node.Name)...)
 		if node.Spec.ProviderID == "" {
-			s.say(given, "%q has no provider ID", node.Name)
-			errs = append(errs, s.world.Fleet.DropProviderID(node.Name))
+			lines = append(lines, given("%q has no provider ID without waiting", node.Name))
 		}
-		if slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
-		}) {
-			s.say(given, "%q is not Ready", node.Name)
-			errs = append(errs, s.world.MarkNotReady(node.Name))
+		if slices.ContainsFunc(node.Status.Conditions, notReady) {
+			lines = append(lines, given("%q is not Ready without waiting", node.Name))
 		}
-		s.world.Quiesce()
 	}
 	for _, name := range s.in.Unready {
-		s.say(given, "pods %q fail their readiness check", name)
-		errs = append(errs, s.world.Fleet.Behave(name, func(b *echo.Behaviour) { b.Unready = true }))
+		lines = append(lines, given("pods %q fail their readiness check without waiting", name))
 	}
-	return errors.Join(errs...)
+	return lines
 }
 
-// labelNodes puts a label on every node. Where several values are wanted, they take turns.
-func (s *session) labelNodes(wanted map[string][]string) error {
+// labelSteps put a label on every node. Where several values are wanted, they take turns.
+func (s *session) labelSteps(wanted map[string][]string) (lines []step) {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -110,11 +105,9 @@ func (s *session) labelNodes(wanted map[string][]string) error {
 		for key, values := range wanted {
 			patch.Metadata.Labels[key] = values[i%len(values)]
 		}
-		if err := s.patchNode(node.Name, patch); err != nil {
-			return err
-		}
+		lines = append(lines, patch.steps(node.Name)...)
 	}
-	return nil
+	return lines
 }
 
 // fit takes from each workload the demands that no node meets, which is to
@@ -153,7 +146,7 @@ func (s *session) fit(objects []manifest.Object, nodes []corev1.Node) []manifest
 		if kept.Affinity = want.Affinity; !placeable(kept) {
 			waive("the labels that the node affinity requires", "affinity", "nodeAffinity")
 		}
-		s.remarks = append(s.remarks, input.Assumed(o, fmt.Sprintf("For %q, every node has %s.", o.GetName(), prose.List(unmet)),
+		s.notes = append(s.notes, input.Assumed(o, fmt.Sprintf("For %q, every node has %s.", o.GetName(), prose.List(unmet)),
 			"check that your nodes do, or use --snapshot.", input.PodField(o, "spec", "nodeSelector")...))
 	}
 	return objects

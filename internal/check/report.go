@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/report/recording"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
@@ -14,6 +14,7 @@ import (
 type Report struct {
 	Strict bool
 	Seed   uint64
+	Ignore []finding.Exemption
 	Clouds []*Outcome
 }
 
@@ -23,19 +24,24 @@ type Outcome struct {
 	Cloud, Title string
 	Nodes, Zones int
 	// Asked is false if nothing in the manifests asks anybody for a load balancer.
-	Asked   bool
+	Asked bool
+	// Failed is the verdict.
+	Failed   bool
+	Untested []Untested
+	// Open names the front doors that are untested or inconclusive, unless the findings that say why are ignored.
+	Open    []string
 	Results []Result
 	Changes []Change
 	// Findings has the gravest first.
 	Findings []finding.Finding
-	// Way is that of one packet that shows a fault, or nil.
-	Way *sim.Trace
+	// Path is that of one packet that shows a fault, or nil.
+	Path *sim.Trace
 	// Capture holds the packets as pcapng, if artifacts were asked for.
 	Capture []byte
 	// Recording is what the HTML report shows of the world, on the same condition.
 	Recording *recording.Recording
 
-	script script
+	script []step
 }
 
 // A Result is what became of the requests to one port, or to one path of an Ingress on one port.
@@ -44,7 +50,7 @@ type Result struct {
 	Object   string `json:"object"`
 	Port     uint16 `json:"port"`
 	Protocol string `json:"protocol"`
-	*Rule
+	*frontdoor.Rule
 	Provisioned bool `json:"provisioned"`
 	// Exposure is what the load balancer has, or else what the manifest asks for.
 	Exposure  Exposure `json:"exposure"`
@@ -53,16 +59,15 @@ type Result struct {
 	// PodsSee is empty if no request reached a pod.
 	PodsSee world.Role `json:"pods_see,omitempty"`
 	Targets []Target   `json:"targets"`
+	// Via names the proxies that the requests passed, in order.
+	Via []string `json:"via"`
+	// Backends counts the requests that each Service served, and Statuses the responses with each HTTP status.
+	Backends map[string]int `json:"backends"`
+	Statuses map[int]int    `json:"statuses"`
 	// Inconclusive is true if something that is not modelled could change it.
 	Inconclusive bool `json:"inconclusive,omitempty"`
 
 	Details `json:"-"`
-}
-
-// A Rule is the host and path as an Ingress writes them.
-type Rule struct {
-	Host string `json:"host"`
-	Path string `json:"path"`
 }
 
 // Details are the parts of a result that only people read.
@@ -73,8 +78,8 @@ type Details struct {
 	Balancer string
 	// Spoken is the protocol of the requests.
 	Spoken string
-	// Via is where the pods find the client's address, if it is not the peer's.
-	Via string
+	// ClientIn is where the pods find the client's address, if it is not the peer's.
+	ClientIn string
 	// Probe is the health check, AllDown what happens when every target fails it, and Idle the idle timeout.
 	Probe, AllDown, Idle string
 	// KeptOut and LetIn say what became of clients that the manifest means to keep out, if any were tried.
@@ -105,7 +110,7 @@ type Change struct {
 	Change string `json:"change"`
 	Object string `json:"object"`
 	Port   uint16 `json:"port"`
-	*Rule
+	*frontdoor.Rule
 	Sent   int `json:"sent"`
 	Failed int `json:"failed"`
 	// OutageSeconds runs from the first failed request to the last.
@@ -113,10 +118,24 @@ type Change struct {
 	AddressChanged bool    `json:"address_changed"`
 }
 
-// Failed reports whether any finding fails the check.
+// Untested is a front door that got no request which should succeed.
+type Untested struct {
+	Cloud  string `json:"cloud"`
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+	File   string `json:"-"`
+	Line   int    `json:"-"`
+}
+
+// Failed reports whether the check fails on any cloud.
 func (r *Report) Failed() bool {
-	return slices.ContainsFunc(r.Clouds, func(o *Outcome) bool {
-		return slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return diagnosis.Fails(f, r.Strict) })
+	return slices.ContainsFunc(r.Clouds, func(o *Outcome) bool { return o.Failed })
+}
+
+// IdleIgnores returns the exemptions that cover no finding on any cloud.
+func (r *Report) IdleIgnores() []finding.Exemption {
+	return slices.DeleteFunc(slices.Clone(r.Ignore), func(e finding.Exemption) bool {
+		return slices.ContainsFunc(r.Clouds, func(o *Outcome) bool { return slices.ContainsFunc(o.Findings, e.Covers) })
 	})
 }
 

@@ -8,57 +8,88 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
 
-func (s *session) result(e *entrance, r route, trials []*trial) Result {
-	source := s.source(e.ID())
+func (s *session) result(door world.Provision, r frontdoor.Route, runs []*probeRun) Result {
+	source := s.source(door.ID)
 	result := Result{
-		Cloud: s.outcome.Cloud, Object: e.ID().String(), Port: r.port, Protocol: string(r.protocol), Rule: r.rule,
-		Provisioned: e.provisioned, Exposure: Internet, Targets: []Target{},
-		Details: Details{File: source.File, Line: source.Line, Balancer: e.balancer.Kind, Spoken: string(r.request.Kind)},
+		Cloud: s.outcome.Cloud, Object: door.ID.String(), Port: r.Port, Protocol: string(r.Protocol), Rule: r.Rule,
+		Provisioned: door.Provisioned, Exposure: Internet,
+		Targets: []Target{}, Via: []string{}, Backends: map[string]int{}, Statuses: map[int]int{},
+		Details: Details{File: source.File, Line: source.Line, Balancer: door.Balancer.Kind, Spoken: string(kindFor(door, r))},
 	}
-	if e.balancer.Internal || !e.provisioned && e.intent.Private != "" {
+	if door.Balancer.Internal || !door.Provisioned && door.Intent.Private != "" {
 		result.Exposure = Internal
 	}
-	listener, intruders, intruded := e.listener(r.port, r.protocol), 0, 0
+	listener, intruders, intruded := door.Balancer.Listener(r.Port, r.Protocol), 0, 0
 	pool := listener.Pool
-	for _, t := range trials {
+	for _, p := range runs {
 		switch {
-		case t.intruder:
-			intruders, intruded = intruders+1, intruded+t.batch.Arrived
-		case t.route.same(r):
-			result.Sent, result.Succeeded = result.Sent+t.batch.Sent, result.Succeeded+t.batch.Succeeded
-			result.PodsSee, result.Via = cmp.Or(result.PodsSee, s.world.PodsSee(t.batch)), cmp.Or(result.Via, via(t.batch))
-			pool = cmp.Or(t.batch.Groups[0].Sample.Trace.Pool, pool)
+		case p.intruder:
+			intruders, intruded = intruders+1, intruded+p.batch.Arrived
+		case p.route.Same(r):
+			s.count(&result, p)
+			pool = cmp.Or(p.batch.Groups[0].Sample.Trace.Pool, pool)
 		}
 	}
-	result.KeptOut, result.LetIn = intruders > 0 && intruded == 0, intruded > 0 || e.intent.Private != "" && result.Exposure == Internet && result.Succeeded > 0
-	for _, t := range e.balancer.Targets {
+	result.KeptOut = intruders > 0 && intruded == 0
+	result.LetIn = intruded > 0 || door.Intent.Private != "" && result.Exposure == Internet && result.Succeeded > 0
+	for _, t := range door.Balancer.Targets {
 		if t.Pool == pool {
 			result.Targets = append(result.Targets, Target{cmp.Or(s.world.Fleet.NameOf(t.Address), t.Address.String()), t.Health})
 		}
 	}
 	slices.SortStableFunc(result.Targets, func(a, b Target) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
 	result.Targets = slices.Compact(result.Targets)
-	if p := e.pool(pool); p.Name != "" {
-		result.Probe, result.AllDown, result.Idle = e.describeProbe(p), describeAllDown(p), describeIdle(listener)
+	if p := door.Balancer.Pool(pool); p.Name != "" {
+		result.Probe, result.AllDown, result.Idle = describeProbe(p, door.Service()), describeAllDown(p), describeIdle(listener)
 	}
 	return result
 }
 
-func via(b world.Batch) string {
-	switch {
-	case len(b.ProxySources) > 0:
-		return "PROXY header"
-	case b.PodHeaders["X-Forwarded-For"] != nil:
-		return "X-Forwarded-For"
+// count adds one client's requests to a result.
+func (s *session) count(result *Result, p *probeRun) {
+	b := p.batch
+	result.Sent, result.Succeeded = result.Sent+b.Sent, result.Succeeded+b.Succeeded
+	result.PodsSee, result.ClientIn = cmp.Or(result.PodsSee, s.world.PodsSee(b)), cmp.Or(result.ClientIn, clientIn(b))
+	for _, g := range b.Groups {
+		if via := g.Sample.Trace.Via(); len(via) > len(result.Via) {
+			result.Via = via
+		}
 	}
-	return ""
+	for status, n := range b.Statuses {
+		result.Statuses[status] += n
+	}
+	for name, n := range b.Served {
+		if service, found := s.serviceOf(name.String(), p); found {
+			result.Backends[service.String()] += n
+		}
+	}
 }
 
-func (e *entrance) describeProbe(pool sim.Pool) string {
+// serviceOf names the Service that selects a pod: the route's own if that does, or else another of the front door's.
+func (s *session) serviceOf(name string, p *probeRun) (provider.Object, bool) {
+	pod, err := s.world.Fleet.Pod(name)
+	if err != nil {
+		return provider.Object{}, false
+	}
+	for _, routes := range [][]frontdoor.Route{{p.route}, p.door.Routes} {
+		for _, svc := range s.world.BackendServices(frontdoor.FrontDoor{Routes: routes}) {
+			if world.Selects(svc, pod.Object) {
+				return provider.ObjectOf("service", svc), true
+			}
+		}
+	}
+	return provider.Object{}, false
+}
+
+func describeProbe(pool sim.Pool, svc *corev1.Service) string {
 	check := pool.Check
 	if check == nil {
 		return "none"
@@ -67,22 +98,26 @@ func (e *entrance) describeProbe(pool sim.Pool) string {
 	if port == 0 && len(pool.Targets) > 0 {
 		port = pool.Targets[0].Port
 	}
-	name := strconv.Itoa(int(port))
-	if e.Service != nil {
-		if int32(port) == e.Service.Spec.HealthCheckNodePort {
-			name = "healthCheckNodePort"
-		}
-		for _, p := range e.Service.Spec.Ports {
-			if int32(port) == p.NodePort {
-				name = "nodePort"
-			}
-		}
+	name := cmp.Or(world.PortRole(port, svc), strconv.Itoa(int(port)))
+	switch {
+	case check.HTTP && check.TLS:
+		return strings.TrimSpace("HTTPS " + name + " " + check.Path)
+	case check.HTTP:
+		return strings.TrimSpace("HTTP " + name + " " + check.Path)
+	case check.TLS:
+		return "TLS " + name
 	}
-	protocol := map[[2]bool]string{{false, false}: "TCP", {false, true}: "TLS", {true, false}: "HTTP", {true, true}: "HTTPS"}[[2]bool{check.HTTP, check.TLS}]
-	if !check.HTTP {
-		return protocol + " " + name
+	return "TCP " + name
+}
+
+func clientIn(b world.Batch) string {
+	switch {
+	case len(b.ProxySources) > 0:
+		return "PROXY header"
+	case b.PodHeaders["X-Forwarded-For"] != nil:
+		return "X-Forwarded-For"
 	}
-	return strings.TrimSpace(protocol + " " + name + " " + check.Path)
+	return ""
 }
 
 func describeAllDown(pool sim.Pool) string {

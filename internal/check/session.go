@@ -5,50 +5,55 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
-	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report/recording"
+	"github.com/lbsim/lbsim/internal/scenario/steps"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )
 
-// A session is the check on one cloud. It belongs to the goroutine of its
-// bubble, and writes each thing that it does into the outcome's script.
+// A session is the check on one cloud. It reads its world, and changes it only by
+// running steps, which it keeps as the outcome's script. It belongs to the goroutine of its bubble.
 type session struct {
 	Options
 	in       *input.Input
-	config   world.Config
+	library  *steps.Library
+	setup    world.Setup
+	scenario steps.Scenario
 	world    *world.World
 	capture  bytes.Buffer
 	recorder recording.Recorder
 	outcome  *Outcome
 
-	// before and objects are the input's, fitted to this world's nodes.
+	// before and objects are the input's, fitted to this world.
 	before, objects []manifest.Object
-	remarks         []input.Remark
-	// batches are those that the verdict is about.
-	batches []world.Batch
+	// changed holds the background traffic of each change.
+	changed []*probeRun
+	// notes are about what was assumed. They never bear on the verdict.
+	notes []input.Note
 }
 
-func newSession(c cloud.Definition, in *input.Input, o Options, pulse func() error) *session {
-	s := &session{Options: o, in: in, remarks: slices.Clone(in.Remarks)}
-	s.config = world.Config{Cloud: c, Clouds: o.Known, Nodes: o.Nodes, Zones: min(o.Zones, o.Nodes, c.MaxZones), Seed: o.Seed, Pulse: pulse}
+func newSession(c cloud.Definition, in *input.Input, library *steps.Library, o Options, pulse func() error) *session {
+	s := &session{Options: o, in: in, library: library, before: slices.Clone(in.Before), objects: slices.Clone(in.Objects), notes: slices.Clone(in.Notes)}
+	s.setup = world.Setup{Nodes: o.Nodes, Zones: min(o.Zones, o.Nodes, c.MaxZones)}
 	if len(in.Nodes) > 0 {
-		s.config.Nodes = len(in.Nodes)
-		s.config.Named, s.config.Zones = nameNodes(in.Nodes, c.MaxZones)
+		s.setup = snapshotSetup(in.Nodes, c.MaxZones)
 	}
+	s.scenario.Config = world.Config{Cloud: c, Clouds: o.Known, Seed: o.Seed, Pulse: pulse}
 	if o.Artifacts {
-		s.config.Capture = &s.capture
+		s.scenario.Config.Capture = &s.capture
 	}
-	s.outcome = &Outcome{Cloud: c.Name, Title: c.Title, Nodes: s.config.Nodes, Zones: s.config.Zones}
+	s.outcome = &Outcome{Cloud: c.Name, Title: c.Title, Nodes: s.setup.Nodes, Zones: s.setup.Zones}
 	return s
 }
 
 func (s *session) run() error {
-	for _, stage := range []func() error{s.build, s.assume, s.install, s.measure, s.rollOut, s.drain, s.judge} {
+	for _, stage := range []func() error{s.build, s.assume, s.install, s.measure, s.rollOut, s.drain, s.conclude} {
 		if err := stage(); err != nil {
 			return err
 		}
@@ -63,35 +68,48 @@ func (s *session) run() error {
 }
 
 func (s *session) close() error {
-	if s.world == nil {
-		return nil
-	}
-	err := s.world.Close()
+	err := s.scenario.Close()
 	s.outcome.Capture = s.capture.Bytes()
 	return err
 }
 
-// say writes a step into the script and the world's timeline.
-func (s *session) say(keyword, format string, args ...any) *step {
-	line := &step{keyword: keyword, text: fmt.Sprintf(format, args...)}
-	s.outcome.script = append(s.outcome.script, line)
-	if s.world != nil {
-		s.world.Log(world.StepEvent, "", keyword+" "+line.text, false)
+// do runs steps in order. Each that succeeds joins the script, as does a verdict that fails.
+func (s *session) do(lines ...step) error {
+	for _, line := range lines {
+		call, found := s.library.Match(line.text, s.outcome.Cloud)
+		if !found {
+			return fmt.Errorf("there is no step %s", line.text)
+		}
+		call.DocString, call.Table, call.Objects = line.doc, line.table, line.objects
+		if s.world != nil {
+			s.world.Log(world.StepEvent, "", line.keyword+" "+line.text, false)
+		}
+		err := s.scenario.Run(call)
+		if _, failing := errors.AsType[*steps.Failing](err); err == nil || failing {
+			s.outcome.script = append(s.outcome.script, line)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return line
+	return nil
 }
 
-func (s *session) build() (err error) {
-	if s.config.Named == nil {
-		s.say(given, "a cluster on %s with %s", s.outcome.Title, s.outcome.Cluster())
-	} else {
-		s.say(given, "a cluster on %s with these nodes:", s.outcome.Title).table = nodeTable(s.config.Named)
+func (s *session) build() error {
+	cluster := given("a cluster on %s with %s", s.outcome.Title, s.outcome.Cluster())
+	if s.setup.Named != nil {
+		cluster = given("a cluster on %s with these nodes:", s.outcome.Title)
+		cluster.table = nodeTable(s.setup.Named)
 	}
-	if s.world, err = world.New(s.config); err != nil {
+	if err := s.do(cluster); err != nil {
 		return err
 	}
-	s.say(given, "all pods accept whatever they are sent")
-	return s.world.Change(true, func() error { return errors.Join(s.world.Oblige(), s.restoreSnapshot()) })
+	s.world = s.scenario.Started()
+	lines := append(s.snapshotSteps(), given("all pods accept whatever they are sent"))
+	if s.From != nil || s.Rollout || s.Drain {
+		lines = append(lines, given("changes come at the worst moment"))
+	}
+	return s.do(lines...)
 }
 
 // install applies the manifests, under traffic if they replace others.
@@ -102,31 +120,45 @@ func (s *session) install() error {
 	if err := s.applyFirst(s.before); err != nil {
 		return err
 	}
-	return s.applyChange()
+	return s.underTraffic(s.applySteps(s.objects)...)
 }
 
+// applyFirst takes a refusal for bad input, since nothing was there to keep.
 func (s *session) applyFirst(objects []manifest.Object) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	line := s.sayApply(objects)
-	err := s.world.Change(true, func() error { return s.world.Apply(objects...) })
-	if rejection, ok := errors.AsType[*world.Rejection](err); ok {
-		return rejection.Object.Refusal(rejection.Err)
-	}
-	if !errors.Is(err, world.ErrUnsettled) {
+	if err := s.do(s.applySteps(objects)...); err != nil {
 		return err
 	}
-	// Slow is not broken: the requests will show which it is.
-	line.text = "I apply without waiting:"
-	s.say(when, "%.0f minutes pass without waiting", world.SettleLimit.Minutes())
-	first := max(slices.IndexFunc(objects, func(o manifest.Object) bool { return o.GetKind() == "Service" }), 0)
-	s.remark(objects[first], finding.Warning, finding.ChangeStalled, "The requests were sent although "+err.Error(), "nothing, if it is meant to take so long.")
+	var problems manifest.Problems
+	for _, t := range s.world.Trials() {
+		for _, r := range t.Refused {
+			problems = append(problems, r.Object.Refusal(r.Err)...)
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
 	return nil
 }
 
-func (s *session) remark(about manifest.Object, severity finding.Severity, code finding.Code, message, fix string, field ...string) {
-	s.remarks = append(s.remarks, input.Remark{About: about, Finding: finding.Finding{Severity: severity, Code: code, Message: message, Fix: fix, Field: field}})
+// applySteps apply what bears on traffic in some objects. A usable key pair gives way to one that a step makes.
+func (s *session) applySteps(objects []manifest.Object) (lines []step) {
+	apply := when("I try to apply:")
+	for _, o := range objects {
+		hosts, rsaBits, usable := input.KeyPair(o)
+		if !usable {
+			apply.objects = append(apply.objects, input.Redact(o, s.Known))
+			continue
+		}
+		secret := given("a TLS secret %q for %q", o.GetNamespace()+"/"+o.GetName(), strings.Join(hosts, ", "))
+		if rsaBits > 0 {
+			secret.text += " with an RSA key of " + prose.Count(rsaBits, "bit")
+		}
+		lines = append(lines, secret)
+	}
+	if len(apply.objects) > 0 {
+		lines = append(lines, apply)
+	}
+	return lines
 }
 
 // source returns the manifest of an object that has been applied, or is about to be.
@@ -135,5 +167,9 @@ func (s *session) source(id provider.Object) manifest.Object {
 		return o
 	}
 	all := slices.Concat(s.objects, s.before)
-	return all[max(slices.IndexFunc(all, func(o manifest.Object) bool { return input.ID(o) == id }), 0)]
+	return all[max(slices.IndexFunc(all, func(o manifest.Object) bool { return world.ID(o) == id }), 0)]
+}
+
+func (s *session) note(about provider.Object, what, fix string) {
+	s.notes = append(s.notes, input.Assumed(s.source(about), what, fix))
 }

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lbsim/lbsim/internal/check"
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/all"
-	"github.com/lbsim/lbsim/internal/diagnosis"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
@@ -42,13 +43,13 @@ func newCheck(t *testing.T) *cobra.Command {
 	flags.IntVar(&o.Nodes, "nodes", check.DefaultNodes, "how many nodes the cluster has")
 	flags.IntVar(&o.Zones, "zones", check.DefaultZones, "how many zones they are in, where the cloud has zones")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "default", "the `namespace` of objects that name none")
-	flags.BoolVar(&o.Strict, "strict", false, "exit 1 on warnings too")
+	flags.BoolVar(&o.Strict, "strict", false, "exit 1 on warnings too, and on what is untested or inconclusive")
 	flags.StringSliceVar(&f.ignore, "ignore", nil, "accept the findings with this `CODE[:OBJECT]`")
 	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "pass input that asks for no load balancer")
 	flags.StringArrayVar(&f.from, "from", nil, "start from the manifests at this `PATH`, and apply the new ones under traffic")
 	flags.BoolVar(&o.Snapshot, "snapshot", false, "keep the Nodes, placement and readiness of a kubectl get -o yaml dump")
 	flags.BoolVar(&o.Rollout, "rollout", false, "also roll the workloads out under traffic")
-	flags.BoolVar(&o.Drain, "drain", false, "also drain the busiest node under traffic")
+	flags.BoolVar(&o.Drain, "drain", false, "also drain nodes under traffic, until each workload has lost a pod")
 	flags.StringSliceVar(&f.formats, "format", []string{"text"}, "`NAME[:FILE]` of a report: text, json, junit or sarif")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html and each cloud's packet capture to this `folder`")
 	flags.StringVar(&f.feature, "emit-feature", "", "write the check as a scenario to this new `FILE`")
@@ -115,7 +116,7 @@ func (f *checkFlags) settle(cmd *cobra.Command, paths []string) (err error) {
 		}
 	}
 	for _, text := range f.ignore {
-		exemption, err := diagnosis.ParseExemption(text)
+		exemption, err := finding.ParseExemption(text)
 		if err != nil {
 			return fmt.Errorf("--ignore: %w", err)
 		}
@@ -127,7 +128,7 @@ func (f *checkFlags) settle(cmd *cobra.Command, paths []string) (err error) {
 
 // load reads the old manifests and the new, and reports the problems of both together.
 func (f *checkFlags) load(cmd *cobra.Command, paths []string) ([]manifest.Object, error) {
-	reader := manifest.Options{Strict: true, Namespace: f.options.Namespace}
+	reader := manifest.Options{Strict: true, Namespace: f.options.Namespace, Custom: cloud.CustomKinds(f.options.Known)}
 	from, fromErr := reader.Load(cmd.InOrStdin(), f.from...)
 	objects, err := reader.Load(cmd.InOrStdin(), paths...)
 	if fromErr != nil || err != nil {

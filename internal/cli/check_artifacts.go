@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/report/html"
@@ -21,7 +20,7 @@ func writeCheckArtifacts(dir string, checked *check.Report) error {
 			Name: o.Title + ", " + o.Cluster(), Cloud: o.Cloud, Status: report.Passed,
 			Findings: o.Findings, Capture: "check-" + o.Cloud + ".pcapng", Recording: o.Recording,
 		}
-		if slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return diagnosis.Fails(f, checked.Strict) }) {
+		if slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Fails(checked.Strict) }) {
 			e.Status = report.Failed
 		}
 		page.Entries = append(page.Entries, e)

@@ -64,7 +64,7 @@ func newConformance(t *testing.T) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.cloud, "cloud", "", "the `cloud`: aws, azure, gce or linode")
-	flags.StringVar(&f.preset, "preset", "", "the `name` of an upstream controller, for its program and flags: "+strings.Join(conformance.Presets(), ", "))
+	flags.StringVar(&f.preset, "preset", "", "the `name` of an upstream controller, for its program and flags: "+strings.Join(conformance.Presets(all.Clouds()), ", "))
 	flags.StringVarP(&f.tags, "tags", "t", "", "run only scenarios with these `tags`; \"~@quirk\" is the core profile")
 	flags.StringVar(&f.report, "report", "", "write the report to this `file`, as YAML")
 	flags.StringVar(&f.logs, "logs", "", "write the controller's log of each scenario that fails to this `folder`")
@@ -95,7 +95,7 @@ func (f *conformanceFlags) plan(flags *pflag.FlagSet) (cluster.Definition, []sui
 			return fail(errors.New("a controller in another process runs only on --cluster envtest"))
 		}
 		f.clusters.names = []string{envtest.Name}
-		if f.controller, err = conformance.NewController(clouds[0].Name, f.preset, f.command, f.patience); err != nil {
+		if f.controller, err = conformance.NewController(all.Clouds(), clouds[0], f.preset, f.command, f.patience); err != nil {
 			return fail(err)
 		}
 	}

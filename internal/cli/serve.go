@@ -12,11 +12,13 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/cluster"
+	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/scenario/runner"
 	"github.com/lbsim/lbsim/internal/serve"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
 	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/world"
 )
 
 type serveFlags struct {
@@ -122,15 +124,21 @@ func (f *serveFlags) settle(cmd *cobra.Command) (kind cluster.Definition, err er
 	if err != nil {
 		return kind, err
 	}
-	in, err := input.Prepare(objects, nil, input.Options{Nodes: serve.Nodes})
+	in, err := input.Prepare(objects, nil, input.Options{Nodes: serve.Nodes, Clouds: all.Clouds()})
 	if err != nil {
 		return kind, err
 	}
 	if o.Objects = in.Objects; len(o.Objects) == 0 {
 		return kind, fmt.Errorf("-f gives %s, and none that bears on traffic", prose.Count(len(objects), "object"))
 	}
-	for _, remark := range in.Remarks {
-		cmd.PrintErrln(prose.Printable(fmt.Sprintf("%s: %s: %s", remark.Code, input.ID(remark.About), remark.Message)))
+	notes := in.Notes
+	for _, object := range in.Objects {
+		for _, f := range diagnosis.Replaced(object) {
+			notes = append(notes, input.Note{About: object, Finding: f})
+		}
+	}
+	for _, note := range notes {
+		cmd.PrintErrln(prose.Printable(fmt.Sprintf("%s: %s: %s", note.Code, world.ID(note.About), note.Message)))
 	}
 	return kinds[0], nil
 }

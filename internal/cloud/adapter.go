@@ -1,11 +1,15 @@
 package cloud
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // DefaultBalanced returns o if it is a Service that Kubernetes' service controller hands to the provider.
@@ -50,4 +54,23 @@ func (b *AddressBook) ReservedAddress(name string) (netip.Addr, bool) {
 	entry, _ := b.addresses.Load(name)
 	address, found := entry.(netip.Addr)
 	return address, found
+}
+
+// SecretAssumer returns what offers try a TLS Secret in an object's namespace, unless all holds it or it has been offered.
+func SecretAssumer(all []runtime.Object, try func(Assumption) bool) func(o metav1.Object, name string, hosts ...string) {
+	present := map[string]bool{}
+	for _, o := range all {
+		if secret, ok := o.(*corev1.Secret); ok {
+			present[secret.Namespace+"/"+secret.Name] = true
+		}
+	}
+	return func(o metav1.Object, name string, hosts ...string) {
+		key := o.GetNamespace() + "/" + name
+		if !present[key] && len(validation.IsDNS1123Subdomain(name)) == 0 {
+			shown := strings.TrimPrefix(key, metav1.NamespaceDefault+"/")
+			present[key] = try(Assumption{
+				For: o, What: fmt.Sprintf("The TLS Secret %q exists.", shown), Step: fmt.Sprintf("a TLS secret %q for %q", shown, strings.Join(hosts, ", ")),
+			})
+		}
+	}
 }

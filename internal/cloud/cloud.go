@@ -98,7 +98,7 @@ type Controllers interface {
 	// Provider returns what Kubernetes' service controller drives, and the cloud's
 	// other controllers. The caller starts env.Informers, then runs each on its
 	// own goroutine until ctx ends. It may be called again, as after a crash.
-	Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error)
+	Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []Loop, error)
 	// ClusterName is what the service controller passes to the provider.
 	ClusterName() string
 	// SystemObjects are in every cluster of this cloud from the start.

@@ -1,6 +1,13 @@
 package cloud
 
-import "github.com/lbsim/lbsim/internal/cloud/annotation"
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+)
 
 // A Definition is all that lbsim needs to know to offer a cloud.
 type Definition struct {
@@ -9,7 +16,11 @@ type Definition struct {
 	// MaxZones is how many zones its region has; 1 where the cloud has no zones.
 	MaxZones int
 	// Legacy describes "the legacy controller". Empty means that there is none.
-	Legacy      string
+	Legacy string
+	// Controllers are those that a cluster of this cloud runs. The first is its cloud controller manager.
+	Controllers []Controller
+	// Kinds are the custom ones that those controllers bring.
+	Kinds       []kinds.Custom
 	Annotations []annotation.Row
 	// Prefixes are the beginnings of annotation keys that are meant for this cloud, known or not.
 	Prefixes []string
@@ -17,9 +28,58 @@ type Definition struct {
 	Lacks map[Need]string
 	// Throttled and Broken are the error codes with which its API says "too many calls" and "our fault".
 	Throttled, Broken string
+	// Privacy reads only this cloud's annotations. Stated is false if they say neither public nor internal,
+	// and private quotes the one that says internal.
+	Privacy func(metav1.Object) (private string, stated bool)
 	// Steps are the steps that only this cloud has.
 	Steps []Step
 	New   func(Config) (Cloud, error)
+}
+
+// Manager returns the controller that runs Kubernetes' service controller over the cloud's provider.
+func (d Definition) Manager() Controller { return d.Controllers[0] }
+
+// CustomKinds returns the kinds of the clouds, and the portable ones.
+func CustomKinds(clouds []Definition) []kinds.Custom {
+	all := kinds.Portable()
+	for _, c := range clouds {
+		all = append(all, c.Kinds...)
+	}
+	return all
+}
+
+// A Controller is one upstream program. lbsim runs its own model of it, unless a world has the real one in its place.
+type Controller struct {
+	// Name is the upstream project's.
+	Name string
+	// Title, if not empty, is what sentences call it.
+	Title string
+	// Program and Args start the real one, where lbsim conformance has a preset for it.
+	// In Args, {kubeconfig}, {cloud-config} and {endpoint} are replaced.
+	Program string
+	Args    []string
+}
+
+// ManagerArgs make a cloud controller manager run the service controller and nothing else.
+func ManagerArgs() []string {
+	return []string{
+		"--kubeconfig={kubeconfig}", "--cloud-config={cloud-config}", "--controllers=service-lb-controller",
+		"--leader-elect=false", "--configure-cloud-routes=false", "--secure-port=0", "--v=2",
+	}
+}
+
+// A Loop is part of lbsim's model of a Controller. It runs until its context ends.
+type Loop struct {
+	Controller string
+	Run        func(context.Context)
+}
+
+// Loops names a provider's own loops as one controller's.
+func Loops(controller string, own []func(context.Context)) (loops []Loop) {
+	for _, run := range own {
+		loops = append(loops, Loop{controller, run})
+	}
+	return loops
 }
 
 // A Need is something that a portable scenario requires, by the tag "@needs-NEED".

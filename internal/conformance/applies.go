@@ -1,14 +1,17 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/scenario/runner"
 	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/internal/world"
@@ -16,26 +19,37 @@ import (
 )
 
 // needs says which of a cloud's controllers a scenario sets to work.
-type needs struct{ legacy, manager, others atomic.Bool }
+type needs struct {
+	legacy, manager atomic.Bool
+	// others holds the names of the rest.
+	others sync.Map
+}
 
-// whyNot is empty if the scenario applies to a cloud controller manager, or else to ingress-gce.
-func (n *needs) whyNot(ingress bool) string {
+// whyNot is empty if the scenario is one for that controller alone.
+func (n *needs) whyNot(c Controller) string {
+	_, own := n.others.Load(c.replaces.Name)
+	title, foreign := cmp.Or(c.replaces.Title, c.replaces.Name), false
+	for name := range n.others.Range {
+		foreign = foreign || name != c.replaces.Name
+	}
 	switch {
 	case n.legacy.Load():
 		return "it needs the legacy controller"
-	case ingress && n.manager.Load():
+	case !c.manager && n.manager.Load():
 		return "it needs the cloud controller manager"
-	case ingress && !n.others.Load():
-		return "it gives the Ingress and NEG controllers nothing to do"
-	case !ingress && n.others.Load():
+	case !c.manager && !own:
+		return "it gives " + title + " nothing to do"
+	case foreign && c.manager:
 		return "it needs a controller other than the cloud controller manager"
+	case foreign:
+		return "it needs a controller other than " + title
 	}
 	return ""
 }
 
 // markInapplicable skips the scenarios that are not for the controller under test. It finds them
 // by running all on virtual time with lbsim's provider, and seeing which controllers take an object.
-func markInapplicable(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, ingress bool) ([]suite.Job, error) {
+func markInapplicable(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, c Controller) ([]suite.Job, error) {
 	seen := map[string]*needs{}
 	for _, job := range jobs {
 		seen[Place(job.Scenario)] = &needs{}
@@ -46,18 +60,21 @@ func markInapplicable(ctx context.Context, t *testing.T, jobs []suite.Job, o run
 	jobs = slices.Clone(jobs)
 	for i, job := range jobs {
 		if job.Skip == "" {
-			jobs[i].Skip = seen[Place(job.Scenario)].whyNot(ingress)
+			jobs[i].Skip = seen[Place(job.Scenario)].whyNot(c)
 		}
 	}
 	return jobs, err
 }
 
-func (n *needs) provider(ctx context.Context, w *world.World, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (n *needs) provider(ctx context.Context, w *world.World, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	n.legacy.Store(w.Config.Legacy)
-	reconciling := env.OnReconcile
-	env.OnReconcile = func(o provider.Object) func(error) {
-		n.others.CompareAndSwap(false, o.Namespace != "")
-		return reconciling(o)
+	working := env.OnWork
+	env.OnWork = func(work provider.Work) func(error) {
+		// A controller's chores belong to no namespace.
+		if work.Object.Namespace != "" {
+			n.others.Store(work.Controller, true)
+		}
+		return working(work)
 	}
 	c, others, err := w.Cloud.Provider(ctx, env)
 	return notedCloud{c, n}, others, err

@@ -84,7 +84,7 @@ func (b brokenBalancer) EnsureLoadBalancerDeleted(ctx context.Context, cluster s
 	return nil
 }
 
-func (d defect) provider(ctx context.Context, w *world.World, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (d defect) provider(ctx context.Context, w *world.World, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	sound, others, err := w.Cloud.Provider(ctx, env)
 	if err != nil {
 		return nil, nil, err

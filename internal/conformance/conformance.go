@@ -92,7 +92,7 @@ func Run(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, 
 	external := &launcher{giveUp: giveUp}
 	var err error
 	if c != nil {
-		if jobs, err = markInapplicable(ctx, t, jobs, o, c.ingress); err != nil {
+		if jobs, err = markInapplicable(ctx, t, jobs, o, *c); err != nil {
 			return outcome, err
 		}
 		external.Controller, o.Configure = *c, external.configure

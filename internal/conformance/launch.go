@@ -51,7 +51,7 @@ func (l *launcher) configure(job suite.Job, config *world.Config) {
 	place := Place(job.Scenario)
 	// The log of an earlier attempt stands until this one has a controller.
 	forget := sync.OnceFunc(func() { l.editLog(place, func(string) string { return "" }) })
-	config.External = func(ctx context.Context, w *world.World, env provider.Env) (world.Running, error) {
+	start := func(ctx context.Context, w *world.World, env provider.Env) (world.Running, error) {
 		forget()
 		r := &running{launcher: l, place: place, calls: newCalls()}
 		if err := r.start(ctx, w, env); err != nil {
@@ -60,6 +60,7 @@ func (l *launcher) configure(job suite.Job, config *world.Config) {
 		}
 		return r, nil
 	}
+	config.External = map[string]world.External{l.replaces.Name: start}
 }
 
 func (l *launcher) editLog(place string, edit func(string) string) {
@@ -102,7 +103,12 @@ func (r *running) start(ctx context.Context, w *world.World, env provider.Env) (
 		return err
 	}
 	var readLog func(string)
-	if r.ingress {
+	// Whose work its events and its log report.
+	working := env.OnWork
+	env.OnReconcile = func(o provider.Object) func(error) {
+		return working(provider.Work{Controller: r.replaces.Name, Object: o})
+	}
+	if !r.manager {
 		syncs := newSyncs(env, &r.worked)
 		r.progress, readLog = syncs, syncs.read
 	} else if r.progress, err = watchServices(ctx, w.Cloud, env, &r.worked); err != nil {

@@ -80,7 +80,7 @@ func TestARunIsGivenUpOnAControllerThatNeverWorks(t *testing.T) {
 	t.Parallel()
 	jobs, options := own(t, holds, holds, holds, holds)
 	// This test's own program ends at once, and says why.
-	controller, err := conformance.NewController("aws", "", []string{os.Args[0], "-no-such-flag"}, time.Minute)
+	controller, err := conformance.NewController(all.Clouds(), all.Clouds()[0], "", []string{os.Args[0], "-no-such-flag"}, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -61,7 +61,7 @@ func (s *services) saw(o any) {
 	about := event.InvolvedObject
 	begin := func() {
 		if s.attempts[about.UID] == nil && !s.stopped {
-			s.attempts[about.UID] = s.env.Reconciling(provider.Object{Kind: "service-controller", Namespace: about.Namespace, Name: about.Name})
+			s.attempts[about.UID] = s.env.Reconciling(provider.Object{Kind: "service", Namespace: about.Namespace, Name: about.Name})
 		}
 	}
 	s.warned[about.UID] = s.warned[about.UID] || event.Type == corev1.EventTypeWarning

@@ -10,6 +10,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/support/suggest"
 )
@@ -17,8 +18,8 @@ import (
 func (s *subject) readAnnotations() {
 	here := s.world.Config.Cloud
 	foreign := map[string][]string{}
-	for _, key := range slices.Sorted(maps.Keys(s.Meta().GetAnnotations())) {
-		if a, known := lookUp(here, key, s.id.Kind); known {
+	for _, key := range slices.Sorted(maps.Keys(s.Object.GetAnnotations())) {
+		if a, known := lookUp(here, key, s.ID.Kind); known {
 			s.readAnnotation(key, a)
 		} else if other, ok := s.ownerOf(key); ok {
 			foreign[other.Title] = append(foreign[other.Title], key)
@@ -55,8 +56,8 @@ func hasPrefixOf(c cloud.Definition, key string) bool {
 // is in GCE's table, and belongs to Kubernetes.
 func (s *subject) ownerOf(key string) (cloud.Definition, bool) {
 	for _, other := range s.world.Config.Clouds {
-		_, known := lookUp(other, key, s.id.Kind)
-		if other.Name != s.world.Config.Cloud.Name && hasPrefixOf(other, key) && key != "kubernetes.io/ingress.class" && (known || !hasPrefixOf(s.world.Config.Cloud, key)) {
+		_, known := lookUp(other, key, s.ID.Kind)
+		if other.Name != s.world.Config.Cloud.Name && hasPrefixOf(other, key) && key != frontdoor.ClassAnnotation && (known || !hasPrefixOf(s.world.Config.Cloud, key)) {
 			return other, true
 		}
 	}
@@ -65,20 +66,22 @@ func (s *subject) ownerOf(key string) (cloud.Definition, bool) {
 
 func (s *subject) readAnnotation(key string, a annotation.Row) {
 	field := finding.AnnotationField(key)
-	thirdPartys := s.WantsBalancer() && !s.intent.Claimed
+	thirdPartys := s.Exposed && !s.Intent.Claimed
 	var unread annotation.Unread
-	if kind := cmp.Or(a.Kind, "service"); kind != s.id.Kind {
+	if kind := cmp.Or(a.Kind, "service"); kind != s.ID.Kind {
 		unread = annotation.Unread{Why: fmt.Sprintf("It is read only on %s.", kindWithArticle(kind)), Fix: fmt.Sprintf("move it to the %s.", kindTitle(kind))}
 	} else if a.Unread != nil {
-		unread = a.Unread(s.Meta(), s.world.Config.Legacy)
+		unread = a.Unread(s.Object, s.world.Config.Legacy)
 	}
 	switch {
 	case a.Effect == annotation.Status || thirdPartys:
 	case unread.Why != "":
 		s.say(finding.Warning, finding.AnnotationIgnored, key+" has no effect. "+prose.Sentence(unread.Why), cmp.Or(unread.Fix, "remove it."), field...)
 	case a.Effect == annotation.NotModelled:
-		s.say(finding.Warning, finding.NotModelled, fmt.Sprintf("%s would act on %s, and lbsim does not.", s.world.Config.Cloud.Title, key),
-			"try what it changes on the real cloud; these results leave it out.", field...)
+		f := finding.Warn(finding.NotModelled, field, fmt.Sprintf("%s would act on %s, and lbsim does not.", s.world.Config.Cloud.Title, key),
+			"try what it changes on the real cloud; these results leave it out.")
+		f.Explains = a.Explains
+		s.report(s.ID, f)
 	}
 }
 

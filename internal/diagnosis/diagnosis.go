@@ -1,18 +1,17 @@
-// Package diagnosis reads a world's records (reconciles, probes and packets)
-// and says what is wrong and how to mend it. Only the findings about
-// annotations and unmodelled settings come from reading a manifest.
+// Package diagnosis explains what became of a world's reconciles, probes and requests,
+// from their traces, the cluster's state and the manifests, and says how to mend it.
 package diagnosis
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/internal/world/traffic"
@@ -24,8 +23,9 @@ import (
 type Diagnosis struct {
 	// Findings has the gravest first, and causes ahead of their consequences.
 	Findings []finding.Finding
-	// Way is that of the commonest failed request, or else of the failed probe that says most, or nil.
-	Way *sim.Trace
+	// Path is the trace of one failed request of the commonest kind. With none it is
+	// that of the probe behind the gravest finding, or nil.
+	Path *sim.Trace
 }
 
 type diagnoser struct {
@@ -33,133 +33,175 @@ type diagnoser struct {
 	world    *world.World
 	applied  []runtime.Object
 	nodes    []corev1.Node
-	exposed  []world.Exposed
-	failures map[provider.Object]error
-	// probeRank is the rank of the finding that Way shows, while that is a probe's.
+	doors    []frontdoor.FrontDoor
+	failures map[provider.Object]world.Failure
+	subjects []*subject
+	// findingsOn holds the indexes in Findings for each object.
+	findingsOn map[string][]int
+	// probeRank is the rank of the finding that Path shows, while that is a probe's.
 	probeRank int
-	// verdict is true if the traffic is meant to try every door, the locked ones too.
-	verdict   bool
-	intruders map[*traffic.Batch]bool
+	// verdict is nil unless the traffic tries the manifests as a whole.
+	verdict *Verdict
+	// expectedToFail holds the batches whose failures are no fault, such as an intruder's.
+	expectedToFail map[*traffic.Batch]bool
 }
 
-// A subject is one object under diagnosis. For a node that was called directly, Exposed is zero.
+// A subject is one object under diagnosis. For one that is gone, or a node that was called directly, it has only an ID.
 type subject struct {
 	*diagnoser
-	world.Exposed
-	id       provider.Object
-	intent   cloud.Intent
-	balancer world.Balancer
-	// provisioned is true if the address in the status leads to a load balancer.
-	provisioned bool
-	batches     []world.Batch
-	clues       []*clue
+	world.Provision
+	batches []world.Batch
+	drafts  []*draft
 }
 
 // Of diagnoses a world, with the given batches as its traffic.
-func Of(w *world.World, batches []world.Batch) (Diagnosis, error) { return diagnose(w, batches, false) }
+func Of(w *world.World, batches []world.Batch) (Diagnosis, error) {
+	d := &diagnoser{world: w}
+	err := d.diagnose(batches)
+	return d.Diagnosis, err
+}
 
-func diagnose(w *world.World, batches []world.Batch, verdict bool) (Diagnosis, error) {
-	d := &diagnoser{world: w, applied: w.Applied(), failures: w.Failures(), verdict: verdict}
+func (d *diagnoser) diagnose(batches []world.Batch) (err error) {
+	w := d.world
+	d.applied, d.failures, d.findingsOn, d.expectedToFail = w.Applied(), w.Failures(), map[string][]int{}, map[*traffic.Batch]bool{}
 	if w.Deleted {
 		d.reportOrphans()
-		return d.Diagnosis, nil
+		return nil
 	}
-	var err error
 	if d.nodes, err = w.Nodes(); err != nil {
-		return Diagnosis{}, err
+		return err
 	}
-	if d.exposed, err = w.AllExposed(); err != nil {
-		return Diagnosis{}, err
+	if d.doors, err = w.FrontDoors(); err != nil {
+		return err
 	}
-	traffic := map[provider.Object][]world.Batch{}
-	for _, b := range batches {
-		traffic[b.For] = append(traffic[b.For], b)
-	}
-	for _, e := range d.exposed {
-		s := &subject{diagnoser: d, Exposed: e, id: e.ID(), intent: w.Cloud.Intent(e.Meta()), batches: traffic[e.ID()]}
-		s.balancer, s.provisioned = w.Balancer(e.Address())
-		s.setApart()
-		s.diagnose()
-		delete(traffic, s.id)
-		delete(d.failures, s.id)
-	}
-	for _, b := range batches {
-		if rest, ok := traffic[b.For]; ok {
-			s := &subject{diagnoser: d, id: b.For, batches: rest}
-			s.readTraffic()
-			s.reportClues()
-			delete(traffic, b.For)
+	if d.verdict != nil {
+		for _, t := range w.Trials() {
+			d.readTrial(t)
 		}
 	}
+	d.readSubjects(batches)
 	for _, b := range batches {
-		if failures := b.Failures(); len(failures) > 0 && !d.intruders[b.Batch] && len(failures[0].Sample.Trace.Hops) > 0 {
-			d.Way = failures[0].Sample.Trace
+		if failures := b.Failures(); len(failures) > 0 && !d.expectedToFail[b.Batch] && len(failures[0].Sample.Trace.Hops) > 0 {
+			d.Path = failures[0].Sample.Trace
 		}
 	}
 	d.reportOtherFailures()
-	d.reportUnmodelledKinds()
 	d.reportLeaks()
-	if !verdict { // check lists its own
-		d.reportAssumptions()
-	}
+	d.reportAssumptions()
+
 	slices.SortStableFunc(d.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(rank(a.Severity, a.Code)-rank(b.Severity, b.Code), cmp.Compare(a.Object, b.Object))
 	})
-	return d.Diagnosis, nil
+	clear(d.findingsOn)
+	for i, f := range d.Findings {
+		d.findingsOn[f.Object] = append(d.findingsOn[f.Object], i)
+	}
+	return nil
+}
+
+// readSubjects diagnoses each front door, and then the traffic that went to anything else.
+func (d *diagnoser) readSubjects(batches []world.Batch) {
+	sentTo := map[provider.Object][]world.Batch{}
+	for _, b := range batches {
+		sentTo[b.For] = append(sentTo[b.For], b)
+	}
+	for _, door := range d.doors {
+		s := &subject{diagnoser: d, Provision: d.world.Provision(door), batches: sentTo[door.ID]}
+		d.subjects = append(d.subjects, s)
+		s.diagnose()
+		delete(sentTo, s.ID)
+		delete(d.failures, s.ID)
+	}
+	for _, b := range batches {
+		if rest, ok := sentTo[b.For]; ok {
+			s := &subject{diagnoser: d, batches: rest}
+			s.ID = b.For
+			s.readTraffic()
+			s.reportDrafts()
+			delete(sentTo, b.For)
+		}
+	}
 }
 
 func (s *subject) diagnose() {
+	if s.Unmodelled != "" {
+		s.say(finding.Warning, finding.NotModelled, "lbsim does not model "+s.Unmodelled+", so it provisions and routes nothing for this "+s.Kind,
+			"try it on the real cloud; these results leave it out.")
+		return
+	}
+	if s.verdict != nil {
+		s.setApart()
+	}
 	s.readAnnotations()
 	s.readOwnership()
-	if s.provisioned {
+	if s.Provisioned {
 		s.readMembership()
 		s.readHealth()
 	}
-	if s.WantsBalancer() && s.intent.Claimed {
+	if s.Exposed && s.Intent.Claimed {
 		s.readEndpoints()
 		s.readBackends()
 	}
 	s.readTraffic()
-	if s.verdict {
+	if s.verdict != nil {
 		s.readLimits()
 	}
-	s.reportClues()
+	s.reportDrafts()
+	if s.verdict != nil {
+		s.requireAddress()
+	}
+	s.excuseGuesses()
 }
 
+// rank puts the consequences of a failing health check after its cause.
 func rank(severity finding.Severity, code finding.Code) int {
-	r := 2 * slices.Index([]finding.Severity{finding.Error, finding.Warning, finding.Note}, severity)
 	if code == finding.NoHealthyTargets || code == finding.FailingOpen {
-		r++
+		return 2*severity.Rank() + 1
 	}
-	return r
+	return 2 * severity.Rank()
 }
 
-// report adds a finding about an object, and gives it its place in a file.
+// Place makes a finding one about a manifest's object, at its place in its file.
+func Place(f finding.Finding, cloud string, source manifest.Object) finding.Finding {
+	f = about(f, cloud, world.ID(source))
+	if len(f.Field) > 0 {
+		f.Line = source.LineOf(f.Field...)
+	}
+	f.File, f.Line, f.Ignored = source.File, cmp.Or(f.Line, source.Line), f.Code.ListedIn(source.GetAnnotations()[finding.IgnoreAnnotation])
+	return f
+}
+
+func about(f finding.Finding, cloud string, o provider.Object) finding.Finding {
+	f.Cloud, f.Object, f.Message = cloud, cmp.Or(f.Object, o.String()), prose.Sentence(f.Message)
+	f.Edits = slices.Clone(f.Edits)
+	for i := range f.Edits {
+		f.Edits[i].Object = cmp.Or(f.Edits[i].Object, f.Object)
+	}
+	return f
+}
+
+// report adds a finding about an object, with its place if a manifest made it.
 func (d *diagnoser) report(o provider.Object, f finding.Finding) {
-	f.Cloud, f.Object, f.Message = d.world.Config.Cloud.Name, o.String(), prose.Sentence(f.Message)
+	f.Object = o.String()
 	if source, ok := d.world.Source(o); ok {
-		f.File, f.Line = source.File, source.Line
-		if len(f.Field) > 0 {
-			f.Line = source.LineOf(f.Field...)
-		}
-		f.Ignored = Ignores(source.GetAnnotations()[IgnoreAnnotation], f.Code)
+		d.reportAt(source, f)
+	} else {
+		d.add(about(f, d.world.Config.Cloud.Name, o))
 	}
-	same := func(other finding.Finding) bool {
-		return other.Object == f.Object && other.Code == f.Code && other.Message == f.Message
-	}
-	if !slices.ContainsFunc(d.Findings, same) {
+}
+
+func (d *diagnoser) reportAt(source manifest.Object, f finding.Finding) {
+	d.add(Place(f, d.world.Config.Cloud.Name, source))
+}
+
+func (d *diagnoser) add(f finding.Finding) {
+	same := func(i int) bool { return d.Findings[i].Code == f.Code && d.Findings[i].Message == f.Message }
+	if !slices.ContainsFunc(d.findingsOn[f.Object], same) {
+		d.findingsOn[f.Object] = append(d.findingsOn[f.Object], len(d.Findings))
 		d.Findings = append(d.Findings, f)
 	}
 }
 
-// IgnoreAnnotation lists, with commas, the codes of the findings that an object's author accepts.
-const IgnoreAnnotation = "lbsim.io/ignore"
-
-// Ignores reports whether a value of [IgnoreAnnotation] lists a code.
-func Ignores(list string, code finding.Code) bool {
-	return slices.ContainsFunc(strings.Split(list, ","), func(item string) bool { return strings.TrimSpace(item) == string(code) })
-}
-
 func (s *subject) say(severity finding.Severity, code finding.Code, message, fix string, field ...string) {
-	s.report(s.id, finding.Finding{Severity: severity, Code: code, Message: message, Fix: fix, Field: field})
+	s.report(s.ID, finding.Finding{Severity: severity, Code: code, Message: message, Fix: fix, Field: field})
 }

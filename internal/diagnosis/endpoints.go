@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,33 +18,34 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/support/suggest"
+	"github.com/lbsim/lbsim/provider"
 )
 
 // readEndpoints reports a Service behind the object that has no ready endpoint.
 // Some health checks pass regardless, so probes alone would not show it.
 func (s *subject) readEndpoints() {
-	for _, name := range s.Backends() {
-		if key := s.id.Namespace + "/" + name; s.service(key) != nil && len(s.readyEndpoints(key)) == 0 {
-			c := s.explainNoEndpoints(key)
+	for _, svc := range s.world.BackendServices(s.FrontDoor) {
+		if len(s.readyEndpoints(svc)) == 0 {
+			c := s.explainNoEndpoints(svc.Namespace + "/" + svc.Name)
 			c.severity = finding.Error
 			s.note(c)
 		}
 	}
 }
 
+// service finds one by "namespace/name", as kube-proxy's hops name it, or returns nil.
 func (d *diagnoser) service(key string) *corev1.Service {
-	for _, e := range d.exposed {
-		if e.Service != nil && e.Service.Namespace+"/"+e.Service.Name == key {
-			return e.Service
-		}
-	}
-	return nil
+	namespace, name, _ := strings.Cut(key, "/")
+	return d.world.FrontDoor(provider.Object{Kind: "service", Namespace: namespace, Name: name}).Service()
 }
 
-// readyEndpoints returns those of a Service, given as "namespace/name", that have a port.
-func (d *diagnoser) readyEndpoints(key string) []discoveryv1.Endpoint {
-	namespace, name, _ := strings.Cut(key, "/")
-	list, err := d.world.Client.DiscoveryV1().EndpointSlices(namespace).List(d.world.Context(), metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name})
+// readyEndpoints returns those of a Service, which may be nil, that have a port.
+func (d *diagnoser) readyEndpoints(svc *corev1.Service) []discoveryv1.Endpoint {
+	if svc == nil {
+		return nil
+	}
+	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + svc.Name}
+	list, err := d.world.Client.DiscoveryV1().EndpointSlices(svc.Namespace).List(d.world.Context(), options)
 	if err != nil {
 		return nil
 	}
@@ -60,7 +62,7 @@ func (d *diagnoser) readyEndpoints(key string) []discoveryv1.Endpoint {
 
 func (d *diagnoser) readyPodsOn(service, node string) []string {
 	var pods []string
-	for _, e := range d.readyEndpoints(service) {
+	for _, e := range d.readyEndpoints(d.service(service)) {
 		if ptr.Deref(e.NodeName, "") == node && e.TargetRef != nil {
 			pods = append(pods, e.TargetRef.Name)
 		}
@@ -68,8 +70,8 @@ func (d *diagnoser) readyPodsOn(service, node string) []string {
 	return pods
 }
 
-func (s *subject) explainNoEndpoints(key string) *clue {
-	c := &clue{code: finding.NoEndpoints, cause: fmt.Sprintf("Service %s has no ready endpoints.", key), fix: "give it ready pods."}
+func (s *subject) explainNoEndpoints(key string) *draft {
+	c := &draft{code: finding.NoEndpoints, cause: fmt.Sprintf("Service %s has no ready endpoints.", key), fix: "give it ready pods."}
 	svc := s.service(key)
 	if svc == nil {
 		return c
@@ -101,8 +103,8 @@ func (s *subject) explainNoEndpoints(key string) *clue {
 			break
 		}
 		c.cause += fmt.Sprintf(" Its selector %s matches no pod in that namespace.", selector)
-		c.fix = selectorFix(selector.String(), labelsInUse)
-		if s.Service != nil {
+		c.with(selectorFix(svc, labelsInUse))
+		if s.Service() != nil {
 			c.field = []string{"spec", "selector"}
 		}
 	case ready < 0 && selected[0].Why != "":
@@ -145,14 +147,23 @@ func (d *diagnoser) emptyWorkload(namespace string, selector labels.Selector) st
 	return ""
 }
 
-func selectorFix(selector string, labelsInUse []string) string {
+func selectorFix(svc *corev1.Service, labelsInUse []string) finding.Fix {
 	slices.Sort(labelsInUse)
-	for term := range strings.SplitSeq(selector, ",") {
-		if nearest, ok := suggest.Nearest(term, labelsInUse); ok && nearest != term {
-			return fmt.Sprintf("the selector has %s where the pods have %s; make them agree.", term, nearest)
+	for _, key := range slices.Sorted(maps.Keys(svc.Spec.Selector)) {
+		term := key + "=" + svc.Spec.Selector[key]
+		nearest, ok := suggest.Nearest(term, labelsInUse)
+		if !ok || nearest == term {
+			continue
 		}
+		selector := maps.Clone(svc.Spec.Selector)
+		delete(selector, key)
+		key, value, _ := strings.Cut(nearest, "=")
+		selector[key] = value
+		edit := finding.Set(finding.Path{"spec", "selector"}, selector)
+		edit.Object = provider.ObjectOf("service", svc).String()
+		return finding.Fix{Text: fmt.Sprintf("the selector has %s where the pods have %s; make them agree.", term, nearest), Edits: []finding.Edit{edit}}
 	}
-	return "make the selector agree with the pods' labels, and check that the workload has replicas and is in the same namespace."
+	return finding.Fix{Text: "make the selector agree with the pods' labels, and check that the workload has replicas and is in the same namespace."}
 }
 
 func undeclaredPorts(svc *corev1.Service, pod *corev1.Pod) []string {

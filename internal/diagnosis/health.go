@@ -1,11 +1,11 @@
 package diagnosis
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/support/prose"
@@ -15,10 +15,10 @@ import (
 
 // readHealth reads each target's latest probe.
 func (s *subject) readHealth() {
-	if len(s.balancer.Pools) == 0 && len(s.balancer.Targets) == 0 && len(s.balancer.Listeners) > 0 {
-		s.reportNoTargets(s.balancer.Name)
+	if len(s.Balancer.Pools) == 0 && len(s.Balancer.Targets) == 0 && len(s.Balancer.Listeners) > 0 {
+		s.reportNoTargets(s.Balancer.Name)
 	}
-	for _, pool := range s.balancer.Pools {
+	for _, pool := range s.Balancer.Pools {
 		targets := slices.DeleteFunc(s.world.Network.Health(pool.Name), func(t sim.TargetHealth) bool { return t.Health == sim.Draining })
 		if len(targets) == 0 {
 			s.reportNoTargets(pool.Name)
@@ -44,7 +44,7 @@ func (s *subject) trafficWorks() bool {
 const mendProbesFix = "mend what fails the health check; the other findings say what that is."
 
 func (s *subject) reportNoTargets(pool string) {
-	s.note(&clue{code: finding.NoHealthyTargets, severity: finding.Error, cause: pool + " has no targets at all.",
+	s.note(&draft{code: finding.NoHealthyTargets, severity: finding.Error, cause: pool + " has no targets at all.",
 		fix: "give it nodes or ready pods; the other findings say why it has none."})
 }
 
@@ -54,15 +54,15 @@ func (s *subject) reportAllDown(pool sim.Pool, count int, severity finding.Sever
 		cause = "The only target in " + pool.Name + " is unhealthy"
 	}
 	if !pool.FailOpen {
-		s.note(&clue{code: finding.NoHealthyTargets, severity: finding.Error, cause: cause + ", so the load balancer passes nothing on.", fix: mendProbesFix})
+		s.note(&draft{code: finding.NoHealthyTargets, severity: finding.Error, cause: cause + ", so the load balancer passes nothing on.", fix: mendProbesFix})
 		return
 	}
-	open := &clue{code: finding.FailingOpen, severity: severity, fix: mendProbesFix,
+	open := &draft{code: finding.FailingOpen, severity: severity, fix: mendProbesFix,
 		cause: "With no healthy target the load balancer fails open: it sends traffic to all of them, dead ones too."}
 	if severity == finding.Warning {
 		open.effects, severity = []string{"That is the only reason why requests succeed."}, finding.Note
 	}
-	s.note(&clue{code: finding.NoHealthyTargets, severity: severity, cause: cause + ".", fix: mendProbesFix})
+	s.note(&draft{code: finding.NoHealthyTargets, severity: severity, cause: cause + ".", fix: mendProbesFix})
 	s.note(open)
 }
 
@@ -82,7 +82,7 @@ func (s *subject) readProbes(pool sim.Pool, targets []sim.TargetHealth, severity
 			continue
 		}
 		fault, _ := t.Probe.Trace.Fault()
-		e := ending{fault.Cause, gist(t.Probe)}
+		e := ending{fault.Cause, t.Probe.Summary}
 		if failing[e] == nil {
 			endings = append(endings, e)
 		}
@@ -102,20 +102,14 @@ func (s *subject) readProbes(pool sim.Pool, targets []sim.TargetHealth, severity
 		if working && (severity != finding.Error || len(endings) > 1) {
 			c.severity = finding.Note
 			if fault.Cause == sim.NoLocalEndpoints {
-				c.cause, c.fix = "Under externalTrafficPolicy: Local, a node without a ready pod of the Service fails the health check by design.", "nothing."
+				c.cause, c.fix = "Under externalTrafficPolicy: Local, a node without a ready pod of the Service fails the health check by design.", finding.NothingToFix
 			}
 		}
-		if r := rank(c.severity, c.code); s.Way == nil || r < s.probeRank {
-			s.Way, s.probeRank = probe.Trace, r
+		if r := rank(c.severity, c.code); s.Path == nil || r < s.probeRank {
+			s.Path, s.probeRank = probe.Trace, r
 		}
 		s.note(c)
 	}
-}
-
-// gist leaves out what tells one target's failure from the next one's, such as who sent an ICMP error.
-func gist(probe *sim.Probe) string {
-	detail, _, _ := strings.Cut(probe.Detail, " (")
-	return detail
 }
 
 func probeEffect(group []sim.TargetHealth, total int) string {
@@ -130,12 +124,12 @@ func probeEffect(group []sim.TargetHealth, total int) string {
 	if probe := group[0].Probe; probe.Status != 0 {
 		return fmt.Sprintf("%s %s the health check with %d.", who, prose.Pick(n, "answers", "answer"), probe.Status)
 	}
-	return fmt.Sprintf("%s %s the health check (%s).", who, prose.Pick(n, "fails", "fail"), gist(group[0].Probe))
+	return fmt.Sprintf("%s %s the health check (%s).", who, prose.Pick(n, "fails", "fail"), group[0].Probe.Summary)
 }
 
 // explainAnswer covers a probe that reached its end and got the wrong answer, or none in time.
-func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *clue {
-	c := &clue{code: finding.HealthCheckStatus, cause: "The health check reaches its target and fails: " + probe.Detail + ".", fix: "make the health check match what the target serves."}
+func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *draft {
+	c := &draft{code: finding.HealthCheckStatus, cause: "The health check reaches its target and fails: " + probe.Detail + ".", fix: "make the health check match what the target serves."}
 	if check == nil || !check.HTTP {
 		return c
 	}
@@ -158,9 +152,9 @@ func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *clue 
 	case probe.TimedOut:
 		c.cause = fmt.Sprintf("%s does not answer GET %s within the health check's %s.", who, path, check.Timeout)
 		c.fix = "probe a path that answers quickly, or raise the health check's timeout."
-	case strings.HasPrefix(probe.Detail, "status"):
+	case probe.WrongStatus:
 		c.cause = fmt.Sprintf("%s answers GET %s with %d, and the health check accepts %s.", who, path, probe.Status, wanted)
-		c.fix = cmp.Or(s.intent.ProbePathFix, fmt.Sprintf("point the health check at a path that answers 200, or make %s do so.", path))
+		c.with(s.Intent.Fix(cloud.ChangeProbePath, fmt.Sprintf("point the health check at a path that answers 200, or make %s do so.", path)))
 	}
 	return c
 }
@@ -171,14 +165,14 @@ func (s *subject) readProbePath(a *sim.Arrival) {
 		return
 	}
 	path := a.Request.URL.Path
-	if slices.Contains(s.intent.ProbePaths, path) || slices.Contains(s.intent.ProbePaths, a.Request.RequestURI) || s.has(finding.HealthCheckPathUnconfirmed) {
+	if slices.Contains(s.Intent.ProbePaths, path) || slices.Contains(s.Intent.ProbePaths, a.Request.RequestURI) || s.has(finding.HealthCheckPathUnconfirmed) {
 		return
 	}
-	pod, err := s.world.Fleet.Pod(s.id.Namespace + "/" + a.Pod)
+	pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod)
 	if err != nil || slices.Contains(podspec.ProbePaths(&pod.Object.Spec), path) {
 		return
 	}
-	s.note(&clue{code: finding.HealthCheckPathUnconfirmed, severity: finding.Warning,
+	s.note(&draft{code: finding.HealthCheckPathUnconfirmed, severity: finding.Warning,
 		cause: fmt.Sprintf("The health check asks the pods for %s, which no annotation, BackendConfig or readiness probe names. If the application redirects there or answers 404, every target turns unhealthy.", path),
-		fix:   cmp.Or(s.intent.ProbePathFix, "set the health check's path to one that the application is known to answer with 200.")})
+		fix:   s.Intent.Fix(cloud.ChangeProbePath, "set the health check's path to one that the application is known to answer with 200.").Text})
 }

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/cloud/annotation"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
-	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )
 
@@ -22,9 +23,9 @@ func (d *diagnoser) reportLeaks() {
 	}
 	left, holders := w.Cloud.Created(), w.Holders()
 	inUse, wanted := map[string]bool{}, false
-	for _, e := range d.exposed {
+	for _, e := range d.doors {
 		// An object that asks for no balancer may still have endpoint groups, which the controller notes on it.
-		wanted = wanted || w.Cloud.Intent(e.Meta()).Claimed || len(e.Meta().GetFinalizers()) > 0 || d.annotatedByCloud(e)
+		wanted = wanted || w.Cloud.Intent(e.Object).Claimed || len(e.Object.GetFinalizers()) > 0 || d.annotatedByCloud(e)
 		if b, ok := w.Cloud.Balancer(e.Address()); ok {
 			inUse[b.Kind+b.Name] = true
 		}
@@ -37,16 +38,16 @@ func (d *diagnoser) reportLeaks() {
 			continue
 		}
 		left, inUse[b.Kind+b.Name] = slices.DeleteFunc(left, itself), true
-		if w.Cloud.Intent(holder.Meta()).Preserved {
+		if w.Cloud.Intent(holder.Object).Preserved {
 			// What belongs to it stays too.
 			wanted = true
-		} else if !d.verdict { // check says so itself, as part of the change
-			d.report(holder.ID(), finding.Finding{Severity: finding.Warning, Code: finding.LeakedResource,
+		} else {
+			d.report(holder.ID, finding.Finding{Severity: finding.Warning, Code: finding.LeakedResource,
 				Message: fmt.Sprintf("%s %s still has this object's former address %s, and no controller looks after it.", b.Kind, b.Name, address),
 				Fix:     "delete it by hand, with its rules, once its clients have moved."})
 		}
 	}
-	if !wanted && len(left) > 0 && !d.verdict {
+	if !wanted && len(left) > 0 {
 		d.report(provider.Object{Kind: "cluster", Name: w.Cloud.ClusterName()}, finding.Finding{Severity: finding.Warning, Code: finding.LeakedResource,
 			Message: "No object asks for a load balancer any more, and the cloud still holds:\n  " + strings.Join(prose.Strings(left), "\n  "),
 			Fix:     "delete these by hand: the controller has lost track of them."})
@@ -54,9 +55,9 @@ func (d *diagnoser) reportLeaks() {
 }
 
 // annotatedByCloud reports whether an object has a status annotation of this cloud's.
-func (d *diagnoser) annotatedByCloud(e world.Exposed) bool {
-	for key := range e.Meta().GetAnnotations() {
-		if strings.HasSuffix(key, "-status") && slices.ContainsFunc(d.world.Config.Cloud.Prefixes, func(p string) bool { return strings.HasPrefix(key, p) }) {
+func (d *diagnoser) annotatedByCloud(e frontdoor.FrontDoor) bool {
+	for key := range e.Object.GetAnnotations() {
+		if row, known := lookUp(d.world.Config.Cloud, key, e.ID.Kind); known && row.Effect == annotation.Status {
 			return true
 		}
 	}

@@ -17,33 +17,33 @@ import (
 // A loss is the failed requests of a batch that one race explains.
 type loss struct {
 	// worst is the instance in which the race was lost by the most.
-	worst       heat
+	worst       raceInstance
 	count       int
 	first, last time.Duration
 	who         []string
 }
 
-// readRaces returns the clue for those of a batch's failures that a change or a fault
+// readRaces returns the draft for those of a batch's failures that a change or a fault
 // caused in passing, or nil, and how many of each group's requests that covers.
-func (s *subject) readRaces(b world.Batch) (*clue, map[int]int) {
-	if b.Failed() == 0 || s.Service == nil && s.Ingress == nil {
+func (s *subject) readRaces(b world.Batch) (*draft, map[int]int) {
+	if b.Failed() == 0 || s.Object == nil {
 		return nil, nil
 	}
 	var losses []*loss
-	history, covered, cures := s.history(), map[int]int{}, cure{}
-	for _, spell := range b.Spells {
-		h, ok := history.judge(spell)
+	history, covered, fix := s.history(), map[int]int{}, timingFix{}
+	for _, run := range b.FailureRuns {
+		h, ok := history.identify(run)
 		// A counted batch asks how things stand, and what it meets is a present fault.
 		if !ok || b.During == "" && !h.race.atStoppedPod() {
 			continue
 		}
-		covered[spell.Group] += spell.Count
-		cures.add(history, h)
+		covered[run.Group] += run.Count
+		fix.add(history, h)
 		i := slices.IndexFunc(losses, func(l *loss) bool { return l.worst.race == h.race })
 		if i < 0 {
-			i, losses = len(losses), append(losses, &loss{worst: h, first: spell.First})
+			i, losses = len(losses), append(losses, &loss{worst: h, first: run.First})
 		}
-		losses[i].add(spell, h)
+		losses[i].add(run, h)
 	}
 	if len(losses) == 0 {
 		return nil, nil
@@ -53,7 +53,11 @@ func (s *subject) readRaces(b world.Batch) (*clue, map[int]int) {
 	for _, l := range losses {
 		lines = append(lines, l.String())
 	}
-	return &clue{code: finding.RequestsLost, severity: finding.Error, cause: strings.Join(lines, "\n"), fix: cures.words(history)}, covered
+	if sentence := history.restsOn("These figures rest", fix.pools); sentence != "" {
+		lines = append(lines, sentence)
+	}
+	c := &draft{code: finding.RequestsLost, severity: finding.Error, cause: strings.Join(lines, "\n")}
+	return c.with(fix.build(history)), covered
 }
 
 func costOf(b world.Batch) string {
@@ -64,8 +68,8 @@ func costOf(b world.Batch) string {
 	return "During " + b.During + ", " + sentence
 }
 
-func (l *loss) add(spell traffic.Spell, h heat) {
-	l.count, l.first, l.last = l.count+spell.Count, min(l.first, spell.First), max(l.last, spell.Last)
+func (l *loss) add(run traffic.FailureRun, h raceInstance) {
+	l.count, l.first, l.last = l.count+run.Count, min(l.first, run.First), max(l.last, run.Last)
 	if h.gap > l.worst.gap {
 		l.worst = h
 	}
@@ -86,7 +90,7 @@ func (l *loss) String() string {
 	return text
 }
 
-func (h heat) String() string {
+func (h raceInstance) String() string {
 	gap := seconds(h.gap)
 	switch h.race {
 	case lateBalancer:

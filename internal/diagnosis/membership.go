@@ -19,7 +19,7 @@ func (s *subject) readMembership() {
 	registered := map[netip.Addr]bool{}
 	var unused []string
 	var reason string
-	for _, t := range s.balancer.Targets {
+	for _, t := range s.Balancer.Targets {
 		registered[t.Address] = true
 		if name := s.world.Fleet.NameOf(t.Address); t.Health == sim.Unused && !slices.Contains(unused, name) {
 			unused, reason = append(unused, name), t.Reason
@@ -53,7 +53,7 @@ func (s *subject) readMembership() {
 			continue
 		}
 		o := s.whyUnregistered(node)
-		if o.Why == "" && (len(registered) == 0 || s.failures[s.id] != nil) {
+		if o.Why == "" && (len(registered) == 0 || s.failures[s.ID].Err != nil) {
 			continue
 		}
 		if o.Why == "" {
@@ -81,15 +81,15 @@ func (s *subject) readMembership() {
 
 // strandedNodes returns those with a Local Service's ready pods, if the targets are nodes and none in use is among them.
 func (s *subject) strandedNodes() (nodes []string) {
-	if s.Service == nil || s.Service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(s.balancer.Targets) == 0 {
+	if s.Service() == nil || s.Service().Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(s.Balancer.Targets) == 0 {
 		return nil
 	}
-	for _, e := range s.readyEndpoints(s.id.Namespace + "/" + s.id.Name) {
+	for _, e := range s.readyEndpoints(s.Service()) {
 		if e.NodeName != nil && !slices.Contains(nodes, *e.NodeName) {
 			nodes = append(nodes, *e.NodeName)
 		}
 	}
-	for _, t := range s.balancer.Targets {
+	for _, t := range s.Balancer.Targets {
 		inUse := t.Health != sim.Unused && t.Health != sim.Draining
 		if !s.world.Fleet.IsNode(t.Address) || inUse && slices.Contains(nodes, s.world.Fleet.NameOf(t.Address)) {
 			return nil
@@ -108,7 +108,7 @@ func (s *subject) whyUnregistered(node *corev1.Node) cloud.Omission {
 		}
 	}
 	if node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == autoscalerTaint }) {
-		return cloud.Omission{Why: "it is being removed from the cluster", Fix: "nothing.", Intended: true}
+		return cloud.Omission{Why: "it is being removed from the cluster", Fix: finding.NothingToFix, Intended: true}
 	}
-	return s.world.Cloud.WhyUnregistered(s.Meta(), node)
+	return s.world.Cloud.WhyUnregistered(s.Object, node)
 }

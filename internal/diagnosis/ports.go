@@ -16,13 +16,13 @@ const replacedPortFix = "a numeric targetPort changes for old and new pods at on
 
 // listenerFix is for a port that the load balancer does not serve.
 func (s *subject) listenerFix(port uint16) string {
-	if setting := s.intent.Unserved[port]; setting != "" {
+	if setting := s.Intent.Unserved[port]; setting != "" {
 		return fmt.Sprintf("remove %s if the load balancer should serve this port.", setting)
 	}
-	if s.Service != nil && slices.ContainsFunc(s.Service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == int32(port) }) {
+	if s.Service() != nil && slices.ContainsFunc(s.Service().Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == int32(port) }) {
 		// The cloud's review may know why its controller left the port out.
 		for _, f := range s.Findings {
-			if f.Object == s.id.String() && f.Code == finding.NoListener {
+			if f.Object == s.ID.String() && f.Code == finding.NoListener {
 				return f.Fix
 			}
 		}
@@ -31,10 +31,10 @@ func (s *subject) listenerFix(port uint16) string {
 }
 
 // explainClosedProbePort is for a health check that a node refuses.
-func (s *subject) explainClosedProbePort(fault sim.Hop) *clue {
+func (s *subject) explainClosedProbePort(fault sim.Hop) *draft {
 	c := s.explainClosedPort(fault)
 	c.fix = "point the health check at one of the Service's node ports, or at another port that the nodes serve."
-	if s.Service != nil && slices.ContainsFunc(s.Service.Spec.Ports, func(p corev1.ServicePort) bool {
+	if s.Service() != nil && slices.ContainsFunc(s.Service().Spec.Ports, func(p corev1.ServicePort) bool {
 		return p.NodePort == int32(fault.Dst.Port()) && p.Protocol == corev1.ProtocolUDP
 	}) {
 		c.cause = fmt.Sprintf("The health check uses TCP, and node port %d takes only UDP.", fault.Dst.Port())
@@ -43,8 +43,8 @@ func (s *subject) explainClosedProbePort(fault sim.Hop) *clue {
 	return c
 }
 
-func (s *subject) explainClosedPort(fault sim.Hop) *clue {
-	c := &clue{code: finding.NothingListening, cause: fmt.Sprintf("Nothing on %s listens on port %s, and no kube-proxy rule takes packets for %s.", fault.Where, fault.Subject, fault.Dst),
+func (s *subject) explainClosedPort(fault sim.Hop) *draft {
+	c := &draft{code: finding.NothingListening, cause: fmt.Sprintf("Nothing on %s listens on port %s, and no kube-proxy rule takes packets for %s.", fault.Where, fault.Subject, fault.Dst),
 		fix: "use one of the Service's node ports, or its load balancer's address."}
 	pod, isPod := s.world.Fleet.PodAt(fault.Dst.Addr())
 	if !isPod || pod.Name != fault.Where {
@@ -52,7 +52,7 @@ func (s *subject) explainClosedPort(fault sim.Hop) *clue {
 	}
 	leaving := pod.Terminating || pod.Gone
 	if leaving && slices.ContainsFunc(pod.Ports, func(p podspec.Port) bool { return fmt.Sprint(p.Number) == fault.Subject }) {
-		return &clue{code: finding.RequestsLost, cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name), fix: stoppingFix}
+		return &draft{code: finding.RequestsLost, cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name), fix: stoppingFix}
 	}
 	var open []string
 	for _, p := range pod.Ports {

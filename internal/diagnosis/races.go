@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
@@ -30,8 +28,8 @@ const (
 
 func (r race) atStoppedPod() bool { return r <= frozenProxy }
 
-// A heat is one instance of a race.
-type heat struct {
+// A raceInstance is one time that a race was lost.
+type raceInstance struct {
 	race race
 	// who is the pod or node that it was about, and gap by how much the records show it to have been lost.
 	who string
@@ -48,40 +46,25 @@ type history struct {
 }
 
 func (s *subject) history() history {
-	h := history{subject: s}
-	var selectors []labels.Selector
-	for _, name := range s.Backends() {
-		if svc := s.service(s.id.Namespace + "/" + name); svc != nil && len(svc.Spec.Selector) > 0 {
-			selectors = append(selectors, labels.SelectorFromSet(svc.Spec.Selector))
-		}
-	}
-	for _, pod := range s.world.Fleet.AllPods() {
-		selects := func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Object.Labels)) }
-		if pod.Namespace == s.id.Namespace && slices.ContainsFunc(selectors, selects) {
-			h.pods = append(h.pods, pod)
-		}
-	}
-	return h
+	return history{s, s.world.PodsBehind(s.FrontDoor, s.world.Fleet.AllPods())}
 }
 
-// judge returns the race that a spell of failures was lost to, if the records show one.
-func (h history) judge(spell traffic.Spell) (heat, bool) {
-	var found heat
-	trace, ok := spell.Sample.Trace, false
-	if i := slices.IndexFunc(h.balancer.Pools, func(p sim.Pool) bool { return p.Name == trace.Pool }); i >= 0 {
-		found.pool = h.balancer.Pools[i]
-	}
-	switch spell.Fault.Cause {
+// identify returns the race that a run of failures was lost to, if the records show one.
+func (h history) identify(run traffic.FailureRun) (raceInstance, bool) {
+	var found raceInstance
+	var ok bool
+	found.pool = h.Balancer.Pool(run.Sample.Trace.Pool)
+	switch run.Fault.Cause {
 	case sim.NoSuchPod, sim.ClosedPort, sim.PodStopped:
-		ok = h.stoppedPod(spell, &found)
+		ok = h.stoppedPod(run, &found)
 	case sim.MachineDown:
-		ok = h.deadNode(spell, &found)
+		ok = h.deadNode(run, &found)
 	case sim.NoLocalEndpoints:
-		ok = h.frozen(spell, &found) || h.podlessNode(spell, &found) || h.noTarget(spell, &found)
+		ok = h.frozen(run, &found) || h.podlessNode(run, &found) || h.noTarget(run, &found)
 	case sim.NoEndpoints:
-		ok = h.frozen(spell, &found) || h.noTarget(spell, &found)
+		ok = h.frozen(run, &found) || h.noTarget(run, &found)
 	case sim.NoTargets, sim.NoHealthyTarget:
-		ok = h.noTarget(spell, &found)
+		ok = h.noTarget(run, &found)
 	}
 	return found, ok
 }
@@ -99,8 +82,8 @@ func (h history) lastToExit(at time.Duration, matches func(*fleet.PodInfo) bool)
 	return last
 }
 
-func (h history) stoppedPod(spell traffic.Spell, found *heat) bool {
-	fault := spell.Fault
+func (h history) stoppedPod(run traffic.FailureRun, found *raceInstance) bool {
+	fault := run.Fault
 	pod := h.lastToExit(fault.At, func(p *fleet.PodInfo) bool {
 		// On its node's network a pod shares an address with those that follow it.
 		byAddress := p.Address == fault.Dst.Addr() && (!p.Object.Spec.HostNetwork || h.listened(p, fault.Dst.Port()))
@@ -110,17 +93,17 @@ func (h history) stoppedPod(spell traffic.Spell, found *heat) bool {
 		return false
 	}
 	exited := h.world.At(pod.Exited)
-	found.pod, found.who, found.gap = pod, pod.Name, spell.Last-exited
+	found.pod, found.who, found.gap = pod, pod.Name, run.Last-exited
 	switch {
 	case fault.Cause == sim.PodStopped:
-		found.race, found.gap = cutShort, exited-spell.First
+		found.race, found.gap = cutShort, exited-run.First
 	case h.targetsPods(found.pool):
 		found.race = lateBalancer
-	case h.frozen(spell, found):
-	case h.local() && found.pool.Check != nil && !h.hadReadyPod(pod.Node, spell.Last):
+	case h.frozen(run, found):
+	case h.local() && found.pool.Check != nil && !h.hadReadyPod(pod.Node, run.Last):
 		// kube-proxy falls back on a terminating pod only because the balancer still sends to its node.
 		found.race, found.who = lateCheck, pod.Node
-		if spell.Sample.StaleDNS {
+		if run.Sample.StaleDNS {
 			found.race, found.who = staleZone, ""
 		}
 	default:
@@ -157,27 +140,27 @@ func (h history) targetsPods(pool sim.Pool) bool {
 	})
 }
 
-func (h history) frozen(spell traffic.Spell, found *heat) bool {
-	node, err := h.world.Fleet.Node(spell.Sample.Trace.Node)
-	if err != nil || !node.ProxyFrozen && (node.ProxyThawed.IsZero() || h.world.At(node.ProxyThawed) < spell.First) {
+func (h history) frozen(run traffic.FailureRun, found *raceInstance) bool {
+	node, err := h.world.Fleet.Node(run.Sample.Trace.Node)
+	if err != nil || !node.ProxyFrozen && (node.ProxyThawed.IsZero() || h.world.At(node.ProxyThawed) < run.First) {
 		return false
 	}
 	found.race, found.who, found.pod = frozenProxy, node.Name, nil
 	return true
 }
 
-func (h history) deadNode(spell traffic.Spell, found *heat) bool {
-	node, err := h.world.Fleet.Node(spell.Fault.Where)
+func (h history) deadNode(run traffic.FailureRun, found *raceInstance) bool {
+	node, err := h.world.Fleet.Node(run.Fault.Where)
 	if err != nil || node.FailedAt.IsZero() {
 		return false
 	}
-	trace := spell.Sample.Trace
-	found.race, found.who, found.gap = deadTarget, node.Name, spell.Last-h.world.At(node.FailedAt)
+	trace := run.Sample.Trace
+	found.race, found.who, found.gap = deadTarget, node.Name, run.Last-h.world.At(node.FailedAt)
 	switch {
-	case spell.Sample.StaleDNS:
+	case run.Sample.StaleDNS:
 		found.race, found.who = staleZone, ""
 	case trace.Node != "" && trace.Node != node.Name:
-		if !h.frozen(spell, found) {
+		if !h.frozen(run, found) {
 			found.race = deadEndpoint
 		}
 	case trace.FailedOpen || trace.Balancer == "":
@@ -187,18 +170,18 @@ func (h history) deadNode(spell traffic.Spell, found *heat) bool {
 	return true
 }
 
-func (h history) podlessNode(spell traffic.Spell, found *heat) bool {
-	node := spell.Fault.Where
-	pod := h.lastToExit(spell.Fault.At, func(p *fleet.PodInfo) bool { return p.Node == node })
-	if pod == nil || found.pool.Check == nil || spell.Sample.Trace.FailedOpen && !spell.Sample.StaleDNS {
+func (h history) podlessNode(run traffic.FailureRun, found *raceInstance) bool {
+	node := run.Fault.Where
+	pod := h.lastToExit(run.Fault.At, func(p *fleet.PodInfo) bool { return p.Node == node })
+	if pod == nil || found.pool.Check == nil || run.Sample.Trace.FailedOpen && !run.Sample.StaleDNS {
 		return false
 	}
-	// Past the time that the health check needs, it is not late but blind.
-	if found.gap = spell.Last - h.world.At(pod.Exited); found.gap > h.timeToLetGo(found.pool)+h.ttl()+patience {
+	// If it goes on for longer than the health check needs, the check does not see the fault at all, and this is no race.
+	if found.gap = run.Last - h.world.At(pod.Exited); found.gap > h.timeToLetGo(found.pool)+h.ttl()+patience {
 		return false
 	}
 	found.race, found.who, found.pod = lateCheck, node, pod
-	if spell.Sample.StaleDNS {
+	if run.Sample.StaleDNS {
 		found.race, found.who = staleZone, ""
 	}
 	return true
@@ -208,31 +191,31 @@ func (h history) podlessNode(spell traffic.Spell, found *heat) bool {
 const patience = 30 * time.Second
 
 // noTarget covers a time in which the balancer, or one zone of it, had nowhere to send.
-func (h history) noTarget(spell traffic.Spell, found *heat) bool {
+func (h history) noTarget(run traffic.FailureRun, found *raceInstance) bool {
 	var oldest *fleet.PodInfo
 	replaced, readyNow := false, false
 	for i := range h.pods {
 		pod := &h.pods[i]
-		stopping := h.stopping(pod, spell.Last)
+		stopping := h.stopping(pod, run.Last)
 		replaced, readyNow = replaced || stopping, readyNow || pod.Ready && !pod.Terminating
-		if !stopping && !pod.ReadyAt.IsZero() && h.world.At(pod.ReadyAt) <= spell.Last && (oldest == nil || pod.ReadyAt.Before(oldest.ReadyAt)) {
+		if !stopping && !pod.ReadyAt.IsZero() && h.world.At(pod.ReadyAt) <= run.Last && (oldest == nil || pod.ReadyAt.Before(oldest.ReadyAt)) {
 			oldest = pod
 		}
 	}
 	switch {
 	case !readyNow:
 		return false
-	case spell.Sample.StaleDNS:
+	case run.Sample.StaleDNS:
 		found.race = staleZone
 		return true
 	case !replaced:
 		return false
-	case oldest == nil || spell.Fault.Cause == sim.NoEndpoints && spell.First < h.world.At(oldest.ReadyAt):
+	case oldest == nil || run.Fault.Cause == sim.NoEndpoints && run.First < h.world.At(oldest.ReadyAt):
 		found.race = noPod
 		return true
 	}
-	found.race, found.who, found.pod, found.gap = earlyReady, oldest.Name, oldest, spell.Last-h.world.At(oldest.ReadyAt)
-	if spell.Fault.Cause == sim.NoEndpoints {
+	found.race, found.who, found.pod, found.gap = earlyReady, oldest.Name, oldest, run.Last-h.world.At(oldest.ReadyAt)
+	if run.Fault.Cause == sim.NoEndpoints {
 		found.race, found.who, found.pod = noPod, "", nil
 	}
 	return found.gap <= h.timeToUse(found.pool)+patience

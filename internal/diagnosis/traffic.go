@@ -1,11 +1,12 @@
 package diagnosis
 
 import (
-	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
@@ -29,7 +30,7 @@ func (s *subject) readFailures(b world.Batch) {
 		text string
 	}
 	var endings []ending
-	clues, counts := map[ending]*clue{}, map[ending]int{}
+	drafts, counts := map[ending]*draft{}, map[ending]int{}
 	races, covered := s.readRaces(b)
 	if races != nil {
 		s.note(races)
@@ -48,12 +49,12 @@ func (s *subject) readFailures(b world.Batch) {
 		}
 		s.explainTranslation(c, b.Client, g.Fault)
 		e := ending{c.code, g.Sample.Describe()}
-		if counts[e] += g.Count - covered[g.Index]; clues[e] == nil {
-			clues[e], endings = c, append(endings, e)
+		if counts[e] += g.Count - covered[g.Index]; drafts[e] == nil {
+			drafts[e], endings = c, append(endings, e)
 		}
 	}
 	for _, e := range endings {
-		c := clues[e]
+		c := drafts[e]
 		c.severity = finding.Error
 		c.effects = []string{fmt.Sprintf("%d of %s from %s %s.", counts[e], prose.Count(b.Sent, "request"), b.Client.Name, traffic.Agree(counts[e], e.text))}
 		s.note(c)
@@ -61,31 +62,36 @@ func (s *subject) readFailures(b world.Batch) {
 }
 
 // explainResult covers a failure that no hop owns up to.
-func (s *subject) explainResult(r *traffic.Result) *clue {
+func (s *subject) explainResult(r *traffic.Result) *draft {
 	a := r.Trace.Arrival
 	switch {
 	case r.Outcome == traffic.NoAddress:
-		if s.failures[s.id] != nil || s.WantsBalancer() && !s.intent.Claimed {
+		if s.failures[s.ID].Err != nil || s.Exposed && !s.Intent.Claimed {
 			return nil
 		}
-		return &clue{code: finding.UnreachableFromClient, cause: "There is no load balancer address to call.", fix: "make it a Service of type LoadBalancer, or call it by a node port."}
+		return &draft{code: finding.UnreachableFromClient, cause: "There is no load balancer address to call.", fix: "make it a Service of type LoadBalancer, or call it by a node port."}
 	case r.Status != 0 && a != nil && a.Request != nil:
-		c := &clue{code: finding.ErrorResponse, cause: fmt.Sprintf("Pod %s itself answers %s with %d.", a.Pod, a.Request.URL.Path, r.Status), fix: "mend the application, or the path that the client asks for."}
+		c := &draft{code: finding.ErrorResponse, cause: fmt.Sprintf("Pod %s itself answers %s with %d.", a.Pod, a.Request.URL.Path, r.Status), fix: "mend the application, or the path that the client asks for."}
 		if r.Trace.Ejected {
 			c.cause += " The passive health check takes a target out for that, so requests for other paths fail too."
 			c.fix = "mend the application, or turn the passive health check off."
 		}
-		if _, err := s.world.Fleet.Pod("kube-system/" + a.Pod); err == nil && s.id.Namespace != "kube-system" {
+		if pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod); err == nil && s.isDefaultBackend(pod.Object) {
 			c.cause = fmt.Sprintf("No rule matches %s%s, so the default backend answers with %d.", a.Request.Host, a.Request.URL.Path, r.Status)
 			c.fix = "add a rule for that host and path (pathType: Prefix covers what is under a path), or set spec.defaultBackend."
 		}
 		return c
 	case r.Outcome == traffic.TimedOut && a != nil:
-		return &clue{code: finding.BackendTimeout, cause: fmt.Sprintf("Pod %s got the request, and no answer came back within the client's %s.", a.Pod, traffic.Timeout), fix: "make the application answer sooner."}
+		return &draft{code: finding.BackendTimeout, cause: fmt.Sprintf("Pod %s got the request, and no answer came back within the client's %s.", a.Pod, traffic.Timeout), fix: "make the application answer sooner."}
 	case r.Outcome == traffic.FailedTLS:
-		return &clue{code: finding.TLSMismatch, cause: "The client speaks TLS, and what answers does not.", fix: tlsFix}
+		return &draft{code: finding.TLSMismatch, cause: "The client speaks TLS, and what answers does not.", fix: tlsFix}
 	}
-	return &clue{code: finding.ErrorResponse, cause: "The requests fail, and no device on their way dropped a packet.", fix: "check that the client and the application speak the same protocol."}
+	return &draft{code: finding.ErrorResponse, cause: "The requests fail, and no device on their way dropped a packet.", fix: "check that the client and the application speak the same protocol."}
+}
+
+// isDefaultBackend reports whether a pod is the cloud's own, which answers what no rule matches.
+func (s *subject) isDefaultBackend(pod *corev1.Pod) bool {
+	return pod.Annotations[cloud.DefaultStatusAnnotation] != "" && !s.world.Behind(s.FrontDoor)(pod)
 }
 
 // readIntrusions reports a client that reached a pod although the manifest means to keep it out.
@@ -94,31 +100,26 @@ func (s *subject) readIntrusions(b world.Batch) {
 		return
 	}
 	reached := fmt.Sprintf("%d of %s from %s at %s reached the pods.", b.Arrived, prose.Count(b.Sent, "request"), b.Client.Name, b.Client.Host.Address())
-	if s.intent.Private != "" && b.Client.Place == sim.OnInternet {
-		s.note(&clue{code: finding.PubliclyExposed, severity: finding.Error, effects: []string{reached}, fix: s.intent.PrivateFix,
-			cause: fmt.Sprintf("The manifest means this to be internal (%s), and its load balancer faces the internet.", strings.TrimSuffix(s.intent.Private, "."))})
+	if s.Intent.Private != "" && b.Client.Place == sim.OnInternet {
+		c := &draft{code: finding.PubliclyExposed, severity: finding.Error, effects: []string{reached},
+			cause: fmt.Sprintf("The manifest means this to be internal (%s), and its load balancer faces the internet.", strings.TrimSuffix(s.Intent.Private, "."))}
+		s.note(c.with(s.Intent.Fix(cloud.MakePrivate, "make the load balancer internal.")))
 	}
-	if keepsOut(s.intent, b.Client) {
-		wish := "admits only " + prose.List(prose.Strings(s.intent.Sources))
+	if s.KeptOut(b.Client) {
+		wish := "admits only " + prose.List(prose.Strings(s.Intent.Sources))
 		if s.denies(b.Client.Host.Address()) {
-			wish = "denies " + prose.List(prose.Strings(s.intent.Denied))
+			wish = "denies " + prose.List(prose.Strings(s.Intent.Denied))
 		}
-		s.note(&clue{code: finding.SourceRangeNotEnforced, severity: finding.Error, effects: []string{reached},
+		s.note(&draft{code: finding.SourceRangeNotEnforced, severity: finding.Error, effects: []string{reached},
 			cause: fmt.Sprintf("The manifest %s, and nothing on the way enforces that.", wish),
-			fix:   cmp.Or(s.intent.SourcesFix, "restrict the clients in the cloud's firewall.")})
+			fix:   s.Intent.Fix(cloud.EnforceSources, "restrict the clients in the cloud's firewall.").Text})
 	}
-}
-
-// keepsOut reports whether the manifest's source ranges hold none of the client's addresses, or it denies one.
-func keepsOut(intent cloud.Intent, c *traffic.Client) bool {
-	holds := func(p netip.Prefix) bool { return slices.ContainsFunc(c.Host.Addresses(), p.Contains) }
-	return len(intent.Sources) > 0 && !slices.ContainsFunc(intent.Sources, holds) || slices.ContainsFunc(intent.Denied, holds)
 }
 
 func (s *subject) admits(a netip.Addr) bool {
-	return slices.ContainsFunc(s.intent.Sources, func(p netip.Prefix) bool { return p.Contains(a) })
+	return slices.ContainsFunc(s.Intent.Sources, func(p netip.Prefix) bool { return p.Contains(a) })
 }
 
 func (s *subject) denies(a netip.Addr) bool {
-	return slices.ContainsFunc(s.intent.Denied, func(p netip.Prefix) bool { return p.Contains(a) })
+	return slices.ContainsFunc(s.Intent.Denied, func(p netip.Prefix) bool { return p.Contains(a) })
 }

@@ -61,8 +61,8 @@ type Failure struct {
 	Step     int
 	Seen     string
 	Findings []finding.Finding
-	// Way is that of one packet that shows it, or nil.
-	Way *sim.Trace
+	// Path is that of one packet that shows it, or nil.
+	Path *sim.Trace
 }
 
 // Took is the real time of all the steps.

@@ -75,8 +75,8 @@ func (p Palette) Finding(f finding.Finding) []string {
 	return lines
 }
 
-// Way returns a line for each hop of a trace.
-func (p Palette) Way(t *sim.Trace) []string {
+// Path returns a line for each hop of a trace.
+func (p Palette) Path(t *sim.Trace) []string {
 	// A longer name pushes its own line out rather than all of them.
 	const widestName = 44
 	var times []string
@@ -116,8 +116,8 @@ func (p Palette) Explanation(r *Result) []string {
 			lines = append(append(lines, p.Finding(found)...), "")
 		}
 	}
-	if f.Way != nil && len(f.Way.Hops) > 0 {
-		lines = append(append(lines, p.Way(f.Way)...), "")
+	if f.Path != nil && len(f.Path.Hops) > 0 {
+		lines = append(append(lines, p.Path(f.Path)...), "")
 	}
 	return append(lines, "replay: "+prose.Printable(r.Replay()))
 }

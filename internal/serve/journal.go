@@ -41,9 +41,9 @@ func (j *journal) follow(ctx context.Context) error {
 }
 
 func (j *journal) noteAddresses() {
-	exposed, _ := j.world.AllExposed() // a cluster that has broken says so through Pass
+	exposed, _ := j.world.FrontDoors() // a cluster that has broken says so through Pass
 	for _, e := range exposed {
-		if name, address := e.ID().String(), e.Address(); address != j.addresses[name] {
+		if name, address := e.ID.String(), e.Address(); address != j.addresses[name] {
 			if j.addresses[name] = address; address != "" {
 				j.world.Log(world.ControllerEvent, name, "is at "+address, false)
 			}

@@ -178,7 +178,7 @@ func (p *proxy) explain(w http.ResponseWriter, target string, trace *sim.Trace, 
 	}
 	var way []string
 	p.world.Network.Do(func() {
-		way = report.Palette(false).Way(trace)
+		way = report.Palette(false).Path(trace)
 		if hop, ok := trace.Fault(); ok {
 			what += " (" + hop.Where + ": " + hop.What() + ")"
 		}

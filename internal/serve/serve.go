@@ -84,7 +84,7 @@ func (s *Server) start(o Options) error {
 	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
 
 	w, err := world.New(world.Config{
-		Cloud: o.Cloud, Nodes: Nodes, Zones: 1, Seed: o.Seed,
+		Cloud: o.Cloud, Setup: world.Setup{Nodes: Nodes, Zones: 1}, Seed: o.Seed,
 		Cluster: o.Cluster, RealClock: true, Speed: o.Speed, Bare: true,
 	})
 	if err != nil {
@@ -152,7 +152,7 @@ const marker = ".lbsim"
 
 func (s *Server) populate(objects []manifest.Object) error {
 	w := s.world
-	if err := w.Oblige(); err != nil {
+	if err := w.AcceptAnyProtocol(); err != nil {
 		return err
 	}
 	if len(objects) > 0 {

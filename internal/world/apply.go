@@ -2,14 +2,12 @@ package world
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/lbsim/lbsim/internal/kube/manifest"
-	"github.com/lbsim/lbsim/provider"
 )
 
 // A Rejection is the API server's refusal of an object.
@@ -31,7 +29,9 @@ func (w *World) Apply(objects ...manifest.Object) error {
 		if err != nil {
 			return &Rejection{o, err}
 		}
-		w.sources[provider.ObjectOf(strings.ToLower(o.GetKind()), result.Object)] = o
+		key := keyOf(result.Object)
+		w.sources[key] = source{o, key.id}
+		w.doors.fresh.Store(false)
 		w.Quiesce()
 	}
 	return nil
@@ -65,32 +65,10 @@ func (w *World) Delete(kind, name string) error {
 	if _, err := w.Kubectl.Delete(w.ctx, kind, name); err != nil {
 		return err
 	}
-	delete(w.sources, provider.ObjectOf(strings.ToLower(u.GetKind()), u))
+	delete(w.sources, keyOf(u))
+	w.doors.fresh.Store(false)
 	if u.GetKind() == "Node" {
 		w.Cloud.RemoveMachine(u.GetName())
 	}
 	return nil
-}
-
-// Source returns the manifest that an object was last applied from.
-func (w *World) Source(o provider.Object) (manifest.Object, bool) {
-	source, ok := w.sources[o]
-	return source, ok
-}
-
-// Applied returns the present state of everything that manifests made, typed where its kind is known.
-func (w *World) Applied() []runtime.Object {
-	var objects []runtime.Object
-	for _, o := range sortedKeys(w.sources) {
-		source := w.sources[o]
-		if live, err := w.Kubectl.Get(w.ctx, o.Kind, strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")); err == nil {
-			source.Unstructured = live
-		}
-		if typed, err := source.Typed(); err == nil && typed != nil {
-			objects = append(objects, typed)
-		} else {
-			objects = append(objects, source.Unstructured)
-		}
-	}
-	return objects
 }

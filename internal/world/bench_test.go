@@ -41,7 +41,7 @@ func rollOutUnderTraffic(w *world.World, c controller) error {
 		return err
 	}
 	end := w.Now() + length
-	w.KeepSending(client, e.ID(), traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: 80}, traffic.Pace{PerSecond: perSecond})
+	w.KeepSending(client, e.ID, traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: 80}, traffic.Pace{PerSecond: perSecond})
 	if err := w.Change(true, func() error { return w.Fleet.RollOut("web") }); err != nil {
 		return err
 	}

@@ -102,24 +102,3 @@ func (w *World) clientOn(host *sim.Host, name string, place sim.Place, inCluster
 	}
 	return c
 }
-
-// Is reports whether an address that a pod saw has a role, for a client's requests.
-func (w *World) Is(role Role, c *traffic.Client, a netip.Addr) bool {
-	switch role {
-	case ClientRole:
-		return c.Owns(a)
-	case NodeRole:
-		return w.Fleet.IsNode(a)
-	}
-	return w.IsBalancers(a)
-}
-
-// RoleOf returns the role of an address that a pod saw, or "".
-func (w *World) RoleOf(c *traffic.Client, a netip.Addr) Role {
-	for _, role := range []Role{ClientRole, NodeRole, BalancerRole} {
-		if w.Is(role, c, a) {
-			return role
-		}
-	}
-	return ""
-}

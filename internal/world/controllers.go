@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kube/apiserver"
 	"github.com/lbsim/lbsim/internal/kube/servicecontroller"
 	"github.com/lbsim/lbsim/provider"
@@ -23,7 +25,7 @@ func (w *World) StartControllers() error {
 	w.StopControllers()
 	ctx, cancel := context.WithCancel(w.ctx)
 	w.stopControllers = cancel
-	reconciling := func(o provider.Object) func(error) {
+	reconciling := func(o provider.Work) func(error) {
 		done := w.reconciling(o)
 		return func(err error) {
 			if ctx.Err() != nil {
@@ -35,28 +37,32 @@ func (w *World) StartControllers() error {
 	env := provider.Env{
 		// The name is reserved (RFC 6761), and the transport never resolves it.
 		Endpoint: "https://cloud.lbsim.invalid", HTTP: &http.Client{Transport: faultyTransport{w, ctx, cancel}}, Seed: w.Config.Seed,
-		Client: w.Client, Dynamic: w.Dynamic, Informers: informers.NewSharedInformerFactory(w.Client, 0), OnReconcile: reconciling,
+		Client: w.Client, Dynamic: w.Dynamic, Informers: informers.NewSharedInformerFactory(w.Client, 0), OnWork: reconciling,
 	}
-	if w.Config.External != nil {
-		return w.startExternal(ctx, cancel, env)
+	if err := w.startExternal(ctx, env); err != nil {
+		return err
 	}
-	cloud, others, err := w.newProvider(ctx, env)
+	balancers, loops, err := w.newProvider(ctx, env)
 	if err != nil {
 		return fmt.Errorf("starting the provider: %w", err)
 	}
-	core := env.Informers.Core().V1()
-	watched := &watchedCloud{Interface: cloud, world: w, ctx: ctx, reconciling: reconciling}
-	controller, err := servicecontroller.New(watched, w.Client, w.promptly(core.Services()), core.Nodes(), w.Cloud.ClusterName())
-	if err != nil {
-		return fmt.Errorf("starting the service controller: %w", err)
+	if manager := w.Config.Cloud.Manager().Name; w.Config.External[manager] == nil {
+		core := env.Informers.Core().V1()
+		watched := &watchedCloud{Interface: balancers, world: w, ctx: ctx, reconciling: reconciling}
+		controller, err := servicecontroller.New(watched, w.Client, w.uncached(core.Services()), core.Nodes(), w.Cloud.ClusterName())
+		if err != nil {
+			return fmt.Errorf("starting the service controller: %w", err)
+		}
+		loops = slices.Insert(loops, 0, cloud.Loop{Controller: manager, Run: func(ctx context.Context) { controller.Run(ctx, serviceWorkers) }})
 	}
-	if err := w.hear(ctx, env.Informers, func(apiserver.Write) { w.stir() }); err != nil {
+	if err := w.followWrites(ctx, env.Informers, func(apiserver.Write) { w.stir() }); err != nil {
 		return err
 	}
 	w.startInformers(ctx, env.Informers)
-	w.spawn(func() { controller.Run(ctx, serviceWorkers) })
-	for _, run := range others {
-		w.spawn(func() { run(ctx) })
+	for _, loop := range loops {
+		if w.Config.External[loop.Controller] == nil {
+			w.spawn(func() { loop.Run(ctx) })
+		}
 	}
 	w.Quiesce()
 	return nil
@@ -70,8 +76,9 @@ func (w *World) StopControllers() {
 	}
 	w.stopControllers()
 	w.stopControllers = nil
+	w.stopExternal()
 	w.Quiesce()
-	w.attempts.forget(func(provider.Object) bool { return true })
+	w.attempts.forget(func(provider.Work) bool { return true })
 }
 
 func (w *World) admit(ctx context.Context, o metav1.Object) error {

@@ -3,24 +3,25 @@ package world
 import (
 	"context"
 
+	"k8s.io/client-go/informers"
 	cloudprovider "k8s.io/cloud-provider"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/provider"
 )
 
 // A Provider stands in for the method of that name of w.Cloud.
-type Provider func(ctx context.Context, w *World, env provider.Env) (cloudprovider.Interface, []func(context.Context), error)
+type Provider func(ctx context.Context, w *World, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error)
 
-func (w *World) newProvider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (w *World) newProvider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	if w.Config.Provider != nil {
 		return w.Config.Provider(ctx, w, env)
 	}
 	return w.Cloud.Provider(ctx, env)
 }
 
-// An External starts a controller in another process, in place of lbsim's own.
+// An External starts a controller in another process, in place of lbsim's model of it.
 // The controller runs until ctx ends, and calls the cloud through env.HTTP.
-// It may return nil, if the world is not to wait for any.
 type External func(ctx context.Context, w *World, env provider.Env) (Running, error)
 
 // Running is an external controller as a world sees it.
@@ -31,31 +32,36 @@ type Running interface {
 	Stop()
 }
 
-func (w *World) startExternal(ctx context.Context, cancel func(), env provider.Env) error {
-	running, err := w.Config.External(ctx, w, env)
-	if err != nil {
-		return err
-	}
-	w.external = running
-	w.stopControllers = func() {
-		cancel()
-		w.stopExternal()
+func (w *World) startExternal(ctx context.Context, env provider.Env) error {
+	for _, controller := range w.Config.Cloud.Controllers {
+		start := w.Config.External[controller.Name]
+		if start == nil {
+			continue
+		}
+		// Its informers are its own to start.
+		own := env
+		own.Informers = informers.NewSharedInformerFactory(w.Client, 0)
+		running, err := start(ctx, w, own)
+		if err != nil {
+			return err
+		}
+		w.external = append(w.external, running)
 	}
 	return nil
 }
 
 func (w *World) stopExternal() {
-	if w.external != nil {
-		w.external.Stop()
-		w.external = nil
+	for _, running := range w.external {
+		running.Stop()
 	}
+	w.external = nil
 }
 
-func (w *World) externalWork() []string {
-	if w.external == nil {
-		return nil
+func (w *World) externalWork() (all []string) {
+	for _, running := range w.external {
+		work, err := running.Busy()
+		w.crash.record(err)
+		all = append(all, work...)
 	}
-	work, err := w.external.Busy()
-	w.crash.record(err)
-	return work
+	return all
 }

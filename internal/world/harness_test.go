@@ -12,6 +12,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
@@ -78,7 +79,7 @@ func inWorld(t *testing.T, cloudName string, seed uint64, f func(*world.World) e
 	}
 	b := bubble.Open(t)
 	err = b.Do(func() error {
-		w, err := world.New(world.Config{Cloud: clouds[0], Nodes: 2, Zones: 1, Seed: seed, Pulse: func() error { b.Beat(); return nil }})
+		w, err := world.New(world.Config{Cloud: clouds[0], Setup: world.Setup{Nodes: 2, Zones: 1}, Seed: seed, Pulse: func() error { b.Beat(); return nil }})
 		if err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func serves(w *world.World, kind, name string, ports ...int) error {
 		return err
 	}
 	for _, port := range ports {
-		batch, err := w.Send(client, e.ID(), traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: uint16(port)}, traffic.Pace{Count: 6, PerSecond: 10})
+		batch, err := w.Send(client, e.ID, traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: uint16(port)}, traffic.Pace{Count: 6, PerSecond: 10})
 		if err != nil {
 			return err
 		}
@@ -143,7 +144,7 @@ func serves(w *world.World, kind, name string, ports ...int) error {
 			return fmt.Errorf("%s on port %d leads to the default backend", name, port)
 		}
 	}
-	if e.Service == nil {
+	if e.Service() == nil {
 		return nil
 	}
 	var listening []int
@@ -180,9 +181,9 @@ func targetsAgree(w *world.World, name string, b world.Balancer) error {
 
 // nothingIsLeft lets the known leaks pass if the diagnosis names them.
 func (c controller) nothingIsLeft(w *world.World) error {
-	exposed, err := w.AllExposed()
-	if i := slices.IndexFunc(exposed, func(e world.Exposed) bool { return e.Meta().GetDeletionTimestamp() != nil }); i >= 0 {
-		return fmt.Errorf("%s is still being deleted: %v", exposed[i].ID(), w.Failures())
+	exposed, err := w.FrontDoors()
+	if i := slices.IndexFunc(exposed, func(e frontdoor.FrontDoor) bool { return e.Object.GetDeletionTimestamp() != nil }); i >= 0 {
+		return fmt.Errorf("%s is still being deleted: %v", exposed[i].ID, w.Failures())
 	}
 	d, failure := diagnosis.Of(w, nil)
 	left := w.Cloud.Created()

@@ -7,41 +7,41 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 )
 
-// promptly returns an informer whose lister gets a Service from the API itself.
+// uncached returns an informer whose lister gets a Service from the API itself.
 // On virtual time a cache's lag has no length, so whether the service controller
 // saw its own last write, such as a finalizer's removal, would be up to Go's
 // scheduler and not to the seed.
-func (w *World) promptly(informer coreinformers.ServiceInformer) coreinformers.ServiceInformer {
+func (w *World) uncached(informer coreinformers.ServiceInformer) coreinformers.ServiceInformer {
 	if w.Config.onRealClock() {
 		return informer
 	}
-	return promptInformer{informer, w}
+	return uncachedInformer{informer, w}
 }
 
-type promptInformer struct {
+type uncachedInformer struct {
 	coreinformers.ServiceInformer
 	world *World
 }
 
-func (i promptInformer) Lister() corelisters.ServiceLister {
-	return promptLister{i.ServiceInformer.Lister(), i.world}
+func (i uncachedInformer) Lister() corelisters.ServiceLister {
+	return uncachedLister{i.ServiceInformer.Lister(), i.world}
 }
 
-type promptLister struct {
+type uncachedLister struct {
 	corelisters.ServiceLister
 	world *World
 }
 
-func (l promptLister) Services(namespace string) corelisters.ServiceNamespaceLister {
-	return promptNamespace{l.ServiceLister.Services(namespace), l.world, namespace}
+func (l uncachedLister) Services(namespace string) corelisters.ServiceNamespaceLister {
+	return uncachedNamespace{l.ServiceLister.Services(namespace), l.world, namespace}
 }
 
-type promptNamespace struct {
+type uncachedNamespace struct {
 	corelisters.ServiceNamespaceLister
 	world     *World
 	namespace string
 }
 
-func (n promptNamespace) Get(name string) (*corev1.Service, error) {
+func (n uncachedNamespace) Get(name string) (*corev1.Service, error) {
 	return n.world.Client.CoreV1().Services(n.namespace).Get(n.world.ctx, name, metav1.GetOptions{})
 }

@@ -16,7 +16,7 @@ func (w *World) AddNode(newZone bool) (string, error) {
 	if !newZone {
 		return w.addNode(w.nodes % w.zones)
 	}
-	if err := w.Config.checkZones(w.zones + 1); err != nil {
+	if err := checkZones(w.Config.Cloud, w.zones+1); err != nil {
 		return "", err
 	}
 	w.zones++
@@ -66,4 +66,38 @@ func (w *World) DeleteCluster() error {
 		err = errors.Join(err, w.Delete("node", node.Name))
 	}
 	return err
+}
+
+// MarkNotReady has a Node report that it is not Ready, while its machine and pods go on working.
+func (w *World) MarkNotReady(name string) error {
+	nodes := w.Client.CoreV1().Nodes()
+	node, err := nodes.Get(w.ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady"}}
+	_, err = nodes.UpdateStatus(w.ctx, node, metav1.UpdateOptions{})
+	return err
+}
+
+// DrainInTurn drains each node once the drain before it has settled. It uncordons all but the last again.
+func (w *World) DrainInTurn(nodes []string) error {
+	for i, node := range nodes {
+		if i > 0 {
+			if _, err := w.Kubectl.Patch(w.ctx, "node", nodes[i-1], []byte("spec: {unschedulable: false}")); err != nil {
+				return err
+			}
+			// Pods that found no other node start there now.
+			if err := w.Settle(); err != nil {
+				return err
+			}
+		}
+		if err := w.Fleet.Drain(node); err != nil {
+			return err
+		}
+		if err := w.Settle(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -164,7 +164,7 @@ func (g *game) make(m move) error {
 	switch m.Kind {
 	case "apply":
 		// An object that is on its way out takes no edits to heart.
-		if e, err := g.Find("service", m.Service); err == nil && e.Service.DeletionTimestamp != nil {
+		if e, err := g.Find("service", m.Service); err == nil && e.Service().DeletionTimestamp != nil {
 			return nil
 		}
 		if g.services[m.Service] = m; m.Spec == "type: ClusterIP," && strings.HasPrefix(g.annotations, awsOwnFacing) {

@@ -24,8 +24,8 @@ const (
 type realTime struct {
 	quiet time.Duration
 	// calling is the cluster's [cluster.Loan.Calling].
-	calling func() bool
-	hearers []hearer
+	calling      func() bool
+	informerSets []informerSet
 	// stirred is the world's time at the latest API write or cloud call.
 	stirred atomic.Int64
 }
@@ -78,20 +78,20 @@ func (w *World) steadily(done func() bool) func() bool {
 	}
 	var (
 		calm     time.Duration
-		allHeard bool
+		caughtUp bool
 		looked   = w.Now()
 	)
 	return func() bool {
 		since := w.Now() - looked
 		looked += since
 		if !done() || w.stillFor() < since || w.real.calling != nil && w.real.calling() {
-			calm, allHeard = 0, false
+			calm, caughtUp = 0, false
 			return false
 		}
 		// A late look shows that the process was kept waiting, and so were its controllers.
 		calm += min(since, 2*realPoll)
-		if !allHeard && calm >= w.real.quiet/2 {
-			if allHeard = w.unheard() == ""; !allHeard {
+		if !caughtUp && calm >= w.real.quiet/2 {
+			if caughtUp = w.laggingKind() == ""; !caughtUp {
 				calm = 0
 			}
 			return false

@@ -1,33 +1,37 @@
 package world
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/provider"
 )
 
 // A snapshot is what steps may compare with: the state as the last change began.
 type snapshot struct {
-	exposed map[provider.Object]Exposed
+	exposed map[provider.Object]frontdoor.FrontDoor
 	// addresses holds the last that each object had, also if it is gone.
 	addresses map[provider.Object]string
 	// holders has the last object to have each address, as it was then.
-	holders map[string]Exposed
+	holders map[string]frontdoor.FrontDoor
 	// warnings counts each Warning event's occurrences, by its name.
 	warnings map[string]int32
 }
 
 // snapshot passes over errors of the API: the change that follows will meet them too.
 func (w *World) snapshot() snapshot {
-	s := snapshot{map[provider.Object]Exposed{}, w.before.addresses, w.before.holders, map[string]int32{}}
+	s := snapshot{map[provider.Object]frontdoor.FrontDoor{}, w.before.addresses, w.before.holders, map[string]int32{}}
 	if s.addresses == nil {
-		s.addresses, s.holders = map[provider.Object]string{}, map[string]Exposed{}
+		s.addresses, s.holders = map[provider.Object]string{}, map[string]frontdoor.FrontDoor{}
 	}
-	all, _ := w.AllExposed()
+	all, _ := w.FrontDoors()
 	for _, e := range all {
-		if s.exposed[e.ID()] = e; e.Address() != "" {
-			s.addresses[e.ID()], s.holders[e.Address()] = e.Address(), e
+		if s.exposed[e.ID] = e; e.Address() != "" {
+			s.addresses[e.ID], s.holders[e.Address()] = e.Address(), e
 		}
 	}
 	if events, err := w.Client.CoreV1().Events("").List(w.ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning}); err == nil {
@@ -39,14 +43,14 @@ func (w *World) snapshot() snapshot {
 }
 
 // Before returns an object as it was when the last change began.
-func (w *World) Before(o provider.Object) (Exposed, bool) {
+func (w *World) Before(o provider.Object) (frontdoor.FrontDoor, bool) {
 	e, ok := w.before.exposed[o]
 	return e, ok
 }
 
 // FormerAddress returns the last address that an object had before the last change.
 func (w *World) FormerAddress(kind, name string) (provider.Object, string, bool) {
-	for _, o := range sortedKeys(w.before.addresses) {
+	for _, o := range slices.SortedFunc(maps.Keys(w.before.addresses), compareObjects) {
 		if o.Kind == kind && (o.Name == name || o.Namespace+"/"+o.Name == name) {
 			return o, w.before.addresses[o], true
 		}
@@ -55,11 +59,11 @@ func (w *World) FormerAddress(kind, name string) (provider.Object, string, bool)
 }
 
 // Holders returns, for each address that an object has had before some change, that object as it last was with it.
-func (w *World) Holders() map[string]Exposed { return w.before.holders }
+func (w *World) Holders() map[string]frontdoor.FrontDoor { return w.before.holders }
 
 // Events returns the Kubernetes events about an object.
-func (w *World) Events(e Exposed) ([]corev1.Event, error) {
-	o := e.Meta()
+func (w *World) Events(e frontdoor.FrontDoor) ([]corev1.Event, error) {
+	o := e.Object
 	list, err := w.Client.CoreV1().Events(o.GetNamespace()).List(w.ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err

@@ -21,8 +21,16 @@ const (
 
 var errTimeUp = errors.New("time is up")
 
-// ErrUnsettled is in the error of a change that is still going on at SettleLimit.
-var ErrUnsettled = errors.New("the world has not settled")
+// Unsettled is the error of a change that is still going on at SettleLimit.
+type Unsettled struct {
+	After time.Duration
+	// Waiting describes what has not finished.
+	Waiting []string
+}
+
+func (u *Unsettled) Error() string {
+	return fmt.Sprintf("the world has not settled after %.0f minutes:\n  %s", u.After.Minutes(), strings.Join(u.Waiting, "\n  "))
+}
 
 // Quiesce returns once the controllers have done all that they can in this instant.
 func (w *World) Quiesce() {
@@ -119,13 +127,13 @@ func (w *World) Settle() error {
 	for _, o := range w.attempts.stale(w.activity.Writes()) {
 		moving = append(moving, o.String()+" has failed and waits to be tried again")
 	}
-	if kind := w.unheard(); kind != "" {
+	if kind := w.laggingKind(); kind != "" {
 		moving = append(moving, "the watches of kind "+kind+" are behind the API server")
 	}
 	if moving = append(moving, w.Network.Unsettled()...); len(moving) > most {
 		moving = append(moving[:most], fmt.Sprintf("and %d more", len(moving)-most))
 	}
-	return fmt.Errorf("%w after %.0f minutes:\n  %s", ErrUnsettled, limit.Minutes(), strings.Join(moving, "\n  "))
+	return &Unsettled{limit, moving}
 }
 
 // Idle reports whether the controllers are running, and neither they nor the cloud have work under way.

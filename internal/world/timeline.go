@@ -1,6 +1,7 @@
 package world
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -71,6 +72,7 @@ func (w *World) sawCall(c fakecloud.Call) {
 	text := c.Resource
 	if c.Code != "" {
 		text = strings.TrimSpace(text + " " + c.Code + ": " + c.Message)
+		w.attempts.refused(c)
 	} else if c.Write {
 		w.attempts.wroteCloud()
 		w.stir()
@@ -85,17 +87,22 @@ func (w *World) sawHealth(pool string, t sim.TargetHealth) {
 		text += " (" + t.Probe.Detail + ")"
 	}
 	w.log(Event{Kind: HealthEvent, Subject: t.Name, Text: text, Bad: t.Health == sim.Unhealthy, Pool: pool, Health: t.Health})
+	w.aimAtPool(pool, t.Address)
 }
 
 func (w *World) sawLeave(pool, target string) {
 	w.log(Event{Kind: HealthEvent, Subject: target, Text: "out of " + pool, Pool: pool})
+	w.aimAtPool(pool, netip.IPv4Unspecified())
 }
 
 // sawWrite forgets the failures of an object that is deleted: if it lingers, its controller tries again at once.
 func (w *World) sawWrite(write apiserver.Write) {
 	w.stir()
+	if !slices.Contains([]string{"Event", "Pod", "EndpointSlice", "Node"}, write.Kind) {
+		w.doors.fresh.Store(false)
+	}
 	if write.Verb == "delete" {
 		deleted := provider.Object{Kind: strings.ToLower(write.Kind), Namespace: write.Namespace, Name: write.Name}
-		w.attempts.forget(func(o provider.Object) bool { return about(o) == deleted })
+		w.attempts.forget(func(work provider.Work) bool { return work.Object == deleted })
 	}
 }

@@ -17,12 +17,15 @@ type Batch struct {
 	For provider.Object
 	// During names the change that background traffic ran through. It is empty for a counted batch.
 	During string
+	// Trial is that change, if it was one.
+	Trial *Trial
 }
 
 type stream struct {
 	*traffic.Stream
 	to      provider.Object
 	counted bool
+	trial   *Trial
 	// earlier counts the batches that had finished when it began.
 	earlier  int
 	finished atomic.Bool
@@ -47,6 +50,9 @@ func (w *World) startStream(c *traffic.Client, to provider.Object, r traffic.Req
 func (s *stream) batch(tally *traffic.Batch) Batch {
 	if s.counted {
 		return Batch{Batch: tally, For: s.to}
+	}
+	if s.trial != nil {
+		return Batch{Batch: tally, For: s.to, During: s.trial.Name, Trial: s.trial}
 	}
 	return Batch{Batch: tally, For: s.to, During: "the change"}
 }
@@ -74,7 +80,11 @@ func (w *World) Send(c *traffic.Client, to provider.Object, r traffic.Request, p
 
 // KeepSending sends requests in the background, until LatestBatch is called.
 func (w *World) KeepSending(c *traffic.Client, to provider.Object, r traffic.Request, pace traffic.Pace) {
-	w.clients.background = append(w.clients.background, w.startStream(c, to, r, pace))
+	pace.WorstTiming = w.worst.on && pace.Count == 0
+	s := w.startStream(c, to, r, pace)
+	if w.clients.background = append(w.clients.background, s); pace.WorstTiming {
+		w.watch(s)
+	}
 }
 
 // LatestBatch ends the background traffic, if there is any, and returns the batch that began last.

@@ -23,7 +23,7 @@ type watchedCloud struct {
 	world *World
 	// ctx replaces the controller's, which for some calls never ends.
 	ctx         context.Context
-	reconciling func(provider.Object) func(error)
+	reconciling func(provider.Work) func(error)
 	turnstile   turnstile
 	// failedUpdates holds the objects whose node sync has just failed, which the
 	// controller passes again for a look. The turnstile guards it.
@@ -42,20 +42,20 @@ func (c *watchedCloud) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
 }
 
 func (c *watchedCloud) attempt(svc *corev1.Service, verb string, call func() error) error {
-	// The kind keeps this record apart from that of another controller of the same Service.
-	o := provider.ObjectOf("service-controller", svc)
-	defer c.world.activity.Begin(about(o).String() + " waits for the controller")()
-	defer c.turnstile.enter(o.String() + " " + verb)()
+	o := provider.Work{Controller: c.world.Config.Cloud.Manager().Name, Object: provider.ObjectOf("service", svc)}
+	defer c.world.activity.Begin(o.Object.String() + " waits for the controller")()
+	defer c.turnstile.enter(o.Object.String() + " " + verb)()
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
 	// A sync of the nodes, and the look that follows one that fails, say nothing of whether the Service's own sync
 	// has succeeded. That one does all that they do, so it replaces their record.
-	nodeSync := provider.ObjectOf("service-nodes", svc)
+	nodeSync := o
+	nodeSync.Task = "nodes"
 	if verb == "update" || verb == "get" && c.failedUpdates[svc] {
 		o = nodeSync
 	} else {
-		c.world.attempts.forget(func(failing provider.Object) bool { return failing == nodeSync })
+		c.world.attempts.forget(func(failing provider.Work) bool { return failing == nodeSync })
 	}
 	done := c.reconciling(o)
 	var err error

@@ -38,19 +38,19 @@ func (w *World) watchedKinds() []watchedKind {
 	}
 }
 
-// A hearer is a set of informers on a cluster outside the process, which run until ctx ends.
-type hearer struct {
+// An informerSet watches a cluster outside the process until ctx ends.
+type informerSet struct {
 	ctx       context.Context
 	informers informers.SharedInformerFactory
 }
 
-// hear tells saw of each write that watchers learn of, and makes the world wait for them to learn of all.
-// The embedded API says both of itself.
-func (w *World) hear(ctx context.Context, watchers informers.SharedInformerFactory, saw func(apiserver.Write)) error {
+// followWrites calls saw for each write that the informers see on a real cluster, and makes settling wait
+// until they have caught up. The embedded API reports its own writes, and its watches never lag.
+func (w *World) followWrites(ctx context.Context, watchers informers.SharedInformerFactory, saw func(apiserver.Write)) error {
 	if w.Config.Cluster == nil {
 		return nil
 	}
-	w.real.hearers = append(w.real.hearers, hearer{ctx, watchers})
+	w.real.informerSets = append(w.real.informerSets, informerSet{ctx, watchers})
 	var errs []error
 	for _, kind := range w.watchedKinds() {
 		heard := func(object any, deleted bool) {
@@ -75,10 +75,10 @@ func deleting(object any) bool {
 	return ok && o.GetDeletionTimestamp() != nil
 }
 
-// unheard names a kind of which some running informer does not hold what the API does, or returns "".
+// laggingKind names a kind of which some running informer does not hold what the API does, or returns "".
 // A watch on a busy machine can lag by any length of time.
-func (w *World) unheard() string {
-	if len(w.real.hearers) == 0 {
+func (w *World) laggingKind() string {
+	if len(w.real.informerSets) == 0 {
 		return ""
 	}
 	for _, kind := range w.watchedKinds() {
@@ -86,7 +86,7 @@ func (w *World) unheard() string {
 		if err != nil {
 			return kind.name
 		}
-		for _, h := range w.real.hearers {
+		for _, h := range w.real.informerSets {
 			if h.ctx.Err() == nil && !holds(kind.informer(h.informers).GetStore(), list) {
 				return kind.name
 			}

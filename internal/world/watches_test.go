@@ -67,7 +67,7 @@ func TestSettleWaitsForLaggingWatches(t *testing.T) {
 	// The world takes this clock for the real one.
 	synctest.Test(t, func(t *testing.T) {
 		defer time.Sleep(time.Hour)
-		w, err := world.New(world.Config{Cloud: clouds[0], Nodes: 1, Zones: 1, Cluster: busyCluster{}})
+		w, err := world.New(world.Config{Cloud: clouds[0], Setup: world.Setup{Nodes: 1, Zones: 1}, Cluster: busyCluster{}})
 		if err != nil {
 			t.Fatal(err)
 		}

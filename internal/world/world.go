@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -22,29 +20,20 @@ import (
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/kubectl"
-	"github.com/lbsim/lbsim/internal/kube/manifest"
-	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world/bubble"
 	"github.com/lbsim/lbsim/internal/world/settle"
-	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
-
-// MaxNodes is the size of the largest cluster.
-const MaxNodes = 4000
 
 // Config is what a World is made from.
 type Config struct {
 	Cloud cloud.Definition
 	// Clouds are all that lbsim knows, so that another cloud's annotation can be told from a typo.
-	Clouds       []cloud.Definition
-	Nodes, Zones int
-	Legacy       bool
-	Seed         uint64
+	Clouds []cloud.Definition
+	Setup
+	Seed uint64
 	// Bare makes New return once the nodes exist, with no controllers started and nothing settled.
 	Bare bool
-	// Named, if not nil, gives each of the first nodes its name and zone.
-	Named []NamedNode
 	// Capture, if not nil, is sent the packets as pcapng.
 	Capture io.Writer
 	// Pulse, if not nil, is called often while time passes. An error from it ends the wait.
@@ -56,8 +45,7 @@ type Config struct {
 	// Speed divides the cloud's intervals and the durations that steps name. Zero means 1.
 	Speed float64
 
-	// External, if not nil, replaces all of the cloud's controllers, and Provider only the cloud's provider.
-	External External
+	// Provider, if not nil, is called in place of the cloud's.
 	Provider Provider
 }
 
@@ -92,44 +80,31 @@ type World struct {
 	horizon time.Duration
 
 	stopControllers func()
-	external        Running
+	external        []Running
 	// nodes counts those ever added, and zones those in use.
 	nodes, zones int
 	providerIDs  map[string]string
-	sources      map[provider.Object]manifest.Object
+	sources      map[sourceKey]source
+	doors        doorCache
+	trials       []*Trial
+	worst        worstTiming
 	before       snapshot
 	clients      clients
 }
 
 // New builds a world and lets it settle. On virtual time it must be called inside a bubble.
 func New(config Config) (*World, error) {
-	if err := config.check(); err != nil {
+	if err := config.check(config.Cloud); err != nil {
 		return nil, err
 	}
-	w := &World{Config: config, Faults: &fakecloud.Faults{}, began: time.Now(), zones: config.Zones, providerIDs: map[string]string{}, sources: map[provider.Object]manifest.Object{}}
+	w := &World{
+		Config: config, Faults: &fakecloud.Faults{}, began: time.Now(), zones: config.Zones,
+		providerIDs: map[string]string{}, sources: map[sourceKey]source{},
+	}
 	if err := bubble.Guard(w.start); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
-}
-
-func (c Config) check() error {
-	switch {
-	case c.Nodes < 1 || c.Nodes > MaxNodes:
-		return fmt.Errorf("a cluster has 1 to %d nodes, not %d", MaxNodes, c.Nodes)
-	case c.Zones < 1 || c.Zones > c.Nodes:
-		return fmt.Errorf("%s cannot be in %s", prose.Count(c.Nodes, "node"), prose.Count(c.Zones, "zone"))
-	case c.Legacy && c.Cloud.Legacy == "":
-		return cloud.Unsupported(c.Cloud.Title + " has no legacy controller")
-	}
-	return c.checkZones(c.Zones)
-}
-
-func (c Config) checkZones(zones int) error {
-	if zones > c.Cloud.MaxZones {
-		return cloud.Unsupported(fmt.Sprintf("the region on %s has only %s", c.Cloud.Title, prose.Count(c.Cloud.MaxZones, "zone")))
-	}
-	return nil
 }
 
 func (w *World) start() error {
@@ -157,7 +132,7 @@ func (w *World) start() error {
 		return err
 	}
 
-	pods := netip.MustParsePrefix("10.240.0.0/12")
+	pods := w.Config.podRange()
 	w.Cloud, err = w.Config.Cloud.New(cloud.Config{
 		Config: fakecloud.Config{Network: w.Network, Seed: w.Config.Seed, Speed: w.Config.Speed, Faults: w.Faults, OnCall: w.sawCall},
 		Zones:  w.Config.Zones, Legacy: w.Config.Legacy, Pods: pods,
@@ -165,12 +140,12 @@ func (w *World) start() error {
 	if err != nil {
 		return err
 	}
-	w.Kubectl = kubectl.Client{Dynamic: w.Dynamic, Admit: w.admit}
+	w.Kubectl = kubectl.Client{Dynamic: w.Dynamic, Admit: w.admit, Custom: cloud.CustomKinds(append([]cloud.Definition{w.Config.Cloud}, w.Config.Clouds...))}
 
 	watchers := informers.NewSharedInformerFactory(w.Client, 0)
 	nodesAndPods := fleet.Config{
 		Client: w.Client, Informers: watchers, Network: w.Network, Activity: &w.activity, Seed: w.Config.Seed, Pods: pods,
-		Admit: w.admit, Go: w.spawn,
+		Admit: w.admit, Go: w.spawn, OnExit: w.sawExit,
 		OnEvent: func(name, what string) { w.Log(ClusterEvent, name, what, false) },
 	}
 	if loan.Equip != nil {
@@ -179,7 +154,7 @@ func (w *World) start() error {
 	if w.Fleet, err = fleet.Start(ctx, nodesAndPods); err != nil {
 		return err
 	}
-	if err := w.hear(ctx, watchers, w.sawWrite); err != nil {
+	if err := w.followWrites(ctx, watchers, w.sawWrite); err != nil {
 		return err
 	}
 	w.startInformers(ctx, watchers)

@@ -5,15 +5,12 @@ package azure
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
 	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/provider/internal/control"
 	"github.com/lbsim/lbsim/provider/internal/only"
 )
 
@@ -45,7 +42,6 @@ type controller struct {
 	interfaces map[string]string
 	// granted holds each Service's addresses, which its status shows only later.
 	granted map[string][]string
-	events  int
 }
 
 // New returns the provider, which has no controllers of its Own. Its calls to the cloud end when ctx does.
@@ -63,15 +59,6 @@ func New(ctx context.Context, env provider.Env, config Config) (provider.Control
 	return provider.Controllers{Cloud: only.Balancers("azure", loadBalancers{c})}, nil
 }
 
-// warn records a Warning event. Like any event, it may be lost.
 func (r *reconcile) warn(reason, format string, args ...any) {
-	r.events++
-	svc, now := r.svc, metav1.NewTime(time.Now())
-	_, _ = r.kube.CoreV1().Events(svc.Namespace).Create(r.ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: svc.Namespace, Name: fmt.Sprintf("%s.%x.%d", svc.Name, now.UnixNano(), r.events)},
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: svc.Namespace, Name: svc.Name, UID: svc.UID},
-		Type:           corev1.EventTypeWarning, Reason: reason, Message: fmt.Sprintf(format, args...),
-		Source:         corev1.EventSource{Component: "azure-cloud-provider"},
-		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}, metav1.CreateOptions{})
+	control.ServiceEvents(r.kube, "azure-cloud-provider").Warning(r.ctx, r.svc, reason, format, args...)
 }

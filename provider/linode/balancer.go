@@ -4,15 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/linode/linodego"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // current is today's controller (upstream's cloud/linode/loadbalancers.go).
@@ -235,21 +233,8 @@ func (c *current) rebuild(ctx context.Context, svc *corev1.Service, port corev1.
 }
 
 func (c *current) warnOfFixedAddress(ctx context.Context, svc *corev1.Service, nb *linodego.NodeBalancer, wanted string) {
-	now := metav1.Now()
-	// A warning that is lost does not fail the sync.
-	_, _ = c.kube.CoreV1().Events(svc.Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: svc.Namespace,
-			Name:      "nodebalancer-ipv4-change-ignored-" + strconv.Itoa(nb.ID) + "-" + strconv.FormatInt(time.Now().UnixNano(), 10),
-		},
-		InvolvedObject: corev1.ObjectReference{Kind: "Service", Namespace: svc.Namespace, Name: svc.Name, UID: svc.UID},
-		Type:           corev1.EventTypeWarning,
-		Reason:         "NodeBalancerIPChangeIgnored",
-		Message: fmt.Sprintf("IPv4 annotation changed to %s, but NodeBalancer (%d) IP cannot be updated after creation. It will remain %s",
-			wanted, nb.ID, text(nb.IPv4)),
-		Source:         corev1.EventSource{Component: "linode-cloud-controller-manager"},
-		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}, metav1.CreateOptions{})
+	control.ServiceEvents(c.kube, "linode-cloud-controller-manager").Warning(ctx, svc, "NodeBalancerIPChangeIgnored",
+		"IPv4 annotation changed to %s, but NodeBalancer (%d) IP cannot be updated after creation. It will remain %s", wanted, nb.ID, text(nb.IPv4))
 }
 
 func statusOf(svc *corev1.Service, nb *linodego.NodeBalancer) *corev1.LoadBalancerStatus {

@@ -7,8 +7,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/lbsim/lbsim/internal/diagnosis"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )
 
@@ -20,12 +22,15 @@ type catalogue struct {
 	// scalers maps a workload to what sets its replicas.
 	scalers map[provider.Object]manifest.Object
 	hasPods bool
+	custom  []kinds.Custom
 }
 
-func newCatalogue(all []manifest.Object) *catalogue {
-	c := &catalogue{objects: map[provider.Object]manifest.Object{}, mentioned: map[string]bool{}, scalers: map[provider.Object]manifest.Object{}}
+func newCatalogue(all []manifest.Object, custom []kinds.Custom) *catalogue {
+	c := &catalogue{
+		custom: custom, objects: map[provider.Object]manifest.Object{}, mentioned: map[string]bool{}, scalers: map[provider.Object]manifest.Object{},
+	}
 	for _, o := range all {
-		c.objects[ID(o)] = o
+		c.objects[world.ID(o)] = o
 		c.hasPods = c.hasPods || is(o, "Pod")
 		if is(o, "Service") || is(o, "Ingress") {
 			c.noteMentions(o)
@@ -60,7 +65,9 @@ func (c *catalogue) noteMentions(o manifest.Object) {
 // bearsOnTraffic is for objects that make no pods.
 func (c *catalogue) bearsOnTraffic(o manifest.Object) bool {
 	if isCustom(o) {
-		return diagnosis.UnmodelledAPI(o.GroupVersionKind()) != "" || c.mentioned[o.GetName()]
+		kind, declared := kinds.Find(c.custom, o.GroupVersionKind().GroupKind())
+		_, isDoor := frontdoor.Named(o.Unstructured, c.custom)
+		return isDoor || declared && (kind.Role == kinds.Policy || kind.Role == kinds.Setting && c.mentioned[o.GetName()])
 	}
 	switch o.GetKind() {
 	case "Namespace", "Service", "Ingress", "IngressClass", "PodDisruptionBudget", "NetworkPolicy":

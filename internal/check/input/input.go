@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
@@ -29,8 +31,8 @@ type Options struct {
 	Snapshot bool
 	// Nodes is the size of the cluster, unless a snapshot brings its own.
 	Nodes int
-	// Written are the annotations that controllers write. A dump's describe another account.
-	Written []annotation.Row
+	// Clouds are all that lbsim knows, for their annotations and kinds.
+	Clouds []cloud.Definition
 }
 
 // An Input is what to apply. It is the same for every cloud, and must not be changed.
@@ -42,24 +44,19 @@ type Input struct {
 	Unready []string
 	// StandIns are the Deployments that were made up.
 	StandIns map[provider.Object]bool
-	// Remarks are about what was made up or passed over.
-	Remarks []Remark
+	// Notes are about what was made up or passed over.
+	Notes []Note
 }
 
-// A Remark is a finding that has yet to get its cloud and its place in a file.
-type Remark struct {
+// A Note is a finding of that severity that has yet to get its cloud and its place in a file.
+type Note struct {
 	About manifest.Object
 	finding.Finding
 }
 
-// Assumed returns the remark that something was made up for an object.
-func Assumed(about manifest.Object, what, fix string, field ...string) Remark {
-	return Remark{about, finding.Finding{Severity: finding.Note, Code: finding.Assumed, Message: what, Fix: fix, Field: field}}
-}
-
-// ID names an object as findings do.
-func ID(o manifest.Object) provider.Object {
-	return provider.ObjectOf(strings.ToLower(o.GetKind()), o)
+// Assumed returns the note that something was made up for an object.
+func Assumed(about manifest.Object, what, fix string, field ...string) Note {
+	return Note{about, finding.Finding{Severity: finding.Note, Code: finding.Assumed, Message: what, Fix: fix, Field: field}}
 }
 
 type preparer struct {
@@ -73,9 +70,10 @@ func Prepare(objects, from []manifest.Object, options Options) (*Input, error) {
 	p := &preparer{Options: options, Input: Input{StandIns: map[provider.Object]bool{}}}
 	p.Namespace = cmp.Or(p.Namespace, metav1.NamespaceDefault)
 	objects, from = p.installed(objects), p.installed(from)
+	keepLiveFields(objects, from)
 	all := slices.Concat(from, objects)
 	p.readNodes(all)
-	c := newCatalogue(all)
+	c := newCatalogue(all, cloud.CustomKinds(p.Clouds))
 	p.Before, p.Objects = p.translate(from, c), p.translate(objects, c)
 	if p.checkLimits(); len(p.problems) == 0 {
 		p.validate(p.Before)
@@ -84,6 +82,7 @@ func Prepare(objects, from []manifest.Object, options Options) (*Input, error) {
 	if len(p.problems) > 0 {
 		return nil, p.problems
 	}
+	p.markRevisions()
 	p.supplyPods(all)
 	p.dropBystanders()
 	manifest.Sort(p.Before)
@@ -135,7 +134,9 @@ func (p *preparer) strip(o manifest.Object) {
 	o.SetOwnerReferences(nil)
 	annotations := o.GetAnnotations()
 	for key := range annotations {
-		if slices.ContainsFunc(p.Written, func(a annotation.Row) bool { return a.Matches(key) }) {
+		// What a controller wrote in a dump describes another account.
+		written := func(a annotation.Row) bool { return a.Effect == annotation.Status && a.Matches(key) }
+		if slices.ContainsFunc(p.Clouds, func(c cloud.Definition) bool { return slices.ContainsFunc(c.Annotations, written) }) {
 			delete(annotations, key)
 			o.SetAnnotations(annotations)
 		}
@@ -150,16 +151,19 @@ func (p *preparer) keepToIPv4(o manifest.Object) {
 	}
 	unstructured.RemoveNestedField(o.Object, "spec", "ipFamilies")
 	unstructured.RemoveNestedField(o.Object, "spec", "ipFamilyPolicy")
-	p.Remarks = append(p.Remarks, Remark{o, finding.Finding{
-		Severity: finding.Warning, Code: finding.NotModelled, Field: []string{"spec", "ipFamilies"},
-		Message: "The Service needs a cluster with IPv6, which lbsim does not model. It was checked as an IPv4 Service.", Fix: "try IPv6 on a real cluster.",
-	}})
+	markReplaced(o, diagnosis.ReplacedIPv6)
+}
+
+// markReplaced has the diagnosis warn that a part of a Service was taken out or made up.
+func markReplaced(o manifest.Object, what string) {
+	list := strings.TrimPrefix(o.GetAnnotations()[diagnosis.ReplacedAnnotation]+","+what, ",")
+	_ = unstructured.SetNestedField(o.Object, list, "metadata", "annotations", diagnosis.ReplacedAnnotation)
 }
 
 func (p *preparer) all() []manifest.Object { return slices.Concat(p.Before, p.Objects) }
 
 func (p *preparer) assume(about manifest.Object, what, fix string, field ...string) {
-	p.Remarks = append(p.Remarks, Assumed(about, what, fix, field...))
+	p.Notes = append(p.Notes, Assumed(about, what, fix, field...))
 }
 
 // supplyNamespaces adds those that objects are in and do not give.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/kubectl"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
@@ -38,11 +38,11 @@ func (p *preparer) checkLimits() {
 			switch {
 			case pods > maxPods:
 				problem.Line, problem.Fix = o.LineOf("spec", "replicas"), "lower the replicas: a few pods on each node show the same faults"
-				problem.Message = fmt.Sprintf("with the replicas of %s, the input is over the limit of %d pods", ID(o), maxPods)
+				problem.Message = fmt.Sprintf("with the replicas of %s, the input is over the limit of %d pods", world.ID(o), maxPods)
 			case routes > maxRoutes:
-				problem.Message = fmt.Sprintf("with %s, the input is over the limit of %d exposed ports and Ingress paths", ID(o), maxRoutes)
+				problem.Message = fmt.Sprintf("with %s, the input is over the limit of %d exposed ports and Ingress paths", world.ID(o), maxRoutes)
 			case routes*int64(nodes) > maxTargets:
-				problem.Message = fmt.Sprintf("with %s, the exposed ports and paths on %d nodes are over the limit of %d targets", ID(o), nodes, maxTargets)
+				problem.Message = fmt.Sprintf("with %s, the exposed ports and paths on %d nodes are over the limit of %d targets", world.ID(o), nodes, maxTargets)
 			default:
 				continue
 			}
@@ -66,19 +66,16 @@ func podsOf(o manifest.Object, nodes int) int64 {
 }
 
 func routesOf(o manifest.Object) (routes int) {
-	if is(o, "Service") && text(o, "spec", "type") == "LoadBalancer" {
-		ports, _, _ := unstructured.NestedSlice(o.Object, "spec", "ports")
-		return len(ports)
-	}
-	if !is(o, "Ingress") {
-		return 0
-	}
-	for _, rule := range as[networkingv1.Ingress](o).Spec.Rules {
-		if rule.HTTP != nil {
-			routes += len(rule.HTTP.Paths)
+	typed, _ := o.Typed()
+	object, _ := typed.(metav1.Object)
+	door, _ := frontdoor.Read(object)
+	for _, r := range door.Routes {
+		// A rule counts once, whatever ports it is served on.
+		if door.Exposed && (r.Rule == nil || r.Port == door.Routes[0].Port) {
+			routes++
 		}
 	}
-	return max(routes, 1)
+	return routes
 }
 
 // validate offers each object to an API server with no cluster behind it, and keeps every refusal.

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
 )
 
 const standInReplicas = 2
@@ -34,7 +35,7 @@ func (p *preparer) supplyPods(written []manifest.Object) {
 	operated := slices.DeleteFunc(slices.Clone(written), func(o manifest.Object) bool { return !isOperated(o) })
 	var needy []manifest.Object
 	for _, svc := range services {
-		if !selectsAny(selectorOf(svc), pods[svc.GetNamespace()]) && p.excuse(svc, noWorkload, written, operated) {
+		if !selectsAny(selectorOf(svc), pods[svc.GetNamespace()]) && p.needsStandIn(svc, noWorkload, written, operated) {
 			needy = append(needy, svc)
 		}
 	}
@@ -55,15 +56,15 @@ func (p *preparer) supplyPods(written []manifest.Object) {
 		}
 		made[key], taken[svc.GetNamespace()+"/"+name] = true, true
 		workload := deployment(svc, name, standInReplicas, standIn(svc, services))
-		*into, p.StandIns[ID(workload)] = append(*into, workload), true
+		*into, p.StandIns[world.ID(workload)] = append(*into, workload), true
 	}
 }
 
-// excuse reports whether a Service that selects no pod in the files gets some, and says why.
-func (p *preparer) excuse(svc manifest.Object, noWorkload bool, written, operated []manifest.Object) bool {
+// needsStandIn reports whether a Service that selects no pod in the files gets some, and says why.
+func (p *preparer) needsStandIn(svc manifest.Object, noWorkload bool, written, operated []manifest.Object) bool {
 	selector := selectorOf(svc)
 	if len(selector) == 0 {
-		return p.excuseSelectorless(svc, noWorkload, written)
+		return p.selectorlessNeedsStandIn(svc, noWorkload, written)
 	}
 	if noWorkload {
 		p.assume(svc, "The files hold no workload, so each Service gets two ready pods.", "add the workload to the files to check the selector and the ports too.")
@@ -79,16 +80,12 @@ func (p *preparer) excuse(svc manifest.Object, noWorkload bool, written, operate
 	return false
 }
 
-func (p *preparer) excuseSelectorless(svc manifest.Object, noWorkload bool, written []manifest.Object) bool {
+func (p *preparer) selectorlessNeedsStandIn(svc manifest.Object, noWorkload bool, written []manifest.Object) bool {
 	switch {
 	case slices.ContainsFunc(written, func(o manifest.Object) bool { return listsEndpoints(o, svc) }):
 		p.assume(svc, fmt.Sprintf("The endpoints listed for Service %q answer. Two pods stand in for them.", svc.GetName()), "check that the nodes can reach those addresses.")
 	case noWorkload:
-		p.Remarks = append(p.Remarks, Remark{svc, finding.Finding{
-			Severity: finding.Warning, Code: finding.NoEndpoints, Field: []string{"spec"},
-			Message: "The Service has no selector, and the files list no endpoints for it. Two pods stand in for whatever is meant to supply them.",
-			Fix:     "give it a selector, unless a controller writes its EndpointSlices.",
-		}})
+		markReplaced(svc, diagnosis.ReplacedSelector)
 	default:
 		return false
 	}

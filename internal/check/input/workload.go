@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
 )
 
 // standInLabel ties a made-up Deployment to its pods.
@@ -22,12 +23,6 @@ const standInLabel = "lbsim.io/stand-in"
 // IsWorkload reports whether o is of a kind whose pods lbsim runs.
 func IsWorkload(o manifest.Object) bool {
 	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Pod"}, o.GetKind()) && !isCustom(o)
-}
-
-// Rolls reports whether a workload replaces its pods when it is restarted.
-func Rolls(o manifest.Object) bool {
-	paused, _, _ := unstructured.NestedBool(o.Object, "spec", "paused")
-	return o.GetKind() != "Pod" && !paused && text(o, "spec", "updateStrategy", "type") != "OnDelete"
 }
 
 // makesPods is true of workloads and of any kind with a labelled pod template.
@@ -81,7 +76,7 @@ func (p *preparer) workload(o manifest.Object, c *catalogue) (manifest.Object, b
 	case p.Snapshot:
 		p.readReadiness(o)
 	}
-	scaler, scaled := c.scalers[ID(o)]
+	scaler, scaled := c.scalers[world.ID(o)]
 	if !IsWorkload(o) {
 		p.assume(o, fmt.Sprintf("%s %q runs its pods as a Deployment would.", o.GetKind(), o.GetName()), "nothing.")
 		o = asDeployment(o, c)
@@ -126,7 +121,7 @@ func asDeployment(o manifest.Object, c *catalogue) manifest.Object {
 	if !given {
 		replicas = 1
 	}
-	name, id := o.GetName(), ID(o)
+	name, id := o.GetName(), world.ID(o)
 	id.Kind = "deployment"
 	if _, taken := c.objects[id]; taken {
 		name += "-" + strings.ToLower(o.GetKind())
@@ -169,7 +164,7 @@ func (p *preparer) dropBystanders() {
 		return !slices.ContainsFunc(selectors[o.GetNamespace()], func(selector labels.Set) bool { return selects(selector, pod) })
 	}
 	p.Before, p.Objects = slices.DeleteFunc(p.Before, bystander), slices.DeleteFunc(p.Objects, bystander)
-	p.Remarks = slices.DeleteFunc(p.Remarks, func(r Remark) bool { return bystander(r.About) })
+	p.Notes = slices.DeleteFunc(p.Notes, func(r Note) bool { return bystander(r.About) })
 }
 
 func selectsAny(selector labels.Set, pods []labels.Set) bool {

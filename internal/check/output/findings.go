@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/support/prose"
@@ -38,10 +37,7 @@ func merge(r *check.Report) (all []*shared) {
 			s.clouds, s.varies = append(s.clouds, o.Cloud), s.varies || s.Message != f.Message
 		}
 	}
-	severities := []finding.Severity{finding.Error, finding.Warning, finding.Note}
-	slices.SortStableFunc(all, func(a, b *shared) int {
-		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
-	})
+	slices.SortStableFunc(all, func(a, b *shared) int { return a.Severity.Rank() - b.Severity.Rank() })
 	return all
 }
 
@@ -54,10 +50,10 @@ func (p *page) on(clouds []string) string {
 }
 
 func (p *page) findings(all []*shared) {
-	hasError := slices.ContainsFunc(all, func(f *shared) bool { return diagnosis.Fails(f.Finding, false) })
+	hasError := slices.ContainsFunc(all, func(f *shared) bool { return f.Finding.Fails(false) })
 	for _, f := range all {
 		// Beside an error notes are in the way, and one with nothing to mend is already in the results.
-		if f.Ignored || f.Severity == finding.Note && (hasError || f.Fix == "nothing." || f.Code == finding.Assumed) {
+		if f.Ignored || f.Severity == finding.Note && (hasError || f.Fix == finding.NothingToFix || f.Code == finding.Assumed) {
 			continue
 		}
 		lines := p.Finding(f.Finding)
@@ -71,11 +67,11 @@ func (p *page) findings(all []*shared) {
 		p.add(lines...)
 	}
 	for _, o := range p.Clouds {
-		failed := slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return diagnosis.Fails(f, false) })
+		failed := slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Fails(false) })
 		lost := slices.ContainsFunc(o.Results, func(r check.Result) bool { return r.Succeeded < r.Sent }) ||
 			slices.ContainsFunc(o.Changes, func(c check.Change) bool { return c.Failed > 0 })
-		if failed && lost && o.Way != nil && len(o.Way.Hops) > 0 {
-			p.add(p.Paint(report.Bold, "One failing request on "+o.Title), strings.TrimSuffix(report.Indent("  ", p.Way(o.Way)), "\n"))
+		if failed && lost && o.Path != nil && len(o.Path.Hops) > 0 {
+			p.add(p.Paint(report.Bold, "One failing request on "+o.Title), strings.TrimSuffix(report.Indent("  ", p.Path(o.Path)), "\n"))
 			return
 		}
 	}
@@ -128,10 +124,11 @@ func (p *page) verdict(all []*shared) string {
 	if ignored > 0 {
 		parts = append(parts, prose.Count(ignored, "finding")+" ignored")
 	}
-	sent, open := 0, 0
+	sent, open, untested := 0, 0, 0
 	for _, o := range p.Clouds {
+		untested += len(o.Untested)
 		for _, r := range o.Results {
-			if sent += r.Sent; r.Inconclusive {
+			if sent += r.Sent; r.Inconclusive && r.Sent > 0 {
 				open++
 			}
 		}
@@ -139,11 +136,17 @@ func (p *page) verdict(all []*shared) string {
 	if open > 0 {
 		parts = append(parts, prose.Count(open, "result")+" inconclusive")
 	}
+	if untested > 0 && counts[finding.Error] == 0 {
+		parts = append(parts, prose.Count(untested, "front door")+" not tested")
+	}
 	word := p.Paint(report.Green, "Passed")
-	if p.Failed() {
+	switch {
+	case p.Failed():
 		word = p.Paint(report.Red, "Failed")
-	} else if sent == 0 {
+	case sent == 0:
 		word = p.Paint(report.Yellow, "Nothing tested")
+	case open+untested > 0:
+		word = p.Paint(report.Yellow, "Incomplete")
 	}
 	return word + ": " + strings.Join(parts, ", ") + "."
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/report"
 )
@@ -25,8 +24,26 @@ func writeJUnit(w io.Writer, r *check.Report, _ report.Palette) error {
 				objects = append(objects, f.Object)
 			}
 		}
+		gaps := map[string]string{}
+		for _, result := range o.Results {
+			if result.Inconclusive {
+				gaps[result.Object] = "inconclusive: it has settings that lbsim does not model"
+			}
+		}
+		for _, u := range o.Untested {
+			if gaps[u.Object] = "not tested: " + u.Reason; !slices.Contains(objects, u.Object) {
+				objects = append(objects, u.Object)
+			}
+		}
 		for _, object := range objects {
 			c := junitCase(results[object], findings[object], r.Strict)
+			switch gap := gaps[object]; {
+			case gap == "" || c.Failure != nil:
+			case r.Strict && slices.Contains(o.Open, object):
+				c.Status, c.Skipped, c.Failure = report.Failed, nil, &report.JUnitMessage{Message: gap}
+			default:
+				c.Status, c.Skipped = report.Skipped, &report.JUnitMessage{Message: gap}
+			}
 			c.Name, c.Class = fmt.Sprintf("%s [%s]", object, o.Cloud), "lbsim check "+o.Cloud
 			doc.Add(o.Cloud, c)
 		}
@@ -49,7 +66,7 @@ func junitCase(results []check.Result, findings []finding.Finding, strict bool) 
 		}
 		text := report.Indent("", plain.Finding(f))
 		switch {
-		case !diagnosis.Fails(f, strict):
+		case !f.Fails(strict):
 			c.Output += text
 		case c.Failure == nil:
 			c.Status, c.Failure = report.Failed, &report.JUnitMessage{Message: string(f.Code) + ": " + f.Message, Detail: text}

@@ -36,10 +36,12 @@ func writeJSON(w io.Writer, r *check.Report, _ report.Palette) error {
 		Version  int               `json:"version"`
 		Results  []check.Result    `json:"results"`
 		Findings []finding.Finding `json:"findings"`
+		Untested []check.Untested  `json:"untested"`
 		Changes  []check.Change    `json:"changes,omitempty"`
-	}{Version: 1, Results: []check.Result{}, Findings: []finding.Finding{}}
+	}{Version: 1, Results: []check.Result{}, Findings: []finding.Finding{}, Untested: []check.Untested{}}
 	for _, o := range r.Clouds {
-		doc.Results, doc.Findings, doc.Changes = append(doc.Results, o.Results...), append(doc.Findings, o.Findings...), append(doc.Changes, o.Changes...)
+		doc.Results, doc.Findings = append(doc.Results, o.Results...), append(doc.Findings, o.Findings...)
+		doc.Untested, doc.Changes = append(doc.Untested, o.Untested...), append(doc.Changes, o.Changes...)
 	}
 	return encode(w, doc)
 }

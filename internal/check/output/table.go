@@ -62,8 +62,8 @@ func (p *page) compare(route check.Result) (rows [][]cell) {
 		default:
 			r := o.Results[i]
 			sees := strings.ReplaceAll(string(r.PodsSee), "-", " ")
-			if r.Via != "" {
-				sees += " + " + r.Via
+			if r.ClientIn != "" {
+				sees += " + " + r.ClientIn
 			}
 			for _, text := range []string{string(r.Exposure), sees, r.Probe, r.AllDown, r.Idle} {
 				row = append(row, cell{"", cmp.Or(text, "-")})

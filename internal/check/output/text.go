@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/lbsim/lbsim/internal/check"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
@@ -119,6 +121,11 @@ func (p *page) results(o *check.Outcome) {
 		}
 		lines = append(lines, p.columns("    ", rows)...)
 	}
+	for _, u := range o.Untested {
+		if !slices.ContainsFunc(o.Results, func(r check.Result) bool { return r.Object == u.Object }) {
+			lines = append(lines, "  "+prose.Printable(u.Object)+"  "+p.Paint(report.Yellow, "not tested: "+u.Reason))
+		}
+	}
 	p.add(lines...)
 }
 
@@ -129,7 +136,7 @@ func routeName(r check.Result) string {
 	return ruleName(r.Port, r.Rule)
 }
 
-func ruleName(port uint16, rule *check.Rule) string {
+func ruleName(port uint16, rule *frontdoor.Rule) string {
 	scheme := "http://"
 	if port == 443 {
 		scheme = "https://"

@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
-// A Row is one annotation in a cloud's table, which drives its provider, the
-// findings about annotations and the manual.
+// A Row is one annotation in a cloud's table, from which come the findings about
+// annotations and the manual. The provider reads the same keys.
 type Row struct {
 	// Key may hold one "*" for a part that varies, such as a port number.
 	Key string
@@ -17,6 +19,8 @@ type Row struct {
 	// Meaning and Default are for the manual.
 	Meaning, Default string
 	Effect           Effect
+	// Explains holds, for one that is NotModelled, the errors that lbsim may see only because it leaves the annotation out.
+	Explains []finding.Code
 	// Unread, if not nil, says why the controller in charge of o passes over the
 	// annotation there, and what to do instead. It returns zero if it is read.
 	Unread func(o metav1.Object, legacy bool) Unread

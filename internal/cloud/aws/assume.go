@@ -1,9 +1,7 @@
 package aws
 
 import (
-	"crypto/tls"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	fake "github.com/lbsim/lbsim/fakecloud/aws"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 )
@@ -38,37 +35,33 @@ type assumer struct {
 	*account
 	svc   *corev1.Service
 	owner settings.Owner
-	made  []cloud.Assumption
+	try   func(cloud.Assumption) bool
 }
 
-// Assume passes over what cannot be made: the controller then says what is missing.
-func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string) tls.Certificate) []cloud.Assumption {
-	var made []cloud.Assumption
+// Assume skips what cannot be made: the controller then says what is missing.
+func (a *account) Assume(all []runtime.Object, try func(cloud.Assumption) bool) {
 	for _, o := range all {
 		svc, ok := o.(*corev1.Service)
 		if !ok || settings.OwnerOf(svc) == settings.Nobody {
 			continue
 		}
-		s := assumer{account: a, svc: svc, owner: settings.OwnerOf(svc)}
-		s.assumeCertificates(certificate)
+		s := assumer{a, svc, settings.OwnerOf(svc), try}
+		s.assumeCertificates()
 		s.assumeSubnets()
 		s.assumeAddresses()
 		s.assumeGroups()
 		s.assumeNodeLabels()
-		made = append(made, s.made...)
 	}
-	return made
 }
 
-func (s *assumer) note(what, step string) {
-	s.made = append(s.made, cloud.Assumption{For: s.svc, What: what, Step: step})
+func (s *assumer) note(what, step string) bool {
+	return s.try(cloud.Assumption{For: s.svc, What: what, Step: step})
 }
 
-func (s *assumer) assumeCertificates(certificate func(hosts ...string) tls.Certificate) {
-	const host = "example.com"
+func (s *assumer) assumeCertificates() {
 	for _, arn := range listIn(s.svc, "ssl-cert") {
-		if isCertificateARN(arn) && !s.fake.HasCertificate(arn) && s.AddCertificate(arn, certificate(host)) == nil {
-			s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn), fmt.Sprintf("a cloud certificate %q for %q", arn, host))
+		if isCertificateARN(arn) && !s.fake.HasCertificate(arn) {
+			s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn), fmt.Sprintf(`a cloud certificate %q for "example.com"`, arn))
 		}
 	}
 }
@@ -76,7 +69,7 @@ func (s *assumer) assumeCertificates(certificate func(hosts ...string) tls.Certi
 // assumeSubnets puts the first subnet of a list in the first zone, and so on.
 func (s *assumer) assumeSubnets() {
 	for zone, name := range listIn(s.svc, "subnets") {
-		if _, exists := s.subnetID(name); !exists && isReference(name, "subnet-") && s.addSubnet(name, zone, true, nil) == nil {
+		if _, exists := s.subnetID(name); !exists && isReference(name, "subnet-") {
 			s.note(fmt.Sprintf("Subnet %q exists in zone %s, with a route to an internet gateway.", name, zoneName(zone)),
 				fmt.Sprintf("a public subnet %q in zone %q", name, zoneName(zone)))
 		}
@@ -88,7 +81,7 @@ func (s *assumer) assumeAddresses() {
 		return
 	}
 	for _, id := range listIn(s.svc, "eip-allocations") {
-		if _, exists := s.ReservedAddress(id); !exists && isID(id, "eipalloc-") && s.ReserveAddress(cloud.Reservation{Name: id}) == nil {
+		if _, exists := s.ReservedAddress(id); !exists && isID(id, "eipalloc-") {
 			s.note(fmt.Sprintf("Elastic IP %q exists and is free.", id), fmt.Sprintf("a reserved external address %q", id))
 		}
 	}
@@ -102,12 +95,9 @@ func (s *assumer) assumeGroups() {
 		if !s.assumeGroup(name) {
 			continue
 		}
-		if s.admit(name, netip.MustParsePrefix("0.0.0.0/0"), 0) == nil {
-			s.note(fmt.Sprintf("Security group %q admits everyone.", name), fmt.Sprintf(`security group %q admits "0.0.0.0/0" to every port`, name))
-		}
-		id, _ := s.groupID(name)
+		s.note(fmt.Sprintf("Security group %q admits everyone.", name), fmt.Sprintf(`security group %q admits "0.0.0.0/0" to every port`, name))
 		managed, _ := strconv.ParseBool(setting(s.svc, "manage-backend-security-group-rules"))
-		if s.owner == settings.LBC && !managed && s.fake.Admit(s.nodeGroup, fake.Ingress{Group: id}) == nil {
+		if s.owner == settings.LBC && !managed {
 			s.note(fmt.Sprintf(`The nodes' security group admits group %q. The controller sees to that only if aws-load-balancer-manage-backend-security-group-rules is "true".`, name),
 				fmt.Sprintf("security group %q admits security group %q to every port", nodeGroupName, name))
 		}
@@ -123,11 +113,7 @@ func (s *assumer) assumeGroups() {
 func (s *assumer) assumeGroup(name string) bool {
 	_, exists := s.groupID(name)
 	usable := isID(name, "sg-") || s.owner == settings.LBC && isReference(name, "sg-")
-	if exists || !usable || s.addGroup(name, nil) != nil {
-		return false
-	}
-	s.note(fmt.Sprintf("Security group %q exists.", name), fmt.Sprintf("a security group %q", name))
-	return true
+	return !exists && usable && s.note(fmt.Sprintf("Security group %q exists.", name), fmt.Sprintf("a security group %q", name))
 }
 
 func (s *assumer) assumeNodeLabels() {
@@ -141,6 +127,6 @@ func (s *assumer) assumeNodeLabels() {
 		if standard || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
 			continue
 		}
-		s.made = append(s.made, cloud.Assumption{For: s.svc, What: fmt.Sprintf("Every node has the label %s.", pair), NodeLabels: map[string]string{key: value}})
+		s.try(cloud.Assumption{For: s.svc, What: fmt.Sprintf("Every node has the label %s.", pair), NodeLabels: map[string]string{key: value}})
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
 
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider"
 	awsprovider "github.com/lbsim/lbsim/provider/aws"
 )
@@ -17,9 +19,9 @@ func (a *account) providerConfig() awsprovider.Config {
 	return awsprovider.Config{Region: region, ClusterID: clusterID, VPC: a.vpc, Subnet: a.firstSubnet}
 }
 
-func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	p, err := awsprovider.New(ctx, env, a.providerConfig())
-	return p.Cloud, p.Own, err
+	return p.Cloud, cloud.Loops(settings.LBCName, p.Own), err
 }
 
 func (a *account) ClusterName() string { return clusterID }

@@ -89,7 +89,7 @@ func (p *controlPlane) start() {
 	p.balancers, _ = made.LoadBalancer()
 	env.Informers.Start(p.ctx.Done())
 	for _, run := range controllers {
-		go run(p.ctx)
+		go run.Run(p.ctx)
 	}
 	synctest.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/cloud/remedy"
 	"github.com/lbsim/lbsim/provider"
 )
 
@@ -121,7 +122,7 @@ func FuzzAnnotation(f *testing.F) {
 		withControlPlane(t, func(p *controlPlane) {
 			svc := p.create(svc)
 			annotation.Unread(svc, false)
-			if _, err := p.sync(svc); err != nil && p.account.Remedy(svc, err.Error()) == "" {
+			if _, err := p.sync(svc); err != nil && p.account.Remedy(remedy.Failure{Object: svc, Text: err.Error()}).Text == "" {
 				p.Errorf("no remedy for %v", err)
 			}
 		})

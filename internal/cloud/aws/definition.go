@@ -4,6 +4,7 @@ import (
 	fake "github.com/lbsim/lbsim/fakecloud/aws"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 )
 
 // Definition describes AWS. What it lacks is what a Service without annotations
@@ -12,6 +13,18 @@ func Definition() cloud.Definition {
 	return cloud.Definition{
 		Name: "aws", Title: "AWS", MaxZones: fake.Zones,
 		Throttled: "Throttling", Broken: "InternalFailure",
+		Controllers: []cloud.Controller{
+			{Name: "cloud-provider-aws", Program: "aws-cloud-controller-manager", Args: append([]string{"--cloud-provider=aws"}, cloud.ManagerArgs()...)},
+			{Name: settings.LBCName},
+		},
+		Kinds: []kinds.Custom{
+			kinds.NewCustom(kinds.FrontDoor, "elbv2.k8s.aws", "TargetGroupBinding", "v1beta1"),
+			kinds.NewCustom(kinds.FrontDoor, "eks.amazonaws.com", "TargetGroupBinding", "v1"),
+			kinds.NewCustom(kinds.Setting, "elbv2.k8s.aws", "IngressClassParams", "v1beta1"),
+			kinds.NewCustom(kinds.Policy, "vpcresources.k8s.aws", "SecurityGroupPolicy", "v1beta1"),
+			kinds.NewCustom(kinds.Policy, "networking.k8s.aws", "ClusterNetworkPolicy", "v1alpha1"),
+			kinds.NewCustom(kinds.Policy, "networking.k8s.aws", "ApplicationNetworkPolicy", "v1alpha1"),
+		},
 		Annotations: settings.Annotations(),
 		Prefixes:    []string{"service.beta.kubernetes.io/aws-"},
 		Lacks: map[cloud.Need]string{
@@ -22,7 +35,8 @@ func Definition() cloud.Definition {
 			cloud.ShortCircuit:    "status holds a hostname, which kube-proxy does not serve",
 			cloud.UDP:             "a Classic Load Balancer does not carry UDP",
 		},
-		Steps: steps(),
+		Privacy: privacy,
+		Steps:   steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			a, err := newAccount(config)
 			if err != nil {

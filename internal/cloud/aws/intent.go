@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 )
 
 const keyPrefix = "service.beta.kubernetes.io/aws-load-balancer-"
@@ -37,10 +37,16 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	if owner == settings.Nobody {
 		return cloud.Intent{Unclaimed: unclaimed(svc)}
 	}
-	intent := cloud.Intent{Claimed: true, Sources: cloud.Networks(cloud.RangesOf(svc)), SourcesFix: sourcesFix(svc, owner)}
-	intent.Private, intent.PrivateFix = privacy(svc, owner)
+	intent := cloud.Intent{Claimed: true, Sources: cloud.Networks(cloud.RangesOf(svc))}
+	intent.Private, _ = privacy(svc)
+	intent.Advise(cloud.EnforceSources, sourcesFix(svc, owner))
+	adviseOnScheme(&intent, svc, owner)
+	if owner != settings.NLB {
+		intent.Advise(cloud.SendProxyHeader, `set aws-load-balancer-proxy-protocol to "*", and call the pods only through the load balancer; or turn the PROXY protocol off in the application.`,
+			finding.Annotate(keyPrefix+"proxy-protocol", "*"))
+	}
 	if owner == settings.LBC && strings.Contains(setting(svc, "nlb-target-type")+setting(svc, "type"), "ip") {
-		intent.GateFix = "label the namespace elbv2.k8s.aws/pod-readiness-gate-inject=enabled."
+		intent.Advise(cloud.GateReadiness, "label the namespace elbv2.k8s.aws/pod-readiness-gate-inject=enabled.")
 	}
 	if path := setting(svc, "healthcheck-path"); path != "" {
 		intent.ProbePaths = []string{path}
@@ -48,21 +54,34 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	return intent
 }
 
-// privacy takes either annotation as the wish to be internal, whichever the controller reads.
-func privacy(svc *corev1.Service, owner settings.Owner) (quote, fix string) {
-	scheme, internal := setting(svc, "scheme"), setting(svc, "internal")
-	switch {
-	case strings.EqualFold(scheme, "internal"):
-		quote = fmt.Sprintf("aws-load-balancer-scheme: %q", scheme)
-	case internal != "" && !meansNo(internal):
-		quote = fmt.Sprintf("aws-load-balancer-internal: %q", internal)
-	default:
-		return "", ""
+// privacy takes any of the annotations as the wish to be internal, whichever the controller reads.
+func privacy(o metav1.Object) (private string, stated bool) {
+	annotations := o.GetAnnotations()
+	for _, key := range []string{keyPrefix + "scheme", "alb.ingress.kubernetes.io/scheme"} {
+		if scheme := annotations[key]; strings.EqualFold(scheme, "internal") {
+			return fmt.Sprintf("%s: %q", strings.TrimPrefix(key, "service.beta.kubernetes.io/"), scheme), true
+		}
 	}
-	if owner == settings.LBC {
-		return quote, `set aws-load-balancer-scheme to "internal". The load balancer is replaced, under a new hostname.`
+	internal := annotations[keyPrefix+"internal"]
+	if internal != "" && !meansNo(internal) {
+		return fmt.Sprintf("aws-load-balancer-internal: %q", internal), true
 	}
-	return quote, `delete the Service and create it again with aws-load-balancer-internal: "true". cloud-provider-aws reads only that annotation, and only at creation.`
+	return "", internal != "" || annotations[keyPrefix+"scheme"] != ""
+}
+
+func adviseOnScheme(intent *cloud.Intent, svc *corev1.Service, owner settings.Owner) {
+	if owner != settings.LBC {
+		intent.Advise(cloud.MakePrivate,
+			`delete the Service and create it again with aws-load-balancer-internal: "true". cloud-provider-aws reads only that annotation, and only at creation.`,
+			finding.Annotate(keyPrefix+"internal", "true"))
+		return
+	}
+	intent.Advise(cloud.MakePrivate, `set aws-load-balancer-scheme to "internal". The load balancer is replaced, under a new hostname.`,
+		finding.Annotate(keyPrefix+"scheme", "internal"))
+	if _, stated := privacy(svc); !stated {
+		// No edit: a fix never widens exposure by itself.
+		intent.Advise(cloud.MakePublic, `set aws-load-balancer-scheme to "internet-facing" if the internet should reach it, or to "internal" to say that it should not.`)
+	}
 }
 
 func sourcesFix(svc *corev1.Service, owner settings.Owner) string {
@@ -107,17 +126,9 @@ func albNotModelled() finding.Finding {
 		"test it on a real cluster.")
 }
 
-func classOf(ingress *networkingv1.Ingress) string {
-	var field string
-	if ingress.Spec.IngressClassName != nil {
-		field = *ingress.Spec.IngressClassName
-	}
-	return cmp.Or(ingress.Annotations["kubernetes.io/ingress.class"], field)
-}
-
 // namesALB reports whether an Ingress asks for an Application Load Balancer by itself.
 func namesALB(ingress *networkingv1.Ingress) bool {
-	if class := classOf(ingress); class != "" {
+	if class, _ := frontdoor.IngressClass(ingress); class != "" {
 		return class == "alb"
 	}
 	for key := range ingress.Annotations {
@@ -130,7 +141,7 @@ func namesALB(ingress *networkingv1.Ingress) bool {
 
 // hasALBClass reports whether its IngressClass, named or default, does so for it.
 func hasALBClass(ingress *networkingv1.Ingress, all []runtime.Object) bool {
-	name := classOf(ingress)
+	name, _ := frontdoor.IngressClass(ingress)
 	for _, o := range all {
 		class, ok := o.(*networkingv1.IngressClass)
 		if ok && (class.Name == name || name == "" && class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true") {

@@ -1,12 +1,12 @@
 package aws
 
 import (
-	"crypto/tls"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/lbsim/lbsim/internal/cloud/remedy"
 )
 
 const (
@@ -53,33 +53,8 @@ func TestRemedyNamesWhatToChange(t *testing.T) {
 			svc := p.create(annotated("web", c.settings...))
 			if _, err := p.sync(svc); err == nil {
 				p.Errorf("%q is not refused", c.settings)
-			} else if fix := p.account.Remedy(svc, err.Error()); !strings.Contains(fix, c.want) {
+			} else if fix := p.account.Remedy(remedy.Failure{Object: svc, Text: err.Error()}).Text; !strings.Contains(fix, c.want) {
 				p.Errorf("%q fails with %v\nremedy %q, want one with %q", c.settings, err, fix, c.want)
-			}
-		})
-	}
-}
-
-func TestAssumeMakesOnlyWhatIsWellFormed(t *testing.T) {
-	for _, c := range []struct {
-		settings []string
-		works    bool
-	}{
-		{[]string{"ssl-cert", wellFormedARN}, true},
-		{[]string{"ssl-cert", "arn:aws:iam::123456789012:server-certificate/web"}, true},
-		{[]string{"ssl-cert", placeholderARN}, false},
-		{[]string{"security-groups", "sg-0123abcd", "extra-security-groups", "sg-0123456789abcdef0"}, true},
-		{[]string{"security-groups", "sg-xxxxxxxx"}, false},
-		{[]string{"subnets", "subnet-xxxx"}, false},
-		{[]string{"type", "nlb", "subnets", "subnet-0123abcd, edge-b", "eip-allocations", "eipalloc-0123abcd,eipalloc-0123abce"}, true},
-		{forController("security-groups", "edge"), true},
-		{forController("subnets", "subnet-0123abcd,subnet-0123abce", "private-ipv4-addresses", "10.0.200.15, 10.0.201.15"), false},
-	} {
-		withControlPlane(t, func(p *controlPlane) {
-			svc := annotated("web", c.settings...)
-			assumed := p.account.Assume([]runtime.Object{svc}, func(...string) tls.Certificate { return tls.Certificate{} })
-			if _, err := p.sync(p.create(svc)); (err == nil) != c.works || c.works && len(assumed) == 0 {
-				p.Errorf("%q: assumed %d things, then got %v", c.settings, len(assumed), err)
 			}
 		})
 	}

@@ -25,13 +25,15 @@ func Definition() cloud.Definition {
 	return cloud.Definition{
 		Name: "azure", Title: "Azure", MaxZones: fake.Zones,
 		Throttled: "TooManyRequests", Broken: "InternalServerError",
+		Controllers: []cloud.Controller{{Name: "cloud-provider-azure", Program: "azure-cloud-controller-manager", Args: cloud.ManagerArgs()}},
 		Annotations: settings.Annotations(),
 		Prefixes:    []string{prefix + "azure-", prefix + "port_"},
 		Lacks: map[cloud.Need]string{
 			cloud.NoNodePorts: "under Cluster policy Azure's controller probes the node port, and Azure refuses a probe of port 0",
 			cloud.NodeList:    "Azure's controller judges nodes for itself: any value of the exclusion label takes one out, and the autoscaler's taint does not",
 		},
-		Steps: steps(),
+		Privacy: privacy,
+		Steps:   steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			connected := []netip.Prefix{peeredNetwork()}
 			if config.Pods.IsValid() {
@@ -75,13 +77,13 @@ func (a *account) AddMachine(spec cloud.MachineSpec) (cloud.Machine, error) {
 	}, nil
 }
 
-func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	p, err := ccm.New(ctx, env, ccm.Config{
 		Subscription: fake.Subscription, ResourceGroup: fake.ResourceGroup, Location: fake.Location,
 		VirtualNetwork: fake.VirtualNetwork, Subnet: fake.NodeSubnet, SecurityGroup: fake.SecurityGroup,
 		SharedProbe: a.sharedProbe.Load,
 	})
-	return p.Cloud, p.Own, err
+	return p.Cloud, nil, err
 }
 
 // ClusterName is the default of --cluster-name. The load balancers are named after it.

@@ -2,7 +2,6 @@ package azure
 
 import (
 	"cmp"
-	"crypto/tls"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -20,16 +19,18 @@ import (
 // there already or is malformed, and the controller will say which.
 type assumer struct {
 	*account
-	svc  *corev1.Service
-	made []cloud.Assumption
+	svc *corev1.Service
+	try func(cloud.Assumption) bool
+	// groups holds the resource groups that exist, in lower case.
+	groups map[string]bool
 }
 
-func (m *assumer) note(step, format string, args ...any) {
-	m.made = append(m.made, cloud.Assumption{For: m.svc, What: fmt.Sprintf(format, args...), Step: step})
+func (m *assumer) note(step, format string, args ...any) bool {
+	return m.try(cloud.Assumption{For: m.svc, What: fmt.Sprintf(format, args...), Step: step})
 }
 
-func (a *account) Assume(all []runtime.Object, _ func(...string) tls.Certificate) []cloud.Assumption {
-	m := &assumer{account: a}
+func (a *account) Assume(all []runtime.Object, try func(cloud.Assumption) bool) {
+	m := &assumer{account: a, try: try, groups: map[string]bool{"": true, strings.ToLower(fake.ResourceGroup): true}}
 	// Addresses come first, so that a subnet that is made up for one Service holds the address of another.
 	for _, assume := range []func(settings.Request){m.address, m.surroundings} {
 		for _, o := range all {
@@ -39,7 +40,6 @@ func (a *account) Assume(all []runtime.Object, _ func(...string) tls.Certificate
 			}
 		}
 	}
-	return m.made
 }
 
 func (m *assumer) address(r settings.Request) {
@@ -56,9 +56,6 @@ func (m *assumer) address(r settings.Request) {
 }
 
 func (m *assumer) publicIP(r settings.Request, name string, address netip.Addr) {
-	if m.AddPublicIP(r.ResourceGroup, name, address) != nil {
-		return
-	}
 	step, called, group := fmt.Sprintf("a reserved external address %q", name), fmt.Sprintf("%q", name), "the cluster's node resource group"
 	if address.IsValid() {
 		step, called = step+fmt.Sprintf(" at %q", address), address.String()
@@ -67,7 +64,9 @@ func (m *assumer) publicIP(r settings.Request, name string, address netip.Addr) 
 		group = fmt.Sprintf("resource group %q", r.ResourceGroup)
 		step += " in " + group
 	}
-	m.note(step, "The Standard public IP %s exists in %s.", called, group)
+	if m.note(step, "The Standard public IP %s exists in %s.", called, group) {
+		m.groups[strings.ToLower(r.ResourceGroup)] = true
+	}
 }
 
 // rangeAround makes a subnet hold a private address. A manifest cannot say which range a real subnet has.
@@ -77,9 +76,7 @@ func (m *assumer) rangeAround(subnet string, address netip.Addr) {
 		return
 	}
 	around := netip.PrefixFrom(address, 24).Masked()
-	if m.ExtendSubnet(subnet, around) == nil {
-		m.note(subnetStep(subnet, around), "Subnet %q holds %s, and %s is free.", subnet, around, address)
-	}
+	m.note(subnetStep(subnet, around), "Subnet %q holds %s, and %s is free.", subnet, around, address)
 }
 
 func subnetStep(name string, r netip.Prefix) string {
@@ -89,15 +86,13 @@ func subnetStep(name string, r netip.Prefix) string {
 func (m *assumer) surroundings(r settings.Request) {
 	// Made-up subnets lie between the node subnet and the clients.
 	for third := byte(128); r.Subnet != "" && m.Subnet(r.Subnet) == nil && third < 200; third++ {
-		if free := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 0, third, 0}), 24); m.ExtendSubnet(r.Subnet, free) == nil {
-			m.note(subnetStep(r.Subnet, free), "Subnet %q exists.", r.Subnet)
-		}
+		m.note(subnetStep(r.Subnet, netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 0, third, 0}), 24)), "Subnet %q exists.", r.Subnet)
 	}
-	if added, _ := m.AddResourceGroup(r.ResourceGroup); added {
-		m.note(fmt.Sprintf("a resource group %q", r.ResourceGroup), "Resource group %q exists.", r.ResourceGroup)
+	if group := strings.ToLower(r.ResourceGroup); !m.groups[group] {
+		m.groups[group] = m.note(fmt.Sprintf("a resource group %q", r.ResourceGroup), "Resource group %q exists.", r.ResourceGroup)
 	}
 	// /subscriptions/S/resourceGroups/G/providers/Microsoft.Network/publicIPPrefixes/N
-	if id := strings.Split(r.PrefixID, "/"); len(id) == 9 && strings.EqualFold(id[7], "publicIPPrefixes") && m.AddPublicIPPrefix(id[4], id[8]) == nil {
+	if id := strings.Split(r.PrefixID, "/"); len(id) == 9 && strings.EqualFold(id[7], "publicIPPrefixes") {
 		m.note(fmt.Sprintf("a public IP prefix %q in resource group %q", id[8], id[4]), "Public IP prefix %q exists and has a free address.", id[8])
 	}
 	for _, tag := range r.ServiceTags {

@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -16,6 +15,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/azure/settings"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/suggest"
 )
 
@@ -37,33 +37,44 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 		return cloud.Intent{Unclaimed: whyUnclaimed(o)}
 	}
 	request := settings.RequestOf(svc)
-	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), SourcesFix: sourcesFix(svc, request), ProbePaths: request.ProbePaths}
-	intent.Unserved, intent.AdmitFix = request.Unserved, admitFix(svc, request)
-	intent.ProbePathFix = "name a path that the pods answer with exactly 200 in " + prefix + "azure-load-balancer-health-probe-request-path, or for one port in " + prefix + "port_N_health-probe_request-path."
-	intent.IdleFix = "send TCP keep-alives more often than that, or raise " + prefix + "azure-load-balancer-tcp-idle-timeout (in minutes, up to 100)."
+	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), ProbePaths: request.ProbePaths}
+	intent.Unserved = request.Unserved
+	intent.Private, _ = privacy(svc)
+	intent.Advise(cloud.MakePrivate, fmt.Sprintf(`set the annotation %s: "true", spelt exactly so.`, keyInternal), finding.Annotate(keyInternal, "true"))
+	intent.Advise(cloud.EnforceSources, sourcesFix(svc, request))
+	intent.Advise(cloud.AdmitSource, admitFix(svc, request))
+	intent.Advise(cloud.SendProxyHeader, "turn the PROXY protocol off in the application: Azure Load Balancer passes packets through, and sends no such header.")
+	intent.Advise(cloud.ChangeProbePath,
+		"name a path that the pods answer with exactly 200 in "+prefix+"azure-load-balancer-health-probe-request-path, or for one port in "+prefix+"port_N_health-probe_request-path.")
+	intent.Advise(cloud.ChangeIdleTimeout,
+		"send TCP keep-alives more often than that, or raise "+prefix+"azure-load-balancer-tcp-idle-timeout (in minutes, up to 100).")
 	if len(svc.Spec.LoadBalancerSourceRanges) == 0 {
 		intent.SourcesIn = keyRanges
-	}
-	if key := privateKey(svc); key != "" {
-		intent.Private = fmt.Sprintf("%s: %q", key, svc.Annotations[key])
-		intent.PrivateFix = fmt.Sprintf(`set the annotation %s: "true", spelt exactly so.`, keyInternal)
 	}
 	return intent
 }
 
+func privacy(o metav1.Object) (private string, stated bool) {
+	annotations := o.GetAnnotations()
+	if key := privateKey(annotations); key != "" {
+		return fmt.Sprintf("%s: %q", key, annotations[key]), true
+	}
+	return "", annotations[keyInternal] != ""
+}
+
 // privateKey returns the annotation that shows that a Service is meant to be internal, misspelt or not.
-func privateKey(svc *corev1.Service) string {
-	if value, set := svc.Annotations[keyInternal]; set {
+func privateKey(annotations map[string]string) string {
+	if value, set := annotations[keyInternal]; set {
 		if denial(value) {
 			return ""
 		}
 		return keyInternal
 	}
 	_, name, _ := strings.Cut(keyInternal, "/")
-	for _, key := range slices.Sorted(maps.Keys(svc.Annotations)) {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		written := key[strings.IndexByte(key, '/')+1:]
 		_, alike := suggest.Nearest(written, []string{name})
-		if (key == keySubnet || alike && strings.HasPrefix(strings.ToLower(written), "az")) && !denial(svc.Annotations[key]) {
+		if (key == keySubnet || alike && strings.HasPrefix(strings.ToLower(written), "az")) && !denial(annotations[key]) {
 			return key
 		}
 	}
@@ -136,11 +147,7 @@ func whyUnclaimed(o metav1.Object) finding.Finding {
 			}
 		}
 	case *networkingv1.Ingress:
-		class := o.Annotations["kubernetes.io/ingress.class"]
-		if o.Spec.IngressClassName != nil {
-			class = cmp.Or(class, *o.Spec.IngressClassName)
-		}
-		if strings.Contains(strings.ToLower(class), "azure") {
+		if class, _ := frontdoor.IngressClass(o); strings.Contains(strings.ToLower(class), "azure") {
 			return finding.Finding{
 				Severity: finding.Warning, Code: finding.NotModelled,
 				Message: fmt.Sprintf("The class %q belongs to one of Azure's ingress add-ons, such as Application Gateway or application routing, which lbsim does not model.", class),

@@ -2,15 +2,13 @@ package azure
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	fake "github.com/lbsim/lbsim/fakecloud/azure"
+	"github.com/lbsim/lbsim/internal/cloud/remedy"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
@@ -41,50 +39,16 @@ func TestEveryRefusalHasARemedy(t *testing.T) {
 		} {
 			svc := c.apply(service(fmt.Sprint("s", i), want.annotations...))
 			err := c.ensure(svc)
-			if got := c.Remedy(svc, fmt.Sprint(err)); !strings.Contains(got, want.remedy) {
+			if got := c.Remedy(remedy.Failure{Object: svc, Text: fmt.Sprint(err)}).Text; !strings.Contains(got, want.remedy) {
 				t.Errorf("%v: the remedy for %q is %q, want %q in it", want.annotations, err, got, want.remedy)
 			}
 		}
 		svc := c.apply(service("web"))
 		for _, code := range fake.ErrorCodes() {
 			c.faults.Refuse("LoadBalancers_CreateOrUpdate", code, -1)
-			if err := c.ensure(svc); !strings.Contains(fmt.Sprint(err), code) || c.Remedy(svc, err.Error()) == "" {
+			if err := c.ensure(svc); !strings.Contains(fmt.Sprint(err), code) || c.Remedy(remedy.Failure{Object: svc, Text: err.Error()}).Text == "" {
 				t.Errorf("%s: no remedy for %v", code, err)
 			}
-		}
-	})
-}
-
-func TestAssumptionsLetServicesProvisionAndTheirStepsExist(t *testing.T) {
-	inCluster(t, 1, func(c *cluster) {
-		var all []runtime.Object
-		for i, annotations := range [][]string{
-			{"azure-pip-name", "shop", "azure-load-balancer-resource-group", "edge"},
-			{"azure-load-balancer-ipv4", "203.0.113.4"},
-			{"azure-load-balancer-resource-group", "other"},
-			{"azure-pip-prefix-id", "/subscriptions/0/resourceGroups/net/providers/Microsoft.Network/publicIPPrefixes/block"},
-			{internal, "true", internal + "-subnet", "apps"},
-			{internal, "true", internal + "-subnet", "data", "azure-load-balancer-ipv4", "172.16.9.9"},
-			{internal, "true", "azure-load-balancer-ipv4", "10.224.0.42"},
-			{"azure-allowed-service-tags", "AzureFrontDoor.Backend"},
-		} {
-			all = append(all, c.apply(service(fmt.Sprint("s", i), annotations...)))
-		}
-		assumed := c.Assume(all, nil)
-		if len(assumed) != len(all) {
-			t.Errorf("want one assumption for each Service, got %v", assumed)
-		}
-		for _, a := range assumed {
-			known := strings.HasPrefix(a.Step, "a reserved external address")
-			for _, step := range steps() {
-				known = known || regexp.MustCompile("^"+step.Pattern+"$").MatchString(a.Step)
-			}
-			if !known {
-				t.Errorf("there is no step %q", a.Step)
-			}
-		}
-		for _, o := range all {
-			c.ok(c.ensure(o.(*corev1.Service)))
 		}
 	})
 }

@@ -16,8 +16,11 @@ func Definition() cloud.Definition {
 		Name: "gce", Title: "GCE", MaxZones: len(fake.Zones()),
 		Throttled: "rateLimitExceeded", Broken: "backendError",
 		Legacy:      legacyController,
+		Controllers: controllers(),
+		Kinds:       customKinds(),
 		Annotations: annotations(),
 		Prefixes:    annotationPrefixes(),
+		Privacy:     privacy,
 		Steps:       steps(),
 		New:         newAccount,
 	}

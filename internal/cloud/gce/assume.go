@@ -1,57 +1,52 @@
 package gce
 
 import (
-	"cmp"
-	"crypto/tls"
 	"fmt"
 	"net/netip"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	fake "github.com/lbsim/lbsim/fakecloud/gce"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
-	"github.com/lbsim/lbsim/internal/support/certs"
 )
 
 // An assumer makes things up. What the cloud refuses to make is not well formed, and is left for the controller to report.
 type assumer struct {
 	*account
-	all         []runtime.Object
-	certificate func(hosts ...string) tls.Certificate
-	// secrets holds "namespace/name"; subnets maps a range to its name.
-	secrets map[string]bool
-	subnets map[netip.Prefix]string
-	made    []cloud.Assumption
+	all    []runtime.Object
+	try    func(cloud.Assumption) bool
+	secret func(o metav1.Object, name string, hosts ...string)
+	// subnets maps a range to its name.
+	subnets   map[netip.Prefix]string
+	addresses int
 }
 
-func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string) tls.Certificate) []cloud.Assumption {
-	s := &assumer{account: a, all: all, certificate: certificate, secrets: map[string]bool{}, subnets: map[netip.Prefix]string{}}
-	sharers := map[string]int{}
+func (a *account) Assume(all []runtime.Object, try func(cloud.Assumption) bool) {
+	s := &assumer{account: a, all: all, try: try, secret: cloud.SecretAssumer(all, try), subnets: map[netip.Prefix]string{}}
+	// Under --from, one Service comes twice.
+	sharers := map[string]sets.Set[string]{}
 	for _, o := range all {
-		switch o := o.(type) {
-		case *corev1.Secret:
-			s.secrets[o.Namespace+"/"+o.Name] = true
-		case *corev1.Service:
-			sharers[o.Spec.LoadBalancerIP]++
+		if svc, ok := o.(*corev1.Service); ok {
+			sharers[svc.Spec.LoadBalancerIP] = sets.New(svc.Namespace + "/" + svc.Name).Union(sharers[svc.Spec.LoadBalancerIP])
 		}
 	}
 	// Given addresses go first, so that no range or address that is made up takes their place.
 	for _, o := range all {
 		if svc, ok := o.(*corev1.Service); ok && settings.RequestOf(svc).Claimed {
-			s.loadBalancerIP(svc, sharers[svc.Spec.LoadBalancerIP] > 1)
+			s.loadBalancerIP(svc, len(sharers[svc.Spec.LoadBalancerIP]) > 1)
 		}
 	}
 	for _, o := range all {
 		switch o := o.(type) {
 		case *corev1.Service:
 			if r := settings.RequestOf(o); r.Claimed && r.Internal && r.Subnet != "" && !a.Has(fake.Regional, "subnetworks", r.Subnet) {
-				s.note(a.AddSubnet(r.Subnet, netip.Prefix{}), o, fmt.Sprintf("The subnet %q exists.", r.Subnet),
-					fmt.Sprintf(`the VPC has a subnet %q at "10.0.128.0/24"`, r.Subnet))
+				s.subnet(o, r.Subnet)
 			}
 		case *networkingv1.Ingress:
 			if r := settings.RequestOf(o); r.Claimed {
@@ -61,12 +56,18 @@ func (a *account) Assume(all []runtime.Object, certificate func(hosts ...string)
 			}
 		}
 	}
-	return s.made
 }
 
-func (s *assumer) note(refusal error, o metav1.Object, what, step string) {
-	if refusal == nil {
-		s.made = append(s.made, cloud.Assumption{For: o, What: what, Step: step})
+func (s *assumer) note(o metav1.Object, what, step string) bool {
+	return s.try(cloud.Assumption{For: o, What: what, Step: step})
+}
+
+// subnet takes the first free range between the nodes and the clients.
+func (s *assumer) subnet(svc *corev1.Service, name string) {
+	for third := 128; third < 200; third++ {
+		if s.note(svc, fmt.Sprintf("The subnet %q exists.", name), fmt.Sprintf(`the VPC has a subnet %q at "10.0.%d.0/24"`, name, third)) {
+			return
+		}
 	}
 }
 
@@ -75,27 +76,30 @@ func (s *assumer) loadBalancerIP(svc *corev1.Service, shared bool) {
 	if _, reserved := s.AddressAt(ip); reserved || !ip.Is4() {
 		return
 	}
-	r, name := settings.RequestOf(svc), fmt.Sprintf("address-%d", len(s.made)+1)
+	s.addresses++
+	r, name := settings.RequestOf(svc), fmt.Sprintf("address-%d", s.addresses)
 	if !r.Internal {
 		kind := "external"
 		if r.StandardTier {
 			kind = "Standard tier"
 		}
-		s.note(s.Reserve(fake.Address{Name: name, IP: ip, StandardTier: r.StandardTier}), svc,
+		s.note(svc,
 			fmt.Sprintf("%s is reserved as a regional %s address.", ip, kind), fmt.Sprintf("a reserved %s address %q at %q", kind, name, ip))
 		return
 	}
 	s.subnetAround(svc, ip, r.Subnet)
 	if shared {
-		s.note(s.Reserve(fake.Address{Name: name, IP: ip, Internal: true, Shared: true}), svc,
+		s.note(svc,
 			fmt.Sprintf("%s is reserved with the purpose SHARED_LOADBALANCER_VIP.", ip), fmt.Sprintf("a reserved shared internal address %q at %q", name, ip))
 	}
 }
 
 // subnetAround takes an internal address to be in the subnet that its Service
-// means. The ranges here are not the user's, so Admit steers the Service to the subnet that does hold it.
+// means. The ranges here are not the user's, so an annotation steers the Service to the subnet that does hold it.
 func (s *assumer) subnetAround(svc *corev1.Service, ip netip.Addr, named string) {
-	steer := func(subnet string) { s.cluster.assumedSubnets.Store(ip.String(), subnet) }
+	steer := func(subnet string) {
+		s.try(cloud.Assumption{For: svc, Annotations: map[string]string{subnetKey: subnet}})
+	}
 	// A subnet keeps its first two and last two addresses for itself.
 	within := netip.PrefixFrom(ip, 24).Masked()
 	for !within.Contains(ip.Prev().Prev()) || !within.Contains(ip.Next().Next()) {
@@ -109,17 +113,16 @@ func (s *assumer) subnetAround(svc *corev1.Service, ip netip.Addr, named string)
 		if name == "" || s.Has(fake.Regional, "subnetworks", name) {
 			name = fmt.Sprintf("subnet-%d", len(s.subnets)+1)
 		}
-		if s.AddSubnet(name, within) != nil {
+		what := fmt.Sprintf("%s is a free address of the nodes' subnet.", ip)
+		if named != "" {
+			what = fmt.Sprintf("The subnet %q exists, and %s is a free address of it.", named, ip)
+		}
+		if !s.note(svc, what, fmt.Sprintf("the VPC has a subnet %q at %q", name, within)) {
 			// The range is taken, most likely by the nodes.
 			steer(fake.Subnetwork)
 			return
 		}
 		s.subnets[within] = name
-		what := fmt.Sprintf("%s is a free address of the nodes' subnet.", ip)
-		if named != "" {
-			what = fmt.Sprintf("The subnet %q exists, and %s is a free address of it.", named, ip)
-		}
-		s.note(nil, svc, what, fmt.Sprintf("the VPC has a subnet %q at %q", name, within))
 	}
 	steer(s.subnets[within])
 }
@@ -127,8 +130,7 @@ func (s *assumer) subnetAround(svc *corev1.Service, ip netip.Addr, named string)
 func (s *assumer) frontend(ing *networkingv1.Ingress, r settings.Request) {
 	if _, exists := s.ProxyOnlySubnet(); r.Internal && !exists {
 		for _, within := range []string{"10.129.0.0/23", "172.31.254.0/23"} {
-			if s.AddProxyOnlySubnet(netip.MustParsePrefix(within)) == nil {
-				s.note(nil, ing, "The region has an active proxy-only subnet.", fmt.Sprintf("the VPC has a proxy-only subnet %q", within))
+			if s.note(ing, "The region has an active proxy-only subnet.", fmt.Sprintf("the VPC has a proxy-only subnet %q", within)) {
 				break
 			}
 		}
@@ -138,14 +140,14 @@ func (s *assumer) frontend(ing *networkingv1.Ingress, r settings.Request) {
 	if r.Address == "" || s.Has(scopeOf(global), "addresses", r.Address) {
 		return
 	}
-	address, kind := fake.Address{Name: r.Address, Global: global, Internal: !global}, "global external"
+	kind := "global external"
 	if !global {
 		kind = "internal"
-		if address.Shared = r.HTTP && len(r.Certificates)+len(ing.Spec.TLS) > 0; address.Shared {
+		if r.HTTP && len(r.Certificates)+len(ing.Spec.TLS) > 0 {
 			kind = "shared internal"
 		}
 	}
-	s.note(s.Reserve(address), ing, fmt.Sprintf("The %s address %q is reserved.", kind, r.Address), fmt.Sprintf("a reserved %s address %q", kind, r.Address))
+	s.note(ing, fmt.Sprintf("The %s address %q is reserved.", kind, r.Address), fmt.Sprintf("a reserved %s address %q", kind, r.Address))
 }
 
 func (s *assumer) certificates(ing *networkingv1.Ingress, r settings.Request) {
@@ -160,28 +162,16 @@ func (s *assumer) certificates(ing *networkingv1.Ingress, r settings.Request) {
 	}
 	for _, name := range r.Certificates {
 		if !s.Has(scopeOf(!r.Internal), "sslCertificates", name) {
-			s.note(s.AddCertificate(name, s.certificate(hosts...)), ing,
-				fmt.Sprintf("The certificate %q exists.", name), fmt.Sprintf("a cloud certificate %q for %q", name, hosts[0]))
+			s.note(ing,
+				fmt.Sprintf("The certificate %q exists.", name), fmt.Sprintf("a cloud certificate %q for %q", name, strings.Join(hosts, ", ")))
 		}
 	}
 	for _, entry := range ing.Spec.TLS {
-		key := ing.Namespace + "/" + entry.SecretName
-		if s.secrets[key] || len(validation.IsDNS1123Subdomain(entry.SecretName)) > 0 {
-			continue
-		}
 		covers := entry.Hosts
 		if len(covers) == 0 {
 			covers = hosts
 		}
-		secret, err := certs.Secret(cmp.Or(ing.Namespace, metav1.NamespaceDefault), entry.SecretName, s.certificate(covers...))
-		if err != nil {
-			continue
-		}
-		s.secrets[key] = true
-		s.made = append(s.made, cloud.Assumption{
-			For: ing, What: fmt.Sprintf("The TLS Secret %q exists.", entry.SecretName), Step: fmt.Sprintf("a TLS secret %q for %q", entry.SecretName, covers[0]),
-			Object: secret,
-		})
+		s.secret(ing, entry.SecretName, covers...)
 	}
 }
 
@@ -189,10 +179,10 @@ func (s *assumer) policies(ing *networkingv1.Ingress) {
 	security, ssl := settings.PoliciesOf(ing, s.all)
 	for _, name := range security {
 		if !s.Has(fake.Global, "securityPolicies", name) {
-			s.note(s.AddSecurityPolicy(name), ing, fmt.Sprintf("The Cloud Armor policy %q exists.", name), fmt.Sprintf("a Cloud Armor policy %q", name))
+			s.note(ing, fmt.Sprintf("The Cloud Armor policy %q exists.", name), fmt.Sprintf("a Cloud Armor policy %q", name))
 		}
 	}
 	if ssl != "" && !s.Has(fake.Global, "sslPolicies", ssl) {
-		s.note(s.AddSSLPolicy(ssl), ing, fmt.Sprintf("The SSL policy %q exists.", ssl), fmt.Sprintf("an SSL policy %q", ssl))
+		s.note(ing, fmt.Sprintf("The SSL policy %q exists.", ssl), fmt.Sprintf("an SSL policy %q", ssl))
 	}
 }

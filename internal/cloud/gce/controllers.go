@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 	"github.com/lbsim/lbsim/provider"
 	gke "github.com/lbsim/lbsim/provider/gce"
 )
@@ -26,12 +26,38 @@ import (
 const legacyController = "GKE's Ingress controller as documented in 2020: it makes no firewall rule for the proxy-only subnet, " +
 	"and an internal Ingress cannot serve HTTP beside HTTPS"
 
+func controllers() []cloud.Controller {
+	return []cloud.Controller{{Name: "cloud-provider-gcp"}, {Name: settings.IngressController, Title: "the Ingress and NEG controllers", Program: "glbc", Args: []string{
+		"--kubeconfig={kubeconfig}", "--config-file-path={cloud-config}", "--running-in-cluster=false", "--leader-elect=false", "--healthz-port=0",
+		// As GKE runs it.
+		"--enable-finalizer-add", "--enable-finalizer-remove", "--enable-v2-frontend-namer",
+		// Its own waits of a second and two minutes, at envtest's usual speed.
+		"--gce-operation-poll-interval=50ms", "--neg-gc-period=6s",
+		// At this level it logs where each sync begins and ends.
+		"--v=4",
+	}}}
+}
+
+func customKinds() []kinds.Custom {
+	const group = "networking.gke.io"
+	installed := []kinds.Custom{
+		kinds.NewCustom(kinds.Setting, "cloud.google.com", "BackendConfig", "v1", "v1beta1"),
+		kinds.NewCustom(kinds.Setting, group, "FrontendConfig", "v1beta1"),
+		kinds.NewCustom(kinds.Setting, group, "ManagedCertificate", "v1"),
+	}
+	for i := range installed {
+		installed[i].Installed = true
+		installed[i].Plain = []string{"healthCheck", "securityPolicy", "sessionAffinity", "secretName", "sslPolicy", "redirectToHttps", "domains"}
+	}
+	return append(installed,
+		kinds.NewCustom(kinds.Record, group, "ServiceNetworkEndpointGroup", "v1beta1"),
+		kinds.NewCustom(kinds.FrontDoor, group, "MultiClusterIngress", "v1"))
+}
+
 // cluster is what an account knows of the cluster in it.
 type cluster struct {
 	// provider is the latest one, or nil while an outside controller is in charge.
 	provider atomic.Pointer[settings.PathFinder]
-	// assumedSubnets maps a loadBalancerIP to the name of the subnet that Assume put it in.
-	assumedSubnets sync.Map
 }
 
 func annotations() []annotation.Row { return settings.Annotations() }
@@ -43,7 +69,7 @@ func annotationPrefixes() []string {
 	}
 }
 
-func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	id := sha256.Sum256(fmt.Append(nil, "cluster ", a.config.Seed))
 	p, err := gke.New(ctx, env, gke.Config{
 		Project: fake.Project, Region: fake.Region, Network: fake.Network, Subnetwork: fake.Subnetwork, NodeTag: fake.NodeTag,
@@ -53,7 +79,7 @@ func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider
 		return nil, nil, err
 	}
 	a.cluster.provider.Store(new(p.Cloud.(settings.PathFinder)))
-	return p.Cloud, p.Own, nil
+	return p.Cloud, cloud.Loops(settings.IngressController, p.Own), nil
 }
 
 func (a *account) ClusterName() string { return "kubernetes" }
@@ -89,10 +115,5 @@ func (a *account) SystemObjects() []runtime.Object {
 }
 
 func (a *account) Admit(ctx context.Context, client kubernetes.Interface, o metav1.Object) error {
-	if svc, ok := o.(*corev1.Service); ok && settings.RequestOf(svc).Internal {
-		if subnet, assumed := a.cluster.assumedSubnets.Load(svc.Spec.LoadBalancerIP); assumed {
-			metav1.SetMetaDataAnnotation(&svc.ObjectMeta, subnetKey, subnet.(string))
-		}
-	}
 	return gke.Admit(ctx, client, o, a.SharedVPC())
 }

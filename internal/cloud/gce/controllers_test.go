@@ -113,7 +113,7 @@ func (r *rig) start() {
 	r.service, _ = p.LoadBalancer()
 	factory.Start(ctx.Done())
 	for _, run := range controllers {
-		r.running.Go(func() { run(ctx) })
+		r.running.Go(func() { run.Run(ctx) })
 	}
 }
 

@@ -27,6 +27,7 @@ func Definition() cloud.Definition {
 		Name: "linode", Title: "Linode", MaxZones: 1,
 		Throttled: "429", Broken: "500",
 		Legacy:      "linode-cloud-controller-manager v0.2.3",
+		Controllers: []cloud.Controller{{Name: "linode-cloud-controller-manager"}},
 		Annotations: settings.Annotations(),
 		Prefixes:    []string{"service.beta.kubernetes.io/linode-"},
 		Lacks: map[cloud.Need]string{
@@ -39,7 +40,8 @@ func Definition() cloud.Definition {
 			cloud.Internal:        "a NodeBalancer outside a VPC always has a public address",
 			cloud.UDP:             "Linode offers UDP only on premium NodeBalancers",
 		},
-		Steps: steps(),
+		Privacy: privacy,
+		Steps:   steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			return &account{Cloud: fake.New(config.Config), legacy: config.Legacy}, nil
 		},
@@ -86,9 +88,9 @@ func (a *account) AddMachine(spec cloud.MachineSpec) (cloud.Machine, error) {
 
 func (a *account) RemoveMachine(name string) { a.RemoveInstance(name) }
 
-func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []func(context.Context), error) {
+func (a *account) Provider(ctx context.Context, env provider.Env) (cloudprovider.Interface, []cloud.Loop, error) {
 	p, err := ccm.New(ctx, env, ccm.Config{Region: fake.Region, Legacy: a.legacy})
-	return p.Cloud, p.Own, err
+	return p.Cloud, nil, err
 }
 
 // ClusterName is the default of --cluster-name.

@@ -84,12 +84,12 @@ func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // service makes a Service for port 80. Each setting is "suffix=value".
-func service(settings ...string) *corev1.Service {
+func service(annotations ...string) *corev1.Service {
 	svc := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web", Annotations: map[string]string{}},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Name: "web", Port: 80, Protocol: corev1.ProtocolTCP}}},
 	}
-	for _, setting := range settings {
+	for _, setting := range annotations {
 		suffix, value, _ := strings.Cut(setting, "=")
 		svc.Annotations[settings.Prefix+suffix] = value
 	}

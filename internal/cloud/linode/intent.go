@@ -36,22 +36,31 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 		intent.SourcesIn = aclKey
 	}
 	if !a.legacy {
-		intent.BypassFix = "set " + settings.Prefix + `hostname-only-ingress to "true", and call the Service by that hostname.`
+		intent.Advise(cloud.UseBalancer,
+			"set "+settings.Prefix+`hostname-only-ingress to "true", and call the Service by that hostname.`)
 	}
-	intent.IdleFix = "send something more often: a NodeBalancer's idle timeout cannot be set. Linode does not document it either, so lbsim's figure is an assumption."
-	intent.ProbePathFix = "set " + settings.Prefix + "check-path to a path that the application answers with 2xx or 3xx."
+	intent.Advise(cloud.ChangeIdleTimeout,
+		"send something more often: a NodeBalancer's idle timeout cannot be set. Linode does not document it either, so lbsim's figure is an assumption.")
+	intent.Advise(cloud.ChangeProbePath,
+		"set "+settings.Prefix+"check-path to a path that the application answers with 2xx or 3xx.")
 	intent.ConnectsFrom = [][]netip.Prefix{{fake.ProxyRange()}}
 	intent.Preserved, _ = strconv.ParseBool(svc.Annotations[settings.Prefix+"preserve"])
-	intent.SourcesFix = a.sourcesFix(svc, intent.Sources)
+	intent.Advise(cloud.EnforceSources, a.sourcesFix(svc, intent.Sources))
 	if path := svc.Annotations[settings.Prefix+"check-path"]; path != "" {
 		intent.ProbePaths = []string{path}
 	}
-	// Linode has no such annotation, but people write it by analogy with other clouds.
-	if private, _ := strconv.ParseBool(svc.Annotations[settings.Prefix+"internal"]); private {
-		intent.Private = settings.Prefix + `internal: "true"`
-		intent.PrivateFix = "a NodeBalancer outside a VPC is always public: use type ClusterIP or NodePort, or keep clients out with " + aclKey + "."
-	}
+	intent.Private, _ = privacy(svc)
+	intent.Advise(cloud.MakePrivate, "a NodeBalancer outside a VPC is always public: use type ClusterIP or NodePort, or keep clients out with "+aclKey+".")
 	return intent
+}
+
+// privacy reads an annotation that Linode does not have, and that people write by analogy with other clouds.
+func privacy(o metav1.Object) (private string, stated bool) {
+	internal, err := strconv.ParseBool(o.GetAnnotations()[settings.Prefix+"internal"])
+	if internal {
+		return settings.Prefix + `internal: "true"`, true
+	}
+	return "", err == nil
 }
 
 func whyUnclaimed(svc *corev1.Service) finding.Finding {

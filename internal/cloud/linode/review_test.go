@@ -7,9 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/linode/settings"
+	"github.com/lbsim/lbsim/internal/cloud/remedy"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/support/certs"
 )
@@ -87,45 +88,17 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 			}
 			svc = r.create(svc)
 			failure := fmt.Sprint(r.ensure(svc))
-			if fix := r.Remedy(svc, failure); !strings.Contains(fix, c.want) || strings.Contains(failure, "hunter2") {
+			if fix := r.Remedy(remedy.Failure{Object: svc, Text: failure}).Text; !strings.Contains(fix, c.want) || strings.Contains(failure, "hunter2") {
 				t.Errorf("%s\nhas the remedy %q", failure, fix)
 			}
 		})
 	}
 }
 
-func TestWhatIsAssumedLetsTheServiceBeProvisioned(t *testing.T) {
-	for _, c := range []struct {
-		legacy   bool
-		settings []string
-		count    int
-	}{
-		{false, []string{`port-80={"protocol": "https", "tls-secret-name": "site"}`, "firewall-id=7", "reserved-ipv4=192.0.2.9"}, 3},
-		{false, []string{"nodebalancer-id=12", `tls=[{"tls-secret-name": "unread", "port": 80}]`}, 1},
-		{true, []string{"protocol=https", `tls=[{"tls-secret-name": "site", "port": 80}]`, "firewall-id=7"}, 1},
-	} {
-		r := newRig(t, c.legacy)
-		svc := r.create(service(c.settings...))
-		all := []runtime.Object{svc, svc}
-		assumed := r.Assume(all, certificate)
-		for _, a := range assumed {
-			if secret, ok := a.Object.(*corev1.Secret); ok {
-				all = append(all, must(r.api.Client().CoreV1().Secrets("default").Create(t.Context(), secret, metav1.CreateOptions{})))
-			}
-		}
-		if err := r.ensure(svc); err != nil || len(assumed) != c.count {
-			t.Errorf("%q: %v after %d assumptions, want %d", c.settings, err, len(assumed), c.count)
-		}
-		if again := r.Assume(all, certificate); len(again) > 0 {
-			t.Errorf("%q: assumed what exists: %s", c.settings, again[0].What)
-		}
-	}
-}
-
 func TestIntendedSources(t *testing.T) {
 	r, svc := newRig(t, false), service()
 	svc.Spec.LoadBalancerSourceRanges = []string{" 198.51.100.0/25", "203.0.113.0/24"}
-	if fix := r.Intent(svc).SourcesFix; !strings.Contains(fix, `'{"allowList":{"ipv4":["198.51.100.0/25","203.0.113.0/24"]}}'`) {
+	if fix := r.Intent(svc).Fix(cloud.EnforceSources, "").Text; !strings.Contains(fix, `'{"allowList":{"ipv4":["198.51.100.0/25","203.0.113.0/24"]}}'`) {
 		t.Errorf("the fix is %q", fix)
 	}
 	svc.Annotations = service(officeACL).Annotations

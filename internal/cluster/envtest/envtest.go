@@ -17,7 +17,6 @@ import (
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/kube/fleet"
@@ -126,11 +125,9 @@ func (p *pool) Lend(ctx context.Context, want cluster.Want) (cluster.Loan, error
 	}, nil
 }
 
-// clean also removes what a controller in another process leaves behind.
+// clean also removes the events that a controller in another process leaves behind.
 func (s *server) clean(ctx context.Context) error {
-	// ingress-gce defines this resource, and keeps its record of network endpoint groups there.
-	negs := schema.GroupVersionResource{Group: "networking.gke.io", Version: "v1beta1", Resource: "servicenetworkendpointgroups"}
-	if err := s.api.Clean(ctx, negs); err != nil {
+	if err := s.api.Clean(ctx); err != nil {
 		return err
 	}
 	return s.api.Client.CoreV1().Events(metav1.NamespaceDefault).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})

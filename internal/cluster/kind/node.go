@@ -28,8 +28,9 @@ type node struct {
 
 // An app is what a pod has been told.
 type app struct {
-	version int
-	obeyed  func()
+	version   int
+	namespace string
+	obeyed    func()
 }
 
 func (n *node) fail(err error) { n.loan.fail(err) }
@@ -77,7 +78,7 @@ func (l *loan) Run(a fleet.App) {
 	if before := n.apps[orders.Pod]; before != nil {
 		orders.Version = before.version + 1
 	}
-	n.apps[orders.Pod] = &app{orders.Version, a.Obeyed}
+	n.apps[orders.Pod] = &app{orders.Version, a.Namespace, a.Obeyed}
 	n.order(agent.Message{App: orders})
 }
 
@@ -100,12 +101,18 @@ func (n *node) hear(m agent.Message) {
 			a.obeyed()
 		}
 	case m.Report != nil:
-		inside(func() { n.record(m.Report) })
+		var namespace string
+		n.mu.Lock()
+		if a := n.apps[m.Report.Pod]; a != nil {
+			namespace = a.namespace
+		}
+		n.mu.Unlock()
+		inside(func() { n.record(m.Report, namespace) })
 	}
 }
 
 // record writes what a pod saw into the trace of the request.
-func (n *node) record(r *agent.Report) {
+func (n *node) record(r *agent.Report, namespace string) {
 	protocol := sim.TCP
 	if r.UDP {
 		protocol = sim.UDP
@@ -114,7 +121,7 @@ func (n *node) record(r *agent.Report) {
 	switch {
 	case trace == nil:
 	case r.Kind == agent.Arrived:
-		trace.Arrival = &sim.Arrival{Pod: r.Name, Peer: r.Peer, ProxySource: r.ProxySource}
+		trace.Arrive(&sim.Arrival{Pod: r.Name, Namespace: namespace, Peer: r.Peer, ProxySource: r.ProxySource})
 		if r.Head != nil {
 			// The pod has read it once already.
 			trace.Arrival.Request, _ = http.ReadRequest(bufio.NewReader(bytes.NewReader(r.Head)))

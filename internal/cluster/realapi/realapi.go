@@ -27,6 +27,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/cloud/all"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 	"github.com/lbsim/lbsim/internal/kube/apiserver/warning"
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 )
@@ -81,26 +84,26 @@ func Connect(ctx context.Context, config *rest.Config) (*API, error) {
 	return a, nil
 }
 
-// defineResources defines the kinds that GKE has from the start, without schemas.
+// defineResources defines the kinds that clouds' clusters have from the start, without schemas.
 func (a *API) defineResources(ctx context.Context) error {
 	definitions := a.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
-	for _, k := range []struct {
-		group, kind string
-		versions    []string
-	}{
-		{"cloud.google.com", "BackendConfig", []string{"v1", "v1beta1"}},
-		{"networking.gke.io", "FrontendConfig", []string{"v1beta1"}},
-		{"networking.gke.io", "ManagedCertificate", []string{"v1"}},
-	} {
+	for _, k := range cloud.CustomKinds(all.Clouds()) {
+		if k.Role == kinds.Record {
+			// Its controller makes these behind the recorder's back.
+			a.used[k.Current().GroupVersionResource()] = true
+		}
+		if !k.Installed {
+			continue
+		}
 		var versions []any
-		for i, version := range k.versions {
+		for i, version := range k.Versions {
 			open := map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}
 			versions = append(versions, map[string]any{"name": version, "served": true, "storage": i == 0, "schema": open})
 		}
-		plural := strings.ToLower(k.kind) + "s"
+		plural := k.Current().Resource
 		_, err := definitions.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": map[string]any{"name": plural + "." + k.group},
-			"spec": map[string]any{"group": k.group, "scope": "Namespaced", "names": map[string]any{"kind": k.kind, "plural": plural}, "versions": versions},
+			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": map[string]any{"name": plural + "." + k.Group},
+			"spec": map[string]any{"group": k.Group, "scope": "Namespaced", "names": map[string]any{"kind": k.Kind, "plural": plural}, "versions": versions},
 		}}, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
@@ -142,11 +145,8 @@ func collection(path string) (schema.GroupVersionResource, bool) {
 
 // Clean removes every Node, all else that the clients have made, and whatever is
 // new of some other resources, heeding no finalizer and no grace period.
-func (a *API) Clean(ctx context.Context, others ...schema.GroupVersionResource) error {
+func (a *API) Clean(ctx context.Context) error {
 	a.mu.Lock()
-	for _, resource := range others {
-		a.used[resource] = true
-	}
 	resources := slices.Collect(maps.Keys(a.used))
 	a.mu.Unlock()
 	errs := make([]error, len(resources))

@@ -163,6 +163,10 @@ func Catalogue() []Entry {
 		Cause: "More packets are lost on a path than retries make up for.",
 		Fix:   "Mend the link, or have clients try again.",
 	}, {
+		Code: PacketLoop, Severity: Error,
+		Cause: "Packets go round until their time to live runs out, as when a load balancer passes on a port that kube-proxy no longer has.",
+		Fix:   "Call a port that the Service has now, and have the controller bring the load balancer up to date.",
+	}, {
 		Code: RequestsLost, Severity: Error,
 		Cause: "Requests fail during a change, most often because a pod stops before the load balancer and kube-proxy have let go of it.",
 		Fix:   "Add a `preStop` sleep that outlasts them, and a `terminationGracePeriodSeconds` above it.",

@@ -23,10 +23,14 @@ type Finding struct {
 	// Message is the evidence, in whole sentences.
 	Message string `json:"message"`
 	// Fix starts in lower case and ends with a full stop.
-	Fix     string `json:"fix"`
+	Fix string `json:"fix"`
+	// Edits are the fix as changes to the manifests, where it is one.
+	Edits   []Edit `json:"edits,omitempty"`
 	Ignored bool   `json:"ignored,omitempty"`
 	// Field is the path in the object that the finding is about, to give it a line.
 	Field []string `json:"-"`
+	// Explains, in a not-modelled finding, holds the codes of the errors that the missing part may be the cause of.
+	Explains []Code `json:"-"`
 }
 
 // A Code names a kind of finding. Codes never change.
@@ -69,6 +73,7 @@ const (
 	ErrorResponse              Code = "error-response"
 	BackendTimeout             Code = "backend-timeout"
 	PacketLoss                 Code = "packet-loss"
+	PacketLoop                 Code = "packet-loop"
 	RequestsLost               Code = "requests-lost"
 	AddressChanged             Code = "address-changed"
 	ChangeStalled              Code = "change-stalled"

@@ -18,11 +18,11 @@ import (
 
 // An app is the process in a started pod.
 type app struct {
-	name      string
-	network   *sim.Network
-	host      *sim.Host
-	scaled    func(time.Duration) time.Duration
-	behaviour atomic.Pointer[echo.Behaviour]
+	name, namespace string
+	network         *sim.Network
+	host            *sim.Host
+	scaled          func(time.Duration) time.Duration
+	behaviour       atomic.Pointer[echo.Behaviour]
 	// ports and assumed are shared with the directory, so they are replaced, never changed.
 	ports, assumed []podspec.Port
 
@@ -34,7 +34,7 @@ type app struct {
 
 // plug gives a pod its interface and its host ports.
 func (f *Fleet) plug(p *pod) *app {
-	a := &app{name: p.name, network: f.config.Network, scaled: f.scaled, conns: map[*sim.Conn]int{}}
+	a := &app{name: p.name, namespace: p.obj.Namespace, network: f.config.Network, scaled: f.scaled, conns: map[*sim.Conn]int{}}
 	a.network.Do(func() {
 		if p.obj.Spec.HostNetwork {
 			a.host = p.node.host
@@ -130,9 +130,7 @@ func (a *app) respond(d sim.Datagram) []byte {
 }
 
 func (a *app) arrived(t *sim.Trace, r echo.Request) {
-	if t != nil {
-		t.Arrival = &sim.Arrival{Pod: a.name, Peer: r.Peer, ProxySource: r.ProxySource, Request: r.HTTP}
-	}
+	t.Arrive(&sim.Arrival{Pod: a.name, Namespace: a.namespace, Peer: r.Peer, ProxySource: r.ProxySource, Request: r.HTTP})
 }
 
 // Cause is how a trace names a mismatch.

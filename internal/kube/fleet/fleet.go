@@ -16,6 +16,7 @@ import (
 	"net/netip"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
@@ -44,6 +45,8 @@ type Config struct {
 	// OnEvent hears what happens to a pod or a node. It may use the fleet's
 	// look-ups and none of its methods that change something.
 	OnEvent func(name, what string)
+	// OnExit hears of a modelled pod in the instant that it stops serving, on the same terms.
+	OnExit func(*corev1.Pod, netip.Addr)
 	// OpenTargetPorts makes a pod listen on a numeric targetPort that it does not declare.
 	OpenTargetPorts bool
 	// Machines, if not nil, are real nodes.

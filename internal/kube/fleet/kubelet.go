@@ -160,5 +160,8 @@ func (f *Fleet) exit(p *pod) {
 	if p.exitedAt.IsZero() {
 		p.exitedAt = f.now
 		p.app.exit()
+		if f.config.OnExit != nil && p.app.host != nil {
+			f.config.OnExit(p.obj, p.app.host.Address())
+		}
 	}
 }

@@ -39,10 +39,10 @@ type Machines interface {
 
 // An App is the orders for the application in a real pod. What it points to must not be changed.
 type App struct {
-	UID        types.UID
-	Name, Node string
-	Ports      []podspec.Port
-	Behaviour  *echo.Behaviour
+	UID                   types.UID
+	Name, Namespace, Node string
+	Ports                 []podspec.Port
+	Behaviour             *echo.Behaviour
 	// Obeyed is to be called once it follows them.
 	Obeyed func()
 }
@@ -125,7 +125,7 @@ func (f *Fleet) giveOrders(p *pod) {
 		return
 	}
 	obeyed := &atomic.Bool{}
-	p.real = realPod{obeyed: obeyed, told: App{UID: p.obj.UID, Name: p.name, Node: p.node.name, Ports: p.app.ports, Behaviour: b, Obeyed: func() {
+	p.real = realPod{obeyed: obeyed, told: App{UID: p.obj.UID, Name: p.name, Namespace: p.obj.Namespace, Node: p.node.name, Ports: p.app.ports, Behaviour: b, Obeyed: func() {
 		obeyed.Store(true)
 		f.inbox.post(func() { f.stalePods.add(p) })
 	}}}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -143,4 +144,27 @@ func (c Client) admit(ctx context.Context, kind kinds.Kind, obj *unstructured.Un
 		obj.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	}
 	return err
+}
+
+// Merge returns what applying an object would make of a live one, without a server.
+func Merge(given, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	kind := kinds.Of(given.GroupVersionKind())
+	_, patch, err := threeWayPatch(kind, given, live)
+	if err != nil {
+		return nil, err
+	}
+	content, err := live.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if kind.Type == nil {
+		content, err = jsonpatch.MergePatch(content, patch)
+	} else {
+		content, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(content, patch, strategicpatch.PatchMetaFromStruct{T: kind.Type})
+	}
+	merged := &unstructured.Unstructured{}
+	if err == nil {
+		err = merged.UnmarshalJSON(content)
+	}
+	return merged, err
 }

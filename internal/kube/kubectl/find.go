@@ -83,7 +83,7 @@ func alternatives(names []string) string { return `"` + strings.Join(names, `" o
 // kindNamed looks among the known kinds, then among those that CRDs define.
 func (c Client) kindNamed(ctx context.Context, name string) (kinds.Kind, error) {
 	answers := func(k kinds.Kind) bool { return k.AnswersTo(name) }
-	all := kinds.Known()
+	all := kinds.Known(c.Custom)
 	if !slices.ContainsFunc(all, answers) {
 		definitions, err := c.resource(Ref{Kind: kinds.Definition()}).List(ctx, metav1.ListOptions{})
 		if err != nil {

@@ -24,6 +24,8 @@ import (
 // warning.Handler.
 type Client struct {
 	Dynamic dynamic.Interface
+	// Custom are the kinds that may be named without their CRDs.
+	Custom []kinds.Custom
 	// Namespace is for objects that name none; "default" if empty.
 	Namespace string
 	// Admit, if set, is given each *corev1.Service and *corev1.Pod before it is

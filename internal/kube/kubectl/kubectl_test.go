@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 	"github.com/lbsim/lbsim/internal/kube/kubectl"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 )
@@ -21,7 +22,7 @@ const web = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type:
 func newClient(t *testing.T) kubectl.Client {
 	server := apiserver.New(apiserver.Config{})
 	t.Cleanup(server.Close)
-	return kubectl.Client{Dynamic: server.Dynamic()}
+	return kubectl.Client{Dynamic: server.Dynamic(), Custom: []kinds.Custom{kinds.NewCustom(kinds.Setting, "cloud.google.com", "BackendConfig", "v1")}}
 }
 
 func tryApply(t *testing.T, c kubectl.Client, text string) (kubectl.Result, error) {

@@ -51,11 +51,11 @@ func (d *document) served(o Object) bool {
 	}
 	at, fix := "kind", "check apiVersion and kind against kubectl api-resources"
 	var names []string
-	for _, kind := range kinds.Known() {
+	for _, kind := range kinds.Known(d.Custom) {
 		names = append(names, kind.Kind)
 	}
 	if name, ok := suggest.Nearest(o.GetKind(), names); ok {
-		fix = fmt.Sprintf("write apiVersion: %s and kind: %s", currentVersion(name), name)
+		fix = fmt.Sprintf("write apiVersion: %s and kind: %s", currentVersion(name, d.Custom), name)
 		if name == o.GetKind() {
 			at = "apiVersion"
 		}
@@ -73,8 +73,8 @@ func isCustom(gvk schema.GroupVersionKind) bool {
 	return strings.Contains(gvk.Group, ".") && !scheme.Scheme.IsGroupRegistered(gvk.Group)
 }
 
-func currentVersion(kind string) string {
-	for _, k := range kinds.Known() {
+func currentVersion(kind string, custom []kinds.Custom) string {
+	for _, k := range kinds.Known(custom) {
 		if k.Kind == kind {
 			return k.GroupVersion().String()
 		}
@@ -127,7 +127,7 @@ func migration(o Object) string {
 	case "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet":
 		return "write apiVersion: apps/v1, with a spec.selector that matches the template's labels"
 	}
-	if version := currentVersion(o.GetKind()); version != "" {
+	if version := currentVersion(o.GetKind(), nil); version != "" {
 		return "write apiVersion: " + version
 	}
 	return "write apiVersion: " + o.GroupVersionKind().Group + "/v1"

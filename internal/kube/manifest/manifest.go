@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 )
 
 // Limits on one call, far above what charts and cluster dumps need.
@@ -34,6 +36,8 @@ type Options struct {
 	// Namespace is where objects that name none will go ("default" if empty).
 	// It serves only to tell duplicates: the objects are not changed.
 	Namespace string
+	// Custom are the kinds, beside the built-in ones, that a misspelt one may be taken for.
+	Custom []kinds.Custom
 }
 
 // Problem is one thing wrong with the input.

@@ -55,8 +55,8 @@ type Entry struct {
 	Verdict  string
 	Steps    []Step
 	Findings []finding.Finding
-	// Way is that of the packet that shows the failure.
-	Way             []recording.Hop
+	// Path is that of the packet that shows the failure.
+	Path            []recording.Hop
 	Replay, Capture string
 	Recording       *recording.Recording
 }
@@ -78,8 +78,8 @@ func Entries(results []*report.Result) (entries []Entry) {
 			e.Steps = append(e.Steps, Step{r.Steps[i], outcome.Status})
 		}
 		if f := r.Failure; f != nil {
-			if e.Verdict, e.Findings = prose.Sentence(f.Seen), f.Findings; f.Way != nil {
-				e.Way = recording.Hops(f.Way)
+			if e.Verdict, e.Findings = prose.Sentence(f.Seen), f.Findings; f.Path != nil {
+				e.Path = recording.Hops(f.Path)
 			}
 		}
 		entries = append(entries, e)
@@ -189,12 +189,12 @@ func (c card) Scenes() (views []sceneView) {
 func (c card) OwnWay() []recording.Hop {
 	if c.Recording != nil && !c.Brief {
 		for _, s := range c.Recording.Scenes {
-			if slices.ContainsFunc(s.Ways, func(w recording.Way) bool { return slices.Equal(w.Hops, c.Way) }) {
+			if slices.ContainsFunc(s.Paths, func(w recording.Path) bool { return slices.Equal(w.Hops, c.Path) }) {
 				return nil
 			}
 		}
 	}
-	return c.Way
+	return c.Path
 }
 
 // Events is shorter for an entry that did not fail.

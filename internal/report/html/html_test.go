@@ -96,8 +96,8 @@ func TestSceneKeepsItsOwnMoment(t *testing.T) {
 	if broken.Columns[recording.Pods][0].Tone != recording.Bad || len(broken.Findings) == 0 || mended.Tone != recording.Good {
 		t.Errorf("want unready pods with findings, then success; got %+v and %+v", broken, mended)
 	}
-	if !slices.ContainsFunc(mended.Ways[0].Hops, func(h recording.Hop) bool { return h.NewDst && strings.HasSuffix(h.Dst, ":8080") }) {
-		t.Errorf("kube-proxy's rewrite is not marked in %+v", mended.Ways[0])
+	if !slices.ContainsFunc(mended.Paths[0].Hops, func(h recording.Hop) bool { return h.NewDst && strings.HasSuffix(h.Dst, ":8080") }) {
+		t.Errorf("kube-proxy's rewrite is not marked in %+v", mended.Paths[0])
 	}
 }
 
@@ -144,7 +144,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	r := e.Recording
 	r.Events[0].Subject, r.Events[0].Text, r.Loss.Pods[0].Name, r.Loss.Steps[0].Text = hostile, hostile+key, hostile, hostile
 	scene := &r.Scenes[0]
-	scene.Object, scene.Columns[recording.Pods][0].Title, scene.Ways[0].Title, scene.Ways[0].Hops[0].Where = hostile, hostile, hostile, hostile
+	scene.Object, scene.Columns[recording.Pods][0].Title, scene.Paths[0].Title, scene.Paths[0].Hops[0].Where = hostile, hostile, hostile, hostile
 
 	page := render(t, detailBudget, e)
 	for _, unwanted := range []string{"<script>alert", "<img", `"'>`, `href="javascript`, "c2VjcmV0"} {

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/support/prose"
-	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -39,26 +36,6 @@ func (s *set) targets() (all []target) {
 		all = append(all, target{s.world.Fleet.NameOf(t.Address), t.Health, probes[member{t.Pool, t.Address}]})
 	}
 	return all
-}
-
-// backends returns the pods that an object's Services select.
-func backends(w *world.World, e world.Exposed, all []world.Exposed) (pods []fleet.PodInfo) {
-	if e == (world.Exposed{}) {
-		return nil
-	}
-	var selectors []labels.Selector
-	names, namespace := e.Backends(), e.ID().Namespace
-	for _, other := range all {
-		if svc := other.Service; svc != nil && svc.Namespace == namespace && slices.Contains(names, svc.Name) && len(svc.Spec.Selector) > 0 {
-			selectors = append(selectors, labels.SelectorFromValidatedSet(svc.Spec.Selector))
-		}
-	}
-	for _, p := range w.Fleet.Pods() {
-		if p.Namespace == namespace && slices.ContainsFunc(selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(p.Object.Labels)) }) {
-			pods = append(pods, p)
-		}
-	}
-	return pods
 }
 
 // A machine is a node or a pod before it is grouped. Those with the same kind and state are alike.

@@ -93,17 +93,13 @@ func (r *Recorder) stage(batches []world.Batch, idle bool) {
 	w := r.world
 	r.staged = w.Now()
 	// A cluster that is gone or broken still has its traffic to show.
-	exposed, _ := w.AllExposed()
+	exposed, _ := w.FrontDoors()
 	var d diagnosis.Diagnosis
 	if r.Diagnose {
 		d, _ = diagnosis.Of(w, batches)
 	}
 	add := func(id provider.Object, batches []world.Batch) {
-		var e world.Exposed
-		if i := slices.IndexFunc(exposed, func(e world.Exposed) bool { return e.ID() == id }); i >= 0 {
-			e = exposed[i]
-		}
-		scene := newScene(w, id, e, exposed, batches)
+		scene := newScene(w, id, w.FrontDoor(id), batches)
 		for _, f := range d.Findings {
 			if f.Object == id.String() {
 				scene.Findings = append(scene.Findings, f)
@@ -112,8 +108,8 @@ func (r *Recorder) stage(batches []world.Batch, idle bool) {
 		r.keep(scene)
 	}
 	for _, e := range exposed {
-		if idle && e.WantsBalancer() {
-			add(e.ID(), nil)
+		if idle && e.Exposed && e.Unmodelled == "" {
+			add(e.ID, nil)
 		}
 	}
 	for _, group := range groupBy(batches, func(b world.Batch) [3]string {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
@@ -25,7 +25,7 @@ type Scene struct {
 	Tone     Tone
 	Columns  [Pods + 1][]*Box
 	Links    []Link
-	Ways     []Way
+	Paths    []Path
 	Findings []finding.Finding
 	// WaysLeftOut counts the outcomes beyond the limit.
 	WaysLeftOut int
@@ -85,26 +85,24 @@ type set struct {
 	links map[[2]*Box]int
 }
 
-func newScene(w *world.World, id provider.Object, e world.Exposed, all []world.Exposed, batches []world.Batch) Scene {
+func newScene(w *world.World, id provider.Object, e frontdoor.FrontDoor, batches []world.Batch) Scene {
 	s := &set{Scene: Scene{At: w.Now(), Object: id.String(), Tone: Plain}, world: w, batches: batches, links: map[[2]*Box]int{}}
 	for i := range s.boxes {
 		s.boxes[i] = map[string]*Box{}
 	}
-	known, address := e != world.Exposed{}, ""
+	address := e.Address()
 	if len(batches) > 0 {
 		address = batches[0].Request.Address
-	} else if known {
-		address = e.Address()
 	}
 	s.balancer, _ = w.Balancer(address)
-	unwelcome := known && len(batches) > 0 && diagnosis.Unwelcome(w.Cloud.Intent(e.Meta()), batches[0].Client)
+	unwelcome := len(batches) > 0 && w.Provision(e).ShouldBlock(batches[0].Client)
 
 	s.placeClient(unwelcome)
 	if id.Kind != "node" {
 		s.placeBalancer(address)
 	}
 	targets := s.targets()
-	nodes := s.placeMachines(targets, backends(w, e, all))
+	nodes := s.placeMachines(targets, w.PodsBehind(e, w.Fleet.Pods()))
 	s.placeFirewalls(nodes)
 	s.linkColumns()
 	s.followRequests()

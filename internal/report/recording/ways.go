@@ -13,8 +13,8 @@ import (
 	"github.com/lbsim/lbsim/sim"
 )
 
-// A Way is that of one packet that stands for all with the same outcome.
-type Way struct {
+// A Path is that of one packet that stands for all with the same outcome.
+type Path struct {
 	Title string
 	Tone  Tone
 	Hops  []Hop
@@ -76,17 +76,17 @@ func (s *set) followRequests() {
 		for _, o := range alike {
 			count += o.Count
 		}
-		way := Way{Tone: Bad, Hops: Hops(first.Sample.Trace)}
+		way := Path{Tone: Bad, Hops: Hops(first.Sample.Trace)}
 		way.Title = fmt.Sprintf("%s to %s %s", prose.Count(count, "request"), describe(first.batch.Request), traffic.Agree(count, first.Sample.Describe()))
 		if first.Sample.Outcome == traffic.Succeeded {
 			way.Tone = Good
 		}
-		s.Ways = append(s.Ways, way)
+		s.Paths = append(s.Paths, way)
 	}
 	const most = 8
-	slices.SortStableFunc(s.Ways, func(a, b Way) int { return cmp.Compare(a.Tone, b.Tone) }) // "bad" sorts first
-	if len(s.Ways) > most {
-		s.Ways, s.WaysLeftOut = slices.Clone(s.Ways[:most]), len(s.Ways)-most
+	slices.SortStableFunc(s.Paths, func(a, b Path) int { return cmp.Compare(a.Tone, b.Tone) }) // "bad" sorts first
+	if len(s.Paths) > most {
+		s.Paths, s.WaysLeftOut = slices.Clone(s.Paths[:most]), len(s.Paths)-most
 	}
 }
 
@@ -187,7 +187,7 @@ func (s *set) followProbes(targets []target) {
 		if n := len(groupBy(alike, func(t target) string { return t.name })) - 1; n > 0 {
 			others = " and " + prose.Count(n, "other target")
 		}
-		s.Ways = append(s.Ways, Way{Title: "The health check of " + first.name + others + " fails", Tone: Wary, Hops: Hops(first.probe.Trace)})
+		s.Paths = append(s.Paths, Path{Title: "The health check of " + first.name + others + " fails", Tone: Wary, Hops: Hops(first.probe.Trace)})
 		if fault, ok := first.probe.Trace.Fault(); ok && (fault.Cause == sim.Denied || fault.Cause == sim.NoRule) {
 			if box := s.boxOf(fault.Where, InnerFirewalls); box != nil {
 				box.Tone = Bad

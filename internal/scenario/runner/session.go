@@ -173,14 +173,14 @@ func (s *Session) endStep(status godog.StepResultStatus, err error) (last bool) 
 
 func (s *Session) fail(step int, err error) {
 	d := s.diagnose()
-	if verdict, ok := errors.AsType[*steps.Verdict](err); ok {
+	if verdict, ok := errors.AsType[*steps.Failing](err); ok {
 		d = verdict.Diagnosis
 	}
 	failure := &report.Failure{Step: step, Seen: err.Error(), Findings: d.Findings}
 	if mismatch, ok := errors.AsType[*steps.Mismatch](err); ok {
-		failure.Way = mismatch.Way
+		failure.Path = mismatch.Path
 	} else if call := s.job.Calls[step]; call.Definition == nil || call.Group == steps.Outcomes || call.Group == steps.Traffic {
-		failure.Way = d.Way
+		failure.Path = d.Path
 	}
 	s.result.Status, s.result.Failure = report.Failed, failure
 }
@@ -209,6 +209,12 @@ func (s *Session) end() error {
 		return nil
 	}
 	r := s.result
+	if r.Status == report.Passed {
+		if err := s.bubble.Do(s.scenario.Finish); err != nil {
+			last := len(r.Outcomes) - 1
+			r.Status, r.Outcomes[last].Status, r.Failure = report.Failed, report.Failed, &report.Failure{Step: last, Seen: err.Error()}
+		}
+	}
 	if r.Status == report.Passed {
 		r.Unmodelled = slices.DeleteFunc(s.diagnose().Findings, func(f finding.Finding) bool { return f.Code != finding.NotModelled || f.Ignored })
 	}

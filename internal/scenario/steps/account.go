@@ -3,6 +3,8 @@ package steps
 import (
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud"
@@ -13,16 +15,25 @@ import (
 func accountSteps() []*Definition {
 	return []*Definition{{
 		Group:   TheWorld,
-		Usage:   `a TLS secret "name" for "host"`,
-		Meaning: "A generated certificate and key, in the default namespace unless the name has another.",
+		Usage:   `a TLS secret "name" for "host" [with an RSA key of N bits]`,
+		Meaning: "A generated certificate and key, in the default namespace unless the name has another, which is made if need be.",
 		Example: `a TLS secret "web-tls" for "www.example.com"`,
-		pattern: `a TLS secret Q(name) for Q(hosts)`,
+		pattern: `a TLS secret Q(name) for Q(hosts)(?: with an RSA key of N(bits) bits)?`,
 		run: func(w *world.World, c Call) error {
 			namespace, name, qualified := strings.Cut(c.text("name"), "/")
 			if !qualified {
 				namespace, name = metav1.NamespaceDefault, namespace
 			}
-			return w.Create(must(certs.Secret(namespace, name, must(certs.New(c.hosts()...)))))
+			cert := must(certs.New(c.hosts()...))
+			if c.has("bits") {
+				cert = must(certs.WithRSAKey(cert, c.number("bits", "the number of bits", 1024, certs.MostRSABits)))
+			}
+			if _, err := w.Kubectl.Get(w.Context(), "namespace", namespace); apierrors.IsNotFound(err) {
+				if err := w.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
+					return err
+				}
+			}
+			return w.Create(must(certs.Secret(namespace, name, cert)))
 		},
 	}, {
 		Group:   TheWorld,
@@ -68,7 +79,7 @@ func accountSteps() []*Definition {
 			} else if c.has("probes") {
 				which = cloud.HealthCheckRules
 			}
-			return w.Cloud.LoseRules(c.object(w).Service, which)
+			return w.Cloud.LoseRules(c.object(w).Service(), which)
 		},
 	}, {
 		Group:   TheWorld,

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -18,6 +20,8 @@ type Call struct {
 	DocString string
 	DocLine   int
 	Table     [][]string
+	// Objects, if not nil, are what DocString would be read as. They keep their places in the files that they came from.
+	Objects []manifest.Object
 	// ReadFile reads a path that is relative to the feature file, and returns its name for messages.
 	ReadFile func(path string) (name string, data []byte, err error)
 
@@ -122,7 +126,7 @@ func (c Call) prefix(name string) netip.Prefix {
 }
 
 // object reads {object}, or the Service in a step that names only one.
-func (c Call) object(w *world.World) world.Exposed {
+func (c Call) object(w *world.World) frontdoor.FrontDoor {
 	kind := "service"
 	if c.has("kind") {
 		kind = c.text("kind")
@@ -135,7 +139,7 @@ func (c Call) port(w *world.World) uint16 {
 	if c.has("port") {
 		return c.portNumber("port")
 	}
-	svc := must(w.Find("service", c.text("portOf"))).Service
+	svc := must(w.Find("service", c.text("portOf"))).Service()
 	switch {
 	case c.has("health") && svc.Spec.HealthCheckNodePort == 0:
 		reject("service %q has no health check node port: only a LoadBalancer with externalTrafficPolicy: Local has one", svc.Name)

@@ -35,7 +35,7 @@ func changeSteps() []*Definition {
 			if err != nil {
 				return err
 			}
-			return apply(w, must(manifest.Parse(name, data)))
+			return w.Apply(must(parse(w, name, data, 0))...)
 		},
 	}, {
 		Group: Changes, Argument: DocString,
@@ -128,16 +128,25 @@ func changeSteps() []*Definition {
 }
 
 func applyDocString(w *world.World, c Call) error {
-	objects, err := manifest.Options{FirstLine: c.DocLine}.Parse(c.File, []byte(c.DocString))
+	objects, err := c.objects(w)
 	if err != nil {
 		return err
 	}
-	return apply(w, objects)
+	return w.Apply(objects...)
 }
 
-func apply(w *world.World, objects []manifest.Object) error {
-	if len(objects) == 0 {
-		return errors.New("the manifest holds no object to apply")
+// objects reads the step's doc string.
+func (c Call) objects(w *world.World) ([]manifest.Object, error) {
+	if c.Objects != nil {
+		return c.Objects, nil
 	}
-	return w.Apply(objects...)
+	return parse(w, c.File, []byte(c.DocString), c.DocLine)
+}
+
+func parse(w *world.World, file string, data []byte, firstLine int) ([]manifest.Object, error) {
+	objects, err := manifest.Options{FirstLine: firstLine, Custom: w.Kubectl.Custom}.Parse(file, data)
+	if err == nil && len(objects) == 0 {
+		err = errors.New("the manifest holds no object to apply")
+	}
+	return objects, err
 }

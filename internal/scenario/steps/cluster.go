@@ -2,6 +2,8 @@ package steps
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/cloud"
@@ -23,7 +25,10 @@ func clusterSteps(clouds []cloud.Definition) []*Definition {
 		Example: "a cluster on AWS with 3 nodes in 3 zones",
 		pattern: `a cluster(?: on (?P<cloud>(?i:` + strings.Join(patterns, "|") + `)))? with N(nodes) nodes?(?: in N(zones) zones?)?(?P<legacy> and the legacy controller)?`,
 		direct: func(s *Scenario, c Call) error {
-			_, err := s.rebuild(c.number("nodes", "the number of nodes", 1, world.MaxNodes), c.numberOr(1, "zones", "the number of zones", 1, world.MaxNodes), c.has("legacy"))
+			_, err := s.rebuild(world.Setup{
+				Nodes: c.number("nodes", "the number of nodes", 1, world.MaxNodes),
+				Zones: c.numberOr(1, "zones", "the number of zones", 1, world.MaxNodes), Legacy: c.has("legacy"),
+			})
 			return err
 		},
 	}, {
@@ -55,14 +60,18 @@ func clusterSteps(clouds []cloud.Definition) []*Definition {
 	}}
 }
 
+func (c Call) nodes() []string {
+	nodes := c.names("nodes")
+	if len(nodes) == 0 {
+		reject(`name at least one node, such as "node-1"`)
+	}
+	return nodes
+}
+
 // eachNode runs a step for every name in its "nodes" part.
 func eachNode(run func(w *world.World, c Call, node string) error) func(*world.World, Call) error {
 	return func(w *world.World, c Call) error {
-		nodes := c.names("nodes")
-		if len(nodes) == 0 {
-			reject(`name at least one node, such as "node-1"`)
-		}
-		for _, node := range nodes {
+		for _, node := range c.nodes() {
 			if err := run(w, c, node); err != nil {
 				return err
 			}
@@ -70,4 +79,48 @@ func eachNode(run func(w *world.World, c Call, node string) error) func(*world.W
 		}
 		return nil
 	}
+}
+
+// givenSteps build the world as lbsim check does.
+func givenSteps(clouds []cloud.Definition) []*Definition {
+	var titles []string
+	for _, c := range clouds {
+		titles = append(titles, regexp.QuoteMeta(c.Title))
+	}
+	return []*Definition{{
+		Group: TheWorld, Argument: Table,
+		Usage:   "a cluster [on CLOUD] with these nodes:",
+		Meaning: "Starts the world with nodes of your own naming. The columns are name and zone; zones count from 1.",
+		Example: "a cluster on AWS with these nodes:",
+		pattern: `a cluster(?: on (?P<cloud>(?i:` + strings.Join(titles, "|") + `)))? with these nodes:`,
+		direct: func(s *Scenario, c Call) error {
+			if len(c.Table) < 2 || !slices.Equal(c.Table[0], []string{"name", "zone"}) {
+				reject("the table needs the heading | name | zone | and a row for each node")
+			}
+			setup := world.Setup{Nodes: len(c.Table) - 1, Zones: 1}
+			for _, row := range c.Table[1:] {
+				zone, err := strconv.Atoi(row[1])
+				if err != nil || zone < 1 {
+					reject("the zone of %s must be a number from 1, not %q", row[0], row[1])
+				}
+				setup.Named, setup.Zones = append(setup.Named, world.NamedNode{Name: row[0], Zone: zone - 1}), max(setup.Zones, zone)
+			}
+			_, err := s.rebuild(setup)
+			return err
+		},
+	}, {
+		Group:   TheWorld,
+		Usage:   `"nodes" is|are not Ready`,
+		Meaning: "The Nodes say so, and their machines and pods go on working.",
+		Example: `"node-2" is not Ready`,
+		pattern: `Q(nodes) (?:is|are) not [Rr]eady`,
+		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.MarkNotReady(node) }),
+	}, {
+		Group:   TheWorld,
+		Usage:   "all pods accept whatever they are sent",
+		Meaning: "As lbsim check assumes: they take TLS and a PROXY header wherever those come, and listen on every numeric targetPort.",
+		Example: "all pods accept whatever they are sent",
+		pattern: `all pods accept whatever they are sent`,
+		run:     func(w *world.World, _ Call) error { return w.AcceptAnyProtocol() },
+	}}
 }

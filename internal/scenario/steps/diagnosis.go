@@ -9,7 +9,6 @@ import (
 	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/support/prose"
-	"github.com/lbsim/lbsim/internal/support/suggest"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -99,19 +98,10 @@ func diagnose(w *world.World) []finding.Finding {
 }
 
 // codes reads "a, b", and also "a", "b" and "c".
-func (c Call) codes() []finding.Code {
-	var known []string
-	for _, code := range finding.Codes() {
-		known = append(known, string(code))
-	}
-	var codes []finding.Code
+func (c Call) codes() (codes []finding.Code) {
 	for _, word := range strings.FieldsFunc(c.text("codes"), func(r rune) bool { return strings.ContainsRune(`", `, r) }) {
-		if slices.Contains(known, word) {
-			codes = append(codes, finding.Code(word))
-		} else if nearest, ok := suggest.Nearest(word, known); ok {
-			reject("there is no finding %q: did you mean %q?", word, nearest)
-		} else if word != "and" {
-			reject("there is no finding %q; the codes are %s", word, strings.Join(known, ", "))
+		if word != "and" {
+			codes = append(codes, must(finding.ParseCode(word)))
 		}
 	}
 	if len(codes) == 0 {

@@ -19,10 +19,8 @@ import (
 const longestDelay = 10 * time.Minute
 
 func faultSteps() []*Definition {
-	const (
-		end  = `(?:node|service|ingress) "[^"]*"|the nodes|internet clients|VPC clients`
-		path = `the path to (?P<to>` + end + `)(?: from (?P<from>` + end + `))? `
-	)
+	end := `(?:node|` + doorKinds + `) "[^"]*"|the nodes|internet clients|VPC clients`
+	path := `the path to (?P<to>` + end + `)(?: from (?P<from>` + end + `))? `
 	return []*Definition{{
 		Group:   Changes,
 		Usage:   `"node" recovers`,
@@ -148,7 +146,8 @@ func addressesOf(w *world.World, end string) (ranges []netip.Prefix) {
 		}
 	case "node":
 		add(must(w.Fleet.Node(name)).Address)
-	case "service", "ingress":
+	case "":
+	default:
 		balancer, _ := w.Balancer(must(w.Find(kind, name)).Address())
 		for _, f := range balancer.Device.Frontends {
 			add(f.Address)

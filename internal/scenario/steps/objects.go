@@ -10,27 +10,28 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )
 
 // inspect makes an outcome step of a test of the Service or Ingress that it names.
-func inspect(test func(*world.World, Call, world.Exposed) error) func(*world.World, Call) error {
+func inspect(test func(*world.World, Call, frontdoor.FrontDoor) error) func(*world.World, Call) error {
 	return func(w *world.World, c Call) error { return test(w, c, c.object(w)) }
 }
 
 func objectOutcomes() []*Definition {
 	return []*Definition{{
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has an address|no address|the address "name"`,
+		Usage:   `{kinds} "name" has an address|no address|the address "name"`,
 		Meaning: "In its status. The name is that of a reserved address, or an IP address.",
 		Example: `service "web" has an address`,
 		pattern: `{object} has (?:an address|(?P<none>no address)|the address Q(address))`,
 		run:     inspect(hasAddress),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has the same address|node port as before; … has another address|node port than before`,
+		Usage:   `{kinds} "name" has the same address|node port as before; … has another address|node port than before`,
 		Meaning: "Compared with the moment before the last change.",
 		Example: `service "web" has the same address as before`,
 		pattern: `{object} has (?:(?P<same>the same)|another) (?P<what>address|node port) (?:as|than) before`,
@@ -41,10 +42,10 @@ func objectOutcomes() []*Definition {
 		Meaning: "In its spec, where the API server allocates them.",
 		Example: `service "web" has a health check node port`,
 		pattern: `service Q(name) has (?:a|(?P<none>no)) (?P<health>health check )?node ports?`,
-		run: inspect(func(_ *world.World, c Call, e world.Exposed) error {
+		run: inspect(func(_ *world.World, c Call, e frontdoor.FrontDoor) error {
 			port := firstNodePort(e)
 			if c.has("health") {
-				port = e.Service.Spec.HealthCheckNodePort
+				port = e.Service().Spec.HealthCheckNodePort
 			}
 			switch {
 			case port == 0 && !c.has("none"):
@@ -56,12 +57,12 @@ func objectOutcomes() []*Definition {
 		}),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has the annotation "key" containing "text"`,
+		Usage:   `{kinds} "name" has the annotation "key" containing "text"`,
 		Meaning: "Controllers report some of their results so.",
 		Example: `ingress "demo" has the annotation "ingress.kubernetes.io/backends" containing "HEALTHY"`,
 		pattern: `{object} has the annotation Q(key) containing TEXT(text)`,
-		run: inspect(func(_ *world.World, c Call, e world.Exposed) error {
-			annotations := e.Meta().GetAnnotations()
+		run: inspect(func(_ *world.World, c Call, e frontdoor.FrontDoor) error {
+			annotations := e.Object.GetAnnotations()
 			value, ok := annotations[c.text("key")]
 			switch {
 			case !ok:
@@ -73,12 +74,12 @@ func objectOutcomes() []*Definition {
 		}),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has the finalizer "name"|no finalizers`,
+		Usage:   `{kinds} "name" has the finalizer "name"|no finalizers`,
 		Meaning: "A finalizer holds the object until its load balancer is gone.",
 		Example: `service "web" has the finalizer "service.kubernetes.io/load-balancer-cleanup"`,
 		pattern: `{object} has (?:the finalizer Q(finalizer)|(?P<none>no finalizers?))`,
-		run: inspect(func(_ *world.World, c Call, e world.Exposed) error {
-			finalizers := e.Meta().GetFinalizers()
+		run: inspect(func(_ *world.World, c Call, e frontdoor.FrontDoor) error {
+			finalizers := e.Object.GetFinalizers()
 			if c.has("none") && len(finalizers) == 0 || slices.Contains(finalizers, c.text("finalizer")) {
 				return nil
 			}
@@ -86,25 +87,25 @@ func objectOutcomes() []*Definition {
 		}),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" no longer exists`,
+		Usage:   `{kinds} "name" no longer exists`,
 		Meaning: "Its finalizers have let it go.",
 		Example: `service "web" no longer exists`,
 		pattern: `{object} no longer exists`,
 		run: func(w *world.World, c Call) error {
-			for _, e := range must(w.AllExposed()) {
-				if id := e.ID(); id.Kind == c.text("kind") && (id.Name == c.text("name") || id.Namespace+"/"+id.Name == c.text("name")) {
-					return fmt.Errorf("it still exists, with the finalizers %q", e.Meta().GetFinalizers())
+			for _, e := range must(w.FrontDoors()) {
+				if id := e.ID; id.Kind == c.text("kind") && (id.Name == c.text("name") || id.Namespace+"/"+id.Name == c.text("name")) {
+					return fmt.Errorf("it still exists, with the finalizers %q", e.Object.GetFinalizers())
 				}
 			}
 			return nil
 		},
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has a Warning|Normal event containing "text"`,
+		Usage:   `{kinds} "name" has a Warning|Normal event containing "text"`,
 		Meaning: "In its reason or its message.",
 		Example: `service "web" has a Warning event containing "SyncLoadBalancerFailed"`,
 		pattern: `{object} has a (?P<type>Warning|Normal) event containing TEXT(text)`,
-		run: inspect(func(w *world.World, c Call, e world.Exposed) error {
+		run: inspect(func(w *world.World, c Call, e frontdoor.FrontDoor) error {
 			events := slices.DeleteFunc(must(w.Events(e)), func(event corev1.Event) bool { return event.Type != c.text("type") })
 			if slices.ContainsFunc(events, func(event corev1.Event) bool { return strings.Contains(describeEvent(event), c.text("text")) }) {
 				return nil
@@ -113,11 +114,11 @@ func objectOutcomes() []*Definition {
 		}),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has no Warning events`,
+		Usage:   `{kinds} "name" has no Warning events`,
 		Meaning: "None since the last change began.",
 		Example: `service "web" has no Warning events`,
 		pattern: `{object} has no Warning events?`,
-		run: inspect(func(w *world.World, _ Call, e world.Exposed) error {
+		run: inspect(func(w *world.World, _ Call, e frontdoor.FrontDoor) error {
 			if events := slices.DeleteFunc(must(w.Events(e)), func(event corev1.Event) bool { return !w.IsNewWarning(event) }); len(events) > 0 {
 				return listEvents(corev1.EventTypeWarning, events)
 			}
@@ -126,7 +127,7 @@ func objectOutcomes() []*Definition {
 	}}
 }
 
-func hasAddress(w *world.World, c Call, e world.Exposed) error {
+func hasAddress(w *world.World, c Call, e frontdoor.FrontDoor) error {
 	address := e.Address()
 	switch {
 	case address == "" && c.has("none"):
@@ -149,9 +150,9 @@ func hasAddress(w *world.World, c Call, e world.Exposed) error {
 	return fmt.Errorf("it has the address %s, not %s", address, wanted)
 }
 
-func firstNodePort(e world.Exposed) int32 {
-	if e.Service != nil {
-		for _, p := range e.Service.Spec.Ports {
+func firstNodePort(e frontdoor.FrontDoor) int32 {
+	if e.Service() != nil {
+		for _, p := range e.Service().Spec.Ports {
 			if p.NodePort != 0 {
 				return p.NodePort
 			}
@@ -160,18 +161,18 @@ func firstNodePort(e world.Exposed) int32 {
 	return 0
 }
 
-func isAsBefore(w *world.World, c Call, e world.Exposed) error {
-	read := func(e world.Exposed) string {
+func isAsBefore(w *world.World, c Call, e frontdoor.FrontDoor) error {
+	read := func(e frontdoor.FrontDoor) string {
 		if c.text("what") == "address" {
 			return e.Address()
 		}
 		return strings.TrimPrefix(strconv.Itoa(int(firstNodePort(e))), "0")
 	}
-	before, _ := w.Before(e.ID())
+	before, _ := w.Before(e.ID)
 	old, now := read(before), read(e)
 	if old == "" && c.text("what") == "address" {
 		// The object may have been deleted and made again.
-		_, old, _ = w.FormerAddress(e.ID().Kind, e.ID().Namespace+"/"+e.ID().Name)
+		_, old, _ = w.FormerAddress(e.ID.Kind, e.ID.Namespace+"/"+e.ID.Name)
 	}
 	switch {
 	case old == "":

@@ -16,7 +16,7 @@ import (
 // A Mismatch is an outcome step's failure, with the way of a request that shows it.
 type Mismatch struct {
 	Seen string
-	Way  *sim.Trace
+	Path *sim.Trace
 }
 
 func (m *Mismatch) Error() string { return m.Seen }

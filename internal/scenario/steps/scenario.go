@@ -1,6 +1,9 @@
 package steps
 
 import (
+	"errors"
+
+	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -8,14 +11,19 @@ import (
 type Scenario struct {
 	// Config is for the world that the first step makes: three nodes in one zone unless that step says otherwise.
 	Config world.Config
-	world  *world.World
+	// Verdict is that of the latest `the check finds no errors`.
+	Verdict diagnosis.Verdict
+
+	world *world.World
+	// unjudged is true from a try until the next verdict.
+	unjudged bool
 }
 
 // World returns the scenario's world, making it if no step has yet.
 func (s *Scenario) World() (*world.World, error) {
 	const defaultNodes = 3
 	if s.world == nil {
-		return s.rebuild(defaultNodes, 1, false)
+		return s.rebuild(world.Setup{Nodes: defaultNodes, Zones: 1})
 	}
 	return s.world, nil
 }
@@ -23,13 +31,13 @@ func (s *Scenario) World() (*world.World, error) {
 // Started returns the world, or nil if there is none.
 func (s *Scenario) Started() *world.World { return s.world }
 
-func (s *Scenario) rebuild(nodes, zones int, legacy bool) (*world.World, error) {
+func (s *Scenario) rebuild(setup world.Setup) (*world.World, error) {
 	err := s.Close()
 	if err != nil {
 		return nil, err
 	}
 	config := s.Config
-	config.Nodes, config.Zones, config.Legacy = nodes, zones, legacy
+	config.Setup, config.External = setup, s.Config.External
 	s.world, err = world.New(config)
 	return s.world, err
 }
@@ -52,10 +60,22 @@ func (s *Scenario) Run(call Call) (err error) {
 	if err != nil {
 		return err
 	}
+	if call.trial != nil {
+		s.unjudged = true
+		return call.trial(w, call)
+	}
 	if call.Group == TheWorld || call.Group == Changes {
 		return w.Change(call.wait, func() error { return call.run(w, call) })
 	}
 	return call.run(w, call)
+}
+
+// Finish returns what makes a scenario fail although each of its steps has passed.
+func (s *Scenario) Finish() error {
+	if s.unjudged {
+		return errors.New("nothing judges what `I try to …` did: end the scenario with `the check finds no errors`")
+	}
+	return nil
 }
 
 // Close ends the world.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -48,6 +49,10 @@ type Definition struct {
 	run   func(*world.World, Call) error
 	// direct is for a step that sees to its own waiting, or to the scenario's world itself.
 	direct func(*Scenario, Call) error
+	// trial is for a change that the world keeps for a verdict. It always waits.
+	trial func(*world.World, Call) error
+	// background is true of a traffic step that may end in "without waiting".
+	background bool
 }
 
 // vocabulary expands the placeholders in patterns. Q(name) is a quoted string,
@@ -55,8 +60,8 @@ type Definition struct {
 func vocabulary(pattern string, placeholder *regexp.Regexp) string {
 	pattern = strings.NewReplacer(
 		"{client}", `(?P<client>an internet client|a VPC client in another region|a VPC client|pod|node)(?:(?: at)? Q(from))?`,
-		"{target}", `(?P<former>the former address of )?(?P<kind>service|ingress|node) Q(name)`,
-		"{object}", `(?P<kind>service|ingress) Q(name)`,
+		"{target}", `(?P<former>the former address of )?(?P<kind>`+doorKinds+`|node) Q(name)`,
+		"{object}", `(?P<kind>`+doorKinds+`) Q(name)`,
 		"{port}", `(?:port N(port)|the (?P<health>health check )?node port of service Q(portOf))`,
 		"{duration}", `N(amount) (?P<unit>millisecond|second|minute|hour)s?`,
 	).Replace(pattern)
@@ -88,9 +93,11 @@ func NewLibrary(clouds []cloud.Definition) *Library {
 			all = append(all, cloudStep(c, step))
 		}
 	}
-	all = slices.Concat(all, lagSteps(), changeSteps(), faultSteps(), apiFaultSteps(), trafficSteps(), requestOutcomes(), sightingOutcomes(), objectOutcomes(), tableOutcomes(), diagnosisOutcomes(), verdictOutcomes())
+	all = slices.Concat(all, lagSteps(), changeSteps(), faultSteps(), apiFaultSteps(), trialSteps(), trafficSteps(),
+		requestOutcomes(), sightingOutcomes(), objectOutcomes(), tableOutcomes(), diagnosisOutcomes(), verdictOutcomes())
 	placeholder := regexp.MustCompile(`\b(?:Q|TEXT|N)\(\w+\)`)
 	for _, d := range all {
+		d.Usage = strings.ReplaceAll(d.Usage, "{kinds}", doorKinds)
 		d.regexp = regexp.MustCompile("^(?:" + vocabulary(d.pattern, placeholder) + ")$")
 	}
 	return &Library{Definitions: all, patience: regexp.MustCompile(`,? without waiting(:| with:)?$`)}
@@ -125,7 +132,7 @@ func (l *Library) match(text, cloudName string) (call Call) {
 	plain := l.patience.ReplaceAllString(text, "$1")
 	for _, d := range l.Definitions {
 		groups := d.regexp.FindStringSubmatch(plain)
-		if groups == nil || plain != text && d.Group != TheWorld && d.Group != Changes {
+		if groups == nil || plain != text && !d.mayNotWait() {
 			continue
 		}
 		if call = (Call{Definition: d, groups: groups, wait: plain == text}); d.Cloud == "" || d.Cloud == cloudName {
@@ -134,6 +141,13 @@ func (l *Library) match(text, cloudName string) (call Call) {
 	}
 	return call
 }
+
+func (d *Definition) mayNotWait() bool {
+	return d.background || d.trial == nil && (d.Group == TheWorld || d.Group == Changes)
+}
+
+// doorKinds is the choice of kinds of front door, in a usage and in a pattern.
+var doorKinds = strings.Join(frontdoor.Kinds(), "|")
 
 // Legend explains the notation and the placeholders of the steps' usage.
 const Legend = `Given, When and Then are interchangeable. […] is optional and a|b is a choice.

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbsim/lbsim/fakecloud"
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
@@ -19,33 +21,33 @@ import (
 func tableOutcomes() []*Definition {
 	return []*Definition{{
 		Group: Outcomes, Argument: Table,
-		Usage: `the targets of service|ingress "name" are:`,
+		Usage: `the targets of {kinds} "name" are:`,
 		Meaning: "Columns target, health and optionally port. The whole set, in any order, as the cloud reports it: nodes or pods; " +
 			"healthy, unhealthy, initial, draining or unused. For an Ingress, the system's default backend is left out.",
 		Example: `the targets of service "web" are:`,
 		pattern: `the targets of {object} are:`,
 		check:   columnsAmong("target", "health", "port"),
-		run: inspect(func(w *world.World, c Call, e world.Exposed) error {
+		run: inspect(func(w *world.World, c Call, e frontdoor.FrontDoor) error {
 			return compare(c.Table, targetRows(w, e, must(balancerOf(w, e))), "targets")
 		}),
 	}, {
 		Group:   Outcomes,
-		Usage:   `service|ingress "name" has no targets`,
+		Usage:   `{kinds} "name" has no targets`,
 		Meaning: "It has a load balancer, with nothing behind it.",
 		Example: `service "web" has no targets`,
 		pattern: `{object} has no targets`,
-		run: inspect(func(w *world.World, _ Call, e world.Exposed) error {
+		run: inspect(func(w *world.World, _ Call, e frontdoor.FrontDoor) error {
 			return compare([][]string{{"target", "health"}}, targetRows(w, e, must(balancerOf(w, e))), "targets")
 		}),
 	}, {
 		Group: Outcomes, Argument: Table,
-		Usage: `the listeners of service|ingress "name" are:`,
+		Usage: `the listeners of {kinds} "name" are:`,
 		Meaning: "Any of the columns port, protocol, backend port and health check. Ports may be nodePort or healthCheckNodePort. " +
 			"A check reads TCP nodePort, HTTP healthCheckNodePort /healthz or none.",
 		Example: `the listeners of service "web" are:`,
 		pattern: `the listeners of {object} are:`,
 		check:   columnsAmong("port", "protocol", "backend port", "health check"),
-		run: inspect(func(w *world.World, c Call, e world.Exposed) error {
+		run: inspect(func(w *world.World, c Call, e frontdoor.FrontDoor) error {
 			return compare(c.Table, listenerRows(e, must(balancerOf(w, e))), "listeners")
 		}),
 	}}
@@ -65,7 +67,7 @@ func columnsAmong(known ...string) func(Call) error {
 	}
 }
 
-func balancerOf(w *world.World, e world.Exposed) (world.Balancer, error) {
+func balancerOf(w *world.World, e frontdoor.FrontDoor) (world.Balancer, error) {
 	b, ok := w.Balancer(e.Address())
 	switch {
 	case e.Address() == "":
@@ -81,35 +83,22 @@ type row map[string][]string
 
 // portNames returns a port's number, and its role in the Services that have it.
 func portNames(port uint16, services ...*corev1.Service) []string {
-	names := []string{strconv.Itoa(int(port))}
-	for _, svc := range services {
-		switch {
-		case svc == nil || port == 0:
-		case svc.Spec.HealthCheckNodePort == int32(port):
-			return append(names, "healthCheckNodePort")
-		case slices.ContainsFunc(svc.Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }):
-			return append(names, "nodePort")
-		}
-	}
-	return names
+	return slices.DeleteFunc([]string{strconv.Itoa(int(port)), world.PortRole(port, services...)}, func(name string) bool { return name == "" })
 }
 
-func targetRows(w *world.World, e world.Exposed, b world.Balancer) []row {
-	services := []*corev1.Service{e.Service}
+// targetRows leaves out the pools of the cloud's own default backend.
+func targetRows(w *world.World, e frontdoor.FrontDoor, b world.Balancer) []row {
+	services, behind := w.BackendServices(e), w.Behind(e)
 	var system []*corev1.Service
-	if e.Ingress != nil {
-		for _, other := range must(w.AllExposed()) {
-			if namespace := other.ID().Namespace; namespace == e.Ingress.Namespace {
-				services = append(services, other.Service)
-			} else if namespace == metav1.NamespaceSystem {
-				system = append(system, other.Service)
-			}
+	for _, other := range must(w.FrontDoors()) {
+		if svc := other.Service(); svc != nil && svc.Namespace == metav1.NamespaceSystem && !slices.Contains(e.Backends(), other.ID) {
+			system = append(system, svc)
 		}
 	}
 	var rows []row
 	for _, t := range b.Targets {
-		pod, _ := w.Fleet.PodAt(t.Address)
-		if e.Ingress != nil && (pod.Namespace == metav1.NamespaceSystem && e.Ingress.Namespace != pod.Namespace || len(portNames(t.Port, system...)) > 1) {
+		pod, isPod := w.Fleet.PodAt(t.Address)
+		if isPod && pod.Object.Annotations[cloud.DefaultStatusAnnotation] != "" && !behind(pod.Object) || world.PortRole(t.Port, system...) != "" {
 			continue
 		}
 		rows = append(rows, row{"target": {w.Fleet.NameOf(t.Address)}, "health": {string(t.Health)}, "port": portNames(t.Port, services...)})
@@ -117,12 +106,12 @@ func targetRows(w *world.World, e world.Exposed, b world.Balancer) []row {
 	return rows
 }
 
-func listenerRows(e world.Exposed, b world.Balancer) []row {
+func listenerRows(e frontdoor.FrontDoor, b world.Balancer) []row {
 	var rows []row
 	for _, l := range b.Listeners {
 		rows = append(rows, row{
 			"port": {strconv.Itoa(int(l.Port))}, "protocol": {l.Protocol},
-			"backend port": portNames(l.BackendPort, e.Service), "health check": checkNames(l.Check, e.Service),
+			"backend port": portNames(l.BackendPort, e.Service()), "health check": checkNames(l.Check, e.Service()),
 		})
 	}
 	return rows

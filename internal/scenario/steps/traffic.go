@@ -26,40 +26,51 @@ const (
 func trafficSteps() []*Definition {
 	const (
 		requests = `(?:(?P<protocol>HTTP|HTTPS|POST|TCP|UDP) )?requests?`
+		kept     = `(?: over N(kept) kept-alive connections?)?`
 		where    = `to {target} on {port}(?: for Q(url))?(?: with the header Q(header))?(?P<cookies> with cookies)?(?P<follow> following redirects)?`
 	)
 	return []*Definition{{
 		Group: Traffic,
-		Usage: `CLIENT sends N [HTTP|HTTPS|POST|TCP|UDP] requests to TARGET on PORT [for "host/path"] [with the header "Name: value"] [with cookies] [following redirects] [at N per second]`,
+		Usage: `CLIENT sends N [HTTP|HTTPS|POST|TCP|UDP] requests to TARGET on PORT [for "host/path"] [with the header "Name: value"] [with cookies] [following redirects] [at N per second] [over N kept-alive connections]`,
 		Meaning: "HTTP GET, 10 a second, unless said. One client address; each request is a new connection from a new source port " +
-			"with a fresh DNS answer, and waits up to 60 seconds. HTTPS clients send SNI and do not verify the certificate.",
-		Example: `an internet client sends 100 requests to service "web" on port 80`,
-		pattern: `{client} sends N(count) ` + requests + ` ` + where + `(?: at N(rate) per second)?`,
+			"with a fresh DNS answer, and waits up to 60 seconds. HTTPS clients send SNI and do not verify the certificate. " +
+			"Without waiting, it goes on in the background until it has sent them all.",
+		background: true,
+		Example:    `an internet client sends 100 requests to service "web" on port 80`,
+		pattern:    `{client} sends N(count) ` + requests + ` ` + where + `(?: at N(rate) per second)?` + kept,
 		run: func(w *world.World, c Call) error {
-			pace := traffic.Pace{Count: c.number("count", "the number of requests", 1, maxRequests), PerSecond: 10}
+			pace := traffic.Pace{Count: c.number("count", "the number of requests", 1, maxRequests), PerSecond: 10, KeptAlive: c.keptAlive()}
 			if c.has("rate") {
 				pace.PerSecond = c.rate()
 			}
 			to, request := c.request(w)
+			if !c.wait {
+				w.KeepSending(c.client(w), to, request, pace)
+				return nil
+			}
 			_, err := w.Send(c.client(w), to, request, pace)
 			return err
 		},
 	}, {
-		Group:   Traffic,
-		Usage:   `CLIENT keeps sending N [HTTP|HTTPS|POST|TCP|UDP] requests per second to TARGET on PORT [for "host/path"] [over N kept-alive connections]`,
-		Meaning: "In the background, until the next step that judges requests. The client keeps each DNS answer for its TTL.",
-		Example: `an internet client keeps sending 10 requests per second to service "web" on port 80`,
-		pattern: `{client} keeps sending N(rate) ` + requests + ` per second ` + where + `(?: over N(kept) kept-alive connections?)?`,
+		Group:      Traffic,
+		Usage:      `CLIENT keeps sending N [HTTP|HTTPS|POST|TCP|UDP] requests per second to TARGET on PORT [for "host/path"] [over N kept-alive connections]`,
+		Meaning:    "In the background, until the next step that judges requests. The client keeps each DNS answer for its TTL.",
+		Example:    `an internet client keeps sending 10 requests per second to service "web" on port 80`,
+		pattern:    `{client} keeps sending N(rate) ` + requests + ` per second ` + where + kept,
+		background: true,
 		run: func(w *world.World, c Call) error {
 			to, request := c.request(w)
-			w.KeepSending(c.client(w), to, request, traffic.Pace{PerSecond: c.rate(), KeptAlive: c.numberOr(0, "kept", "the number of connections", 1, 10_000)})
+			w.KeepSending(c.client(w), to, request, traffic.Pace{PerSecond: c.rate(), KeptAlive: c.keptAlive()})
+			if !c.wait {
+				return nil
+			}
 			// The traffic is flowing before whatever the next step does to it.
 			return w.Pass(time.Second)
 		},
 	}, {
 		Group:   Traffic,
 		Usage:   "the clients stop sending",
-		Meaning: "Ends the background traffic without judging it.",
+		Meaning: "Ends the background traffic without judging it. Traffic that has a count is sent to its end.",
 		Example: "the clients stop sending",
 		pattern: `the clients stop sending`,
 		run: func(w *world.World, _ Call) error {
@@ -85,6 +96,8 @@ func trafficSteps() []*Definition {
 		},
 	}}
 }
+
+func (c Call) keptAlive() int { return c.numberOr(0, "kept", "the number of connections", 1, 10_000) }
 
 func (c Call) rate() float64 {
 	return c.decimal("rate", "the requests per second", 0.001, maxPerSecond)
@@ -142,13 +155,13 @@ func (c Call) request(w *world.World) (provider.Object, traffic.Request) {
 	}
 	e := c.object(w)
 	r.Address = e.Address()
-	return e.ID(), r
+	return e.ID, r
 }
 
 func ownerOfNodePort(w *world.World, node string, port uint16) provider.Object {
-	for _, e := range must(w.AllExposed()) {
-		if e.Service != nil && slices.ContainsFunc(e.Service.Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }) {
-			return e.ID()
+	for _, e := range must(w.FrontDoors()) {
+		if e.Service() != nil && slices.ContainsFunc(e.Service().Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }) {
+			return e.ID
 		}
 	}
 	return provider.Object{Kind: "node", Name: node}

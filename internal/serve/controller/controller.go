@@ -109,8 +109,8 @@ func Run(ctx context.Context, c Config) error {
 	env.Informers.Start(ctx.Done())
 	env.Informers.WaitForCacheSync(ctx.Done())
 	var running sync.WaitGroup
-	for _, run := range others {
-		running.Go(func() { run(ctx) })
+	for _, loop := range others {
+		running.Go(func() { loop.Run(ctx) })
 	}
 	// One worker is upstream's default for --concurrent-service-syncs.
 	services.Run(ctx, 1)

@@ -2,8 +2,11 @@
 package certs
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -37,13 +40,7 @@ func New(hosts ...string) (tls.Certificate, error) {
 		KeyUsage:     x509.KeyUsageDigitalSignature,
 		ExtKeyUsage:  []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	// With no source of randomness the signature is deterministic (RFC 6979).
-	der, err := x509.CreateCertificate(nil, template, template, key.Public(), key)
-	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("no certificate can name %q: %w", hosts, err)
-	}
-	leaf, err := x509.ParseCertificate(der)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+	return sign(template, key)
 }
 
 // Secret returns a kubernetes.io/tls Secret that holds cert.
@@ -61,4 +58,28 @@ func Secret(namespace, name string, cert tls.Certificate) (*corev1.Secret, error
 			corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
 		},
 	}, nil
+}
+
+// MostRSABits is past every cloud's limit. A larger key would take too long to make.
+const MostRSABits = 4608
+
+// WithRSAKey returns a certificate like cert that has a new RSA key.
+func WithRSAKey(cert tls.Certificate, bits int) (tls.Certificate, error) {
+	key, err := rsa.GenerateKey(rand.Reader, bits)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := *cert.Leaf
+	template.SignatureAlgorithm, template.PublicKey = x509.SHA256WithRSA, key.Public()
+	return sign(&template, key)
+}
+
+func sign(template *x509.Certificate, key crypto.Signer) (tls.Certificate, error) {
+	// With no source of randomness the signature is deterministic (RFC 6979).
+	der, err := x509.CreateCertificate(nil, template, template, key.Public(), key)
+	if err != nil {
+		return tls.Certificate{}, fmt.Errorf("no certificate can name %q: %w", template.DNSNames, err)
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }

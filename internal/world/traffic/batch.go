@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -23,14 +25,17 @@ type Batch struct {
 	FirstFailure, LastFailure time.Duration
 	// Groups sorts the requests by how they ended, in order of first appearance.
 	Groups []*Group
-	// Spells sorts the failed ones by when and where they failed, in order of first appearance.
-	Spells []Spell
+	// FailureRuns sorts the failed ones by when and where they failed, in order of first appearance.
+	FailureRuns []FailureRun
 	// Seconds counts them by the second in which they began.
 	Seconds map[int]Second
 
 	// Arrived counts the requests that a pod received, and the rest says what the pods saw.
-	Arrived      int
-	Pods         map[string]int
+	Arrived int
+	Pods    map[string]int
+	// Served counts the successful ones by the pod that answered, and Statuses all HTTP responses by their status.
+	Served       map[types.NamespacedName]int
+	Statuses     map[int]int
 	Peers        map[netip.Addr]int
 	ProxySources map[netip.Addr]int
 	PodHeaders   Headers
@@ -42,8 +47,8 @@ type Batch struct {
 	Certificates          []*x509.Certificate
 
 	groups map[groupKey]*Group
-	// spells holds the index of the latest of each kind.
-	spells map[spellKey]int
+	// runs holds the index of the latest of each kind.
+	runs map[runKey]int
 }
 
 // A Second counts the requests that began in it.
@@ -95,7 +100,8 @@ func NewBatch(c *Client, r Request) *Batch {
 	return &Batch{
 		Client: c, Request: r, Seconds: map[int]Second{}, Pods: map[string]int{}, Peers: map[netip.Addr]int{},
 		ProxySources: map[netip.Addr]int{}, Entries: map[netip.AddrPort]int{}, PodHeaders: Headers{}, ResponseHeaders: Headers{},
-		groups: map[groupKey]*Group{}, spells: map[spellKey]int{},
+		Served: map[types.NamespacedName]int{}, Statuses: map[int]int{},
+		groups: map[groupKey]*Group{}, runs: map[runKey]int{},
 	}
 }
 
@@ -104,8 +110,9 @@ func (b *Batch) Clone() *Batch {
 	c := *b
 	c.Seconds, c.Pods, c.Entries = maps.Clone(b.Seconds), maps.Clone(b.Pods), maps.Clone(b.Entries)
 	c.Peers, c.ProxySources = maps.Clone(b.Peers), maps.Clone(b.ProxySources)
+	c.Served, c.Statuses = maps.Clone(b.Served), maps.Clone(b.Statuses)
 	c.PodHeaders, c.ResponseHeaders = b.PodHeaders.clone(), b.ResponseHeaders.clone()
-	c.Spells, c.spells = slices.Clone(b.Spells), nil
+	c.FailureRuns, c.runs = slices.Clone(b.FailureRuns), nil
 	c.Groups, c.groups = make([]*Group, len(b.Groups)), nil
 	for i, g := range b.Groups {
 		c.Groups[i] = new(*g)
@@ -159,6 +166,9 @@ func (b *Batch) addSightings(r *Result) {
 	if a := r.Trace.Arrival; a != nil {
 		b.Arrived++
 		b.Pods[a.Pod]++
+		if r.Outcome == Succeeded {
+			b.Served[types.NamespacedName{Namespace: a.Namespace, Name: a.Pod}]++
+		}
 		b.Peers[a.Peer.Addr()]++
 		if a.ProxySource.IsValid() {
 			b.ProxySources[a.ProxySource.Addr()]++
@@ -169,6 +179,7 @@ func (b *Batch) addSightings(r *Result) {
 	}
 	if r.Response != nil {
 		b.Responses++
+		b.Statuses[r.Status]++
 		b.ResponseHeaders.add(r.Response.Header)
 	}
 	if r.Certificate != nil {

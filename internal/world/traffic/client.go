@@ -46,6 +46,9 @@ func (c *Client) Owns(a netip.Addr) bool {
 }
 
 func (c *Client) resolve(r *Request) (netip.AddrPort, bool) {
+	if r.aim.via.IsValid() {
+		return netip.AddrPortFrom(r.aim.via, r.Port), true
+	}
 	if answers := r.cache.resolve(c.net, r.Address); len(answers) > 0 {
 		return netip.AddrPortFrom(answers[c.answers.IntN(len(answers))], r.Port), true
 	}

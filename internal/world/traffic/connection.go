@@ -54,7 +54,7 @@ func (c *Client) Open(r Request, keepAlive time.Duration) (*Connection, *Result)
 }
 
 func (c *Connection) newResult() *Result {
-	return &Result{Began: c.client.net.Now(), Outcome: Succeeded, Trace: &sim.Trace{}}
+	return &Result{Began: c.client.net.Now(), Outcome: Succeeded, Trace: &sim.Trace{Prefer: c.request.aim.at}}
 }
 
 func (c *Connection) dial(result *Result) Outcome {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -40,6 +42,8 @@ type Request struct {
 
 	// cache is nil for a fresh DNS answer each time.
 	cache *dnsCache
+	// aim is zero unless [Stream.Aim] sends the request.
+	aim aim
 }
 
 // An Outcome is how a request ended.
@@ -82,4 +86,9 @@ func (r *Result) Describe() string {
 		return "got status " + strconv.Itoa(r.Status)
 	}
 	return string(r.Outcome)
+}
+
+// Calls reports whether the request is for a port and, unless path is empty, for that host and path.
+func (r Request) Calls(port uint16, protocol corev1.Protocol, host, path string) bool {
+	return r.Port == port && (r.Kind == UDP) == (protocol == corev1.ProtocolUDP) && (path == "" || r.Host == host && r.Path == path)
 }

@@ -1,6 +1,9 @@
 package traffic
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // Pace is how a stream sends its requests.
 type Pace struct {
@@ -9,16 +12,20 @@ type Pace struct {
 	PerSecond float64
 	// KeptAlive is how many connections take the requests in turn. Zero gives each request its own.
 	KeptAlive int
+	// WorstTiming keeps each address that DNS withdraws for the whole TTL from then.
+	WorstTiming bool
 }
 
 // A Stream sends one request again and again, on time whatever became of the last.
 type Stream struct {
 	Batch *Batch
 
-	client   *Client
-	pace     Pace
-	began    time.Duration
-	started  int
+	client  *Client
+	pace    Pace
+	began   time.Duration
+	started int
+	// aimed counts the requests that Aim has added.
+	aimed    int
 	stopped  bool
 	finished func()
 	slots    []slot
@@ -33,7 +40,7 @@ type slot struct {
 // One without a Count is a long-lived client, and keeps DNS answers for their TTL.
 func (c *Client) Start(r Request, pace Pace, finished func()) *Stream {
 	if pace.Count == 0 {
-		r.cache = &dnsCache{}
+		r.cache = &dnsCache{longest: pace.WorstTiming}
 	}
 	s := &Stream{Batch: NewBatch(c, r), client: c, pace: pace, began: c.net.Now(), finished: finished, slots: make([]slot, pace.KeptAlive)}
 	for i := range s.slots {
@@ -48,6 +55,30 @@ func (s *Stream) Stop() {
 	if !s.stopped {
 		s.stopped = true
 		s.finishIfIdle()
+	}
+}
+
+// An aim is the pod or node that a request is to reach if it can, and the address of the balancer that it calls.
+type aim struct{ at, via netip.Addr }
+
+// Aim adds a request now to each address that the stream calls. Wherever chance could take it to the pod or node at an address, it goes there.
+func (s *Stream) Aim(at netip.Addr) {
+	if s.stopped {
+		return
+	}
+	n, r := s.client.net, s.Batch.Request
+	addresses := r.cache.resolve(n, r.Address)
+	if len(addresses) == 0 {
+		addresses = []netip.Addr{{}}
+	}
+	for _, via := range addresses {
+		aimed := r
+		aimed.aim = aim{at, via}
+		s.aimed++
+		n.Go(func() {
+			s.Batch.Add(s.client.Send(aimed))
+			s.finishIfIdle()
+		})
 	}
 }
 
@@ -92,7 +123,7 @@ func (s *Stream) send(turn int) *Result {
 }
 
 func (s *Stream) finishIfIdle() {
-	if !s.stopped || s.Batch.Sent < s.started {
+	if !s.stopped || s.Batch.Sent < s.started+s.aimed {
 		return
 	}
 	for _, slot := range s.slots {

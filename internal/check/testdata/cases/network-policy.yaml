@@ -2,7 +2,7 @@
 # cloud: aws
 # finding: warning not-modelled NetworkPolicy "closed"
 # result: default/api.*"inconclusive":true
-# result: default/web.*\]\}$
+# result: default/web.*"statuses":\{"200":100\}\}$
 apiVersion: v1
 kind: Service
 metadata:

@@ -127,3 +127,6 @@ func (k Key) Short() string {
 	_, name, _ := strings.Cut(string(k), "/")
 	return name
 }
+
+// LBCName is the upstream project of the AWS Load Balancer Controller.
+const LBCName = "aws-load-balancer-controller"

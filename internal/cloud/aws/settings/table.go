@@ -5,6 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
+	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 )
 
 // A row is one annotation.
@@ -14,6 +15,7 @@ type row struct {
 	effect  annotation.Effect
 	// meaning and fallback are for the manual.
 	meaning, fallback string
+	explains          []finding.Code
 	// instead is the fix under an owner that is not among the readers.
 	instead map[Owner]string
 	// unless says when even a reader passes over it.
@@ -26,7 +28,7 @@ func Annotations() []annotation.Row {
 	for _, rows := range [][]row{placement(), forwarding(), encryption(), firewalls(), healthChecks(), records(), beyondTheModel()} {
 		for _, r := range rows {
 			table = append(table, annotation.Row{
-				Key: string(r.key), Meaning: r.meaning + readBy(r.readers), Default: r.fallback, Effect: r.effect,
+				Key: string(r.key), Meaning: r.meaning + readBy(r.readers), Default: r.fallback, Effect: r.effect, Explains: r.explains,
 				Unread: func(o metav1.Object, _ bool) annotation.Unread {
 					if svc, ok := o.(*corev1.Service); ok {
 						return r.unread(svc)
@@ -150,7 +152,7 @@ func records() []row {
 
 func beyondTheModel() []row {
 	rows := []row{
-		{key: PrefixLists, meaning: "Prefix lists that the balancer's security group admits."},
+		{key: PrefixLists, meaning: "Prefix lists that the balancer's security group admits.", explains: []finding.Code{finding.FirewallBlocksClient}},
 		{key: Prefix + "mutual-authentication", meaning: "Client certificates on TLS listeners."},
 		{key: Prefix + "ipv6-addresses", meaning: "Fixed IPv6 addresses."},
 		{key: Prefix + "dual-stack-routing", meaning: "A target group for each address family."},
@@ -160,7 +162,7 @@ func beyondTheModel() []row {
 		{key: Prefix + "quic-enabled-ports", meaning: "Ports with QUIC listeners."},
 		{key: Prefix + "multi-cluster-target-group", meaning: "Leaves other clusters' targets registered."},
 		{key: Prefix + "minimum-load-balancer-capacity", meaning: "Reserved capacity units."},
-		{key: "service.beta.kubernetes.io/actions.*", meaning: "Weighted forwarding to several Services."},
+		{key: "service.beta.kubernetes.io/actions.*", meaning: "Weighted forwarding to several Services.", explains: []finding.Code{finding.NoEndpoints, finding.NoHealthyTargets}},
 	}
 	for i := range rows {
 		rows[i].readers, rows[i].effect = LBC, annotation.NotModelled

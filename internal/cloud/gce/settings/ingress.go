@@ -94,3 +94,6 @@ func RefsOf(ing *networkingv1.Ingress) []Ref {
 	add(*ing.Spec.DefaultBackend)
 	return refs
 }
+
+// IngressController is the upstream project that serves Ingresses and network endpoint groups.
+const IngressController = "ingress-gce"

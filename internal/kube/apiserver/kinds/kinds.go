@@ -86,7 +86,8 @@ func clusterScoped(gk schema.GroupKind) bool {
 	}
 	switch gk.Kind {
 	case "IngressClass", "IngressClassParams", "GatewayClass", "PriorityClass", "ServiceCIDR", "IPAddress",
-		"CertificateSigningRequest", "DeviceClass", "ResourceSlice", "VolumeSnapshotClass":
+		"CertificateSigningRequest", "DeviceClass", "ResourceSlice", "VolumeSnapshotClass",
+		"CiliumClusterwideNetworkPolicy", "GlobalNetworkPolicy", "AdminNetworkPolicy", "BaselineAdminNetworkPolicy":
 		return true
 	}
 	return strings.HasPrefix(gk.Kind, "Cluster") && gk.Kind != "Cluster"

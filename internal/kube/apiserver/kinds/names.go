@@ -25,25 +25,17 @@ var known = sync.OnceValue(func() []Kind {
 	slices.SortFunc(all, func(a, b Kind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(b.Version, a.Version), cmp.Compare(a.Kind, b.Kind))
 	})
-	for _, custom := range [][3]string{
-		{"cloud.google.com", "v1", "BackendConfig"},
-		{"networking.gke.io", "v1beta1", "FrontendConfig"},
-		{"networking.gke.io", "v1", "ManagedCertificate"},
-		{"networking.gke.io", "v1beta1", "ServiceNetworkEndpointGroup"},
-		{"elbv2.k8s.aws", "v1beta1", "TargetGroupBinding"},
-		{"elbv2.k8s.aws", "v1beta1", "IngressClassParams"},
-		{"gateway.networking.k8s.io", "v1", "GatewayClass"},
-		{"gateway.networking.k8s.io", "v1", "Gateway"},
-		{"gateway.networking.k8s.io", "v1", "HTTPRoute"},
-	} {
-		all = append(all, Of(schema.GroupVersionKind{Group: custom[0], Version: custom[1], Kind: custom[2]}))
-	}
 	return append(all, Definition())
 })
 
-// Known lists the stable built-in kinds, and the custom ones that clouds'
-// load-balancer controllers bring. The caller may append to the list, and must not change it.
-func Known() []Kind { return slices.Clip(known()) }
+// Known lists the stable built-in kinds, and then the custom ones given. The caller may append to the list.
+func Known(custom []Custom) []Kind {
+	all := slices.Clip(known())
+	for _, c := range custom {
+		all = append(all, c.Current())
+	}
+	return all
+}
 
 // AnswersTo reports whether kubectl would take the name for this kind: its
 // singular, plural or short name in any case, with or without ".group".

@@ -27,15 +27,15 @@ func PreStop(spec *corev1.PodSpec) (longest time.Duration) {
 	anyPorts := len(Declared(spec)) > 0
 	for c := range containers(spec) {
 		if len(c.Ports) > 0 || !anyPorts {
-			d, _ := hook(c)
+			d, _ := Hook(c)
 			longest = max(longest, d)
 		}
 	}
 	return longest
 }
 
-// hook returns how long a container's preStop sleeps, and whether that is all that it does.
-func hook(c *corev1.Container) (sleep time.Duration, understood bool) {
+// Hook returns how long a container's preStop sleeps, and whether that is all that it does.
+func Hook(c *corev1.Container) (sleep time.Duration, understood bool) {
 	if c.Lifecycle == nil || c.Lifecycle.PreStop == nil {
 		return 0, true
 	}
@@ -111,7 +111,7 @@ func intervals(args []string) (total time.Duration, understood bool) {
 // on traffic and that the model passes over.
 func Assumptions(spec *corev1.PodSpec) (all []string) {
 	for c := range containers(spec) {
-		switch sleep, understood := hook(c); {
+		switch sleep, understood := Hook(c); {
 		case understood:
 		case sleep > 0:
 			all = append(all, fmt.Sprintf("The preStop hook of container %q takes only the %v that it sleeps.", c.Name, sleep))

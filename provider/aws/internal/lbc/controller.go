@@ -17,17 +17,14 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/kubernetes/scheme"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	discoverylisters "k8s.io/client-go/listers/discovery/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // controller-runtime's back-off for a failing object.
@@ -45,9 +42,9 @@ type Controller struct {
 	pods     corelisters.PodLister
 	slices   discoverylisters.EndpointSliceLister
 
-	queue    workqueue.TypedRateLimitingInterface[cache.ObjectName]
-	events   record.EventRecorder
-	stacks   map[cache.ObjectName]*stack
+	queue    *control.Queue
+	events   control.Events
+	stacks   map[provider.Object]*stack
 	machines machines
 }
 
@@ -55,7 +52,7 @@ type Controller struct {
 func New(env provider.Env, account *api.Account) *Controller {
 	core := env.Informers.Core().V1()
 	return &Controller{
-		Account: account, env: env, stacks: map[cache.ObjectName]*stack{},
+		Account: account, env: env, events: control.ServiceEvents(env.Client, "service"), stacks: map[provider.Object]*stack{},
 		services: core.Services().Lister(), nodes: core.Nodes().Lister(), pods: core.Pods().Lister(),
 		slices: env.Informers.Discovery().V1().EndpointSlices().Lister(),
 	}
@@ -63,57 +60,41 @@ func New(env provider.Env, account *api.Account) *Controller {
 
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) {
-	c.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](firstRetry, lastRetry))
-	defer c.queue.ShutDown()
-	defer context.AfterFunc(ctx, c.queue.ShutDown)()
-	if !c.watch(ctx) {
-		return
-	}
-	broadcaster := record.NewBroadcaster()
-	defer broadcaster.Shutdown()
-	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: c.env.Client.CoreV1().Events("")})
-	c.events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "service"})
-
-	for {
-		name, closed := c.queue.Get()
-		if closed || ctx.Err() != nil {
-			break
-		}
-		c.work(ctx, name)
-		c.queue.Done(name)
+	c.queue = control.NewQueue(ctx, c.env, control.Loop{
+		Controller: settings.LBCName, FirstRetry: firstRetry, SlowestRetry: lastRetry, Reconcile: c.reconcile,
+		Concerns: func(o provider.Object) bool { return c.stacks[o] != nil || c.service(o) != nil },
+	})
+	if c.watch(ctx) {
+		c.queue.RunInTurn(ctx)
 	}
 	for _, s := range c.stacks {
 		s.stopWaiting()
 	}
 }
 
-func (c *Controller) work(ctx context.Context, name cache.ObjectName) {
-	svc, err := c.services.Services(name.Namespace).Get(name.Name)
-	s := c.stacks[name]
-	if err != nil || !concerns(svc) {
-		// No other controller will report on it, and this one's last refusal no longer holds.
-		if s != nil && (err != nil || settings.OwnerOf(svc) == settings.Nobody) {
-			c.env.Reconciling(provider.Object{Kind: "service", Namespace: name.Namespace, Name: name.Name})(nil)
-		}
+// service returns nil for one that is gone, or that is not this controller's.
+func (c *Controller) service(o provider.Object) *corev1.Service {
+	if svc, err := c.services.Services(o.Namespace).Get(o.Name); err == nil && concerns(svc) {
+		return svc
+	}
+	return nil
+}
+
+func (c *Controller) reconcile(ctx context.Context, o provider.Object) error {
+	svc, s := c.service(o), c.stacks[o]
+	if svc == nil {
 		s.stopWaiting()
-		delete(c.stacks, name)
-		c.queue.Forget(name)
-		return
+		delete(c.stacks, o)
+		return nil
 	}
 	if s == nil {
 		s = &stack{}
-		c.stacks[name] = s
+		c.stacks[o] = s
 	}
-	done := c.env.Reconciling(provider.ObjectOf("service", svc))
 	// Targets follow the cluster even while an edit of the Service is being refused.
-	err = errors.Join(c.syncService(ctx, svc, s), c.syncBindings(ctx, svc, s))
+	err := errors.Join(c.syncService(ctx, svc, s), c.syncBindings(ctx, svc, s))
 	c.pollGates(svc, s)
-	done(err)
-	if err != nil {
-		c.queue.AddRateLimited(name)
-	} else {
-		c.queue.Forget(name)
-	}
+	return err
 }
 
 // claims reports whether the Service should have a balancer of this controller's.
@@ -132,45 +113,28 @@ func sameRequest(a, b *corev1.Service) bool {
 // watch waits for the caches, and only then asks for events, so that the worker never sees half a cluster.
 func (c *Controller) watch(ctx context.Context) bool {
 	core := c.env.Informers.Core().V1()
-	handlers := []struct {
-		informer cache.SharedIndexInformer
-		handler  cache.ResourceEventHandler
-	}{
-		{core.Services().Informer(), onChange(sameRequest, c.enqueue)},
-		{core.Nodes().Informer(), onChange(sameNode, func(*corev1.Node) { c.enqueueAll("", claims) })},
-		{core.Pods().Informer(), onChange(sameContainers, func(pod *corev1.Pod) {
+	services, nodes, pods := core.Services().Informer(), core.Nodes().Informer(), core.Pods().Informer()
+	endpoints := c.env.Informers.Discovery().V1().EndpointSlices().Informer()
+	if !cache.WaitFor(ctx, "", services.HasSyncedChecker(), nodes.HasSyncedChecker(), pods.HasSyncedChecker(), endpoints.HasSyncedChecker()) {
+		return false
+	}
+	// Only an informer that has stopped refuses a handler.
+	return nil == errors.Join(
+		onChange(services, sameRequest, c.enqueue),
+		onChange(nodes, sameNode, func(*corev1.Node) { c.enqueueAll("", claims) }),
+		onChange(pods, sameContainers, func(pod *corev1.Pod) {
 			c.enqueueAll(pod.Namespace, func(svc *corev1.Service) bool { return targetsPod(svc, pod) })
-		})},
-		{c.env.Informers.Discovery().V1().EndpointSlices().Informer(), onChange(sameSlice, c.enqueueOwner)},
-	}
-	for _, h := range handlers {
-		if !cache.WaitFor(ctx, "", h.informer.HasSyncedChecker()) {
-			return false
-		}
-	}
-	for _, h := range handlers {
-		if _, err := h.informer.AddEventHandler(h.handler); err != nil {
-			return false // the informer has stopped
-		}
-	}
-	return true
+		}),
+		onChange(endpoints, sameSlice, c.enqueueOwner))
 }
 
 // onChange calls changed for an object that comes, goes, or is no longer the same.
-func onChange[T any](same func(before, after *T) bool, changed func(*T)) cache.ResourceEventHandler {
-	notify := func(o any) {
-		if gone, ok := o.(cache.DeletedFinalStateUnknown); ok {
-			o = gone.Obj
+func onChange[T any](informer cache.SharedInformer, same func(before, after *T) bool, changed func(*T)) error {
+	return control.OnChange(informer, func(before, after *T) {
+		if before == nil || after == nil || !same(before, after) {
+			changed(control.Latest(before, after))
 		}
-		if typed, ok := o.(*T); ok {
-			changed(typed)
-		}
-	}
-	return cache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(before, after any) {
-		if !same(before.(*T), after.(*T)) {
-			notify(after)
-		}
-	}}
+	})
 }
 
 func sameNode(a, b *corev1.Node) bool {
@@ -182,7 +146,7 @@ func sameContainers(a, b *corev1.Pod) bool { return containersReady(a) == contai
 
 func sameSlice(a, b *discoveryv1.EndpointSlice) bool { return a.ResourceVersion == b.ResourceVersion }
 
-func (c *Controller) enqueue(svc *corev1.Service) { c.queue.Add(cache.MetaObjectToName(svc)) }
+func (c *Controller) enqueue(svc *corev1.Service) { c.queue.Add(provider.ObjectOf("service", svc)) }
 
 func (c *Controller) enqueueOwner(slice *discoveryv1.EndpointSlice) {
 	svc, err := c.services.Services(slice.Namespace).Get(slice.Labels[discoveryv1.LabelServiceName])

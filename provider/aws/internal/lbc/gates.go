@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
 	"github.com/lbsim/lbsim/provider"
@@ -162,12 +161,12 @@ func (c *Controller) pollGates(svc *corev1.Service, s *stack) {
 		state = max(state, b.gates)
 	}
 	if state != gatesOpen {
-		c.queue.AddAfter(cache.MetaObjectToName(svc), gatePoll)
+		c.queue.AddAfter(provider.ObjectOf("service", svc), gatePoll)
 	}
 	if state != gatesUndecided {
 		s.stopWaiting()
 	} else if s.waiting == nil {
-		s.waiting = c.env.Reconciling(provider.ObjectOf("readiness-gates", svc))
+		s.waiting = c.env.Working(provider.Work{Controller: settings.LBCName, Task: "readiness gates", Object: provider.ObjectOf("service", svc)})
 	}
 }
 

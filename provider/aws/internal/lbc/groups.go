@@ -9,9 +9,9 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/lbsim/lbsim/internal/cloud/aws/settings"
+	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/aws/internal/api"
 )
 
@@ -168,7 +168,7 @@ func (c *Controller) ensureBackendGroup(ctx context.Context) (id string, err err
 func (c *Controller) knowsAll() bool {
 	all, _ := c.services.List(labels.Everything()) // a lister cannot fail
 	return !slices.ContainsFunc(all, func(svc *corev1.Service) bool {
-		s := c.stacks[cache.MetaObjectToName(svc)]
+		s := c.stacks[provider.ObjectOf("service", svc)]
 		return hasFinalizer(svc) && (s == nil || !s.known)
 	})
 }

@@ -57,31 +57,31 @@ func (c *Controller) syncService(ctx context.Context, svc *corev1.Service, s *st
 }
 
 // warn records a failure as an event, in upstream's words, and returns it.
-func (c *Controller) warn(svc *corev1.Service, reason, what string, err error) error {
+func (c *Controller) warn(ctx context.Context, svc *corev1.Service, reason, what string, err error) error {
 	err = fmt.Errorf("Failed %s due to %w", what, err)
-	c.events.Event(svc, corev1.EventTypeWarning, reason, err.Error())
+	c.events.Warning(ctx, svc, reason, "%v", err)
 	return err
 }
 
 func (c *Controller) provision(ctx context.Context, svc *corev1.Service, s *stack) error {
 	m, err := c.buildModel(ctx, svc)
 	if err != nil {
-		return c.warn(svc, "FailedBuildModel", "build model", err)
+		return c.warn(ctx, svc, "FailedBuildModel", "build model", err)
 	}
 	if err := c.setFinalizer(ctx, svc, true); err != nil {
-		return c.warn(svc, "FailedAddFinalizer", "add finalizer", err)
+		return c.warn(ctx, svc, "FailedAddFinalizer", "add finalizer", err)
 	}
 	hostname, err := c.deploy(ctx, m, s)
 	if err != nil {
-		return c.warn(svc, "FailedDeployModel", "deploy model", err)
+		return c.warn(ctx, svc, "FailedDeployModel", "deploy model", err)
 	}
 	ports := api.Map(svc.Spec.Ports, func(p corev1.ServicePort) corev1.PortStatus {
 		return corev1.PortStatus{Port: p.Port, Protocol: p.Protocol}
 	})
 	if err := c.setStatus(ctx, svc, corev1.LoadBalancerIngress{Hostname: strings.ToLower(hostname), Ports: ports}); err != nil {
-		return c.warn(svc, "FailedUpdateStatus", "update status", err)
+		return c.warn(ctx, svc, "FailedUpdateStatus", "update status", err)
 	}
-	c.events.Event(svc, corev1.EventTypeNormal, "SuccessfullyReconciled", "Successfully reconciled")
+	c.events.Normal(ctx, svc, "SuccessfullyReconciled", "Successfully reconciled")
 	return nil
 }
 
@@ -91,16 +91,16 @@ func (c *Controller) cleanUp(ctx context.Context, svc *corev1.Service, s *stack)
 		read.fail("deletion_protection is enabled, cannot delete the service: %s", svc.Name)
 	}
 	if read.err != nil {
-		return c.warn(svc, "FailedBuildModel", "build model", read.err)
+		return c.warn(ctx, svc, "FailedBuildModel", "build model", read.err)
 	}
 	if err := c.tearDown(ctx, svc, s); err != nil {
-		return c.warn(svc, "FailedDeployModel", "deploy model", err)
+		return c.warn(ctx, svc, "FailedDeployModel", "deploy model", err)
 	}
 	if err := c.setStatus(ctx, svc); err != nil {
-		return c.warn(svc, "FailedCleanupStatus", "update status", err)
+		return c.warn(ctx, svc, "FailedCleanupStatus", "update status", err)
 	}
 	if err := c.setFinalizer(ctx, svc, false); err != nil && !apierrors.IsNotFound(err) {
-		return c.warn(svc, "FailedRemoveFinalizer", "remove finalizer", err)
+		return c.warn(ctx, svc, "FailedRemoveFinalizer", "remove finalizer", err)
 	}
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	"google.golang.org/api/option/internaloption"
+
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // Site is where a cluster lives.
@@ -96,7 +98,7 @@ func Do[C Call[C, *compute.Operation]](ctx context.Context, c *Client, call C) e
 	op, err := call.Context(ctx).Do()
 	for first := true; err == nil && op.Status != "DONE"; first = false {
 		// Wait is best effort and may return at once.
-		if !first && !Sleep(ctx, time.Second) {
+		if !first && !control.Sleep(ctx, time.Second) {
 			return ctx.Err()
 		}
 		op, err = c.wait(ctx, op)
@@ -116,18 +118,6 @@ func (c *Client) wait(ctx context.Context, op *compute.Operation) (*compute.Oper
 		return c.Compute.RegionOperations.Wait(c.Project, path.Base(op.Region), op.Name).Context(ctx).Do()
 	default:
 		return c.Compute.GlobalOperations.Wait(c.Project, op.Name).Context(ctx).Do()
-	}
-}
-
-// Sleep waits for d, and reports false if ctx ended first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	t := time.NewTimer(d)
-	defer t.Stop()
-	select {
-	case <-t.C:
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // negPatience is how long a backend waits for the NEG controller, which starts at the same moment.
@@ -101,7 +102,7 @@ func (p *pass) negsOf(ctx context.Context, b backend) ([]string, error) {
 	for _, zone := range settings.ZonesOf(p.nodes()) {
 		negs := p.cloud.NEGs(zone)
 		_, err := negs.Get(ctx, b.name)
-		for api.HasCode(err, http.StatusNotFound) && asksForNEGs(b.svc) && time.Now().Before(giveUp) && api.Sleep(ctx, time.Second) {
+		for api.HasCode(err, http.StatusNotFound) && asksForNEGs(b.svc) && time.Now().Before(giveUp) && control.Sleep(ctx, time.Second) {
 			_, err = negs.Get(ctx, b.name)
 		}
 		if err != nil {

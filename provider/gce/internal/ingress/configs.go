@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 
-	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 func backendConfigs() []schema.GroupVersionResource {
@@ -43,8 +43,8 @@ func (w *configWatch) follow(ctx context.Context, versions []schema.GroupVersion
 			continue
 		}
 		informer := dynamicinformer.NewFilteredDynamicInformer(w.client, resource, metav1.NamespaceAll, 0, nil, nil).Informer()
-		err := kube.OnChange(informer, func(before, after *unstructured.Unstructured) {
-			w.changed(kube.Latest(before, after).GetNamespace())
+		err := control.OnChange(informer, func(before, after *unstructured.Unstructured) {
+			w.changed(control.Latest(before, after).GetNamespace())
 		})
 		if err != nil {
 			return nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 const (
@@ -36,8 +37,8 @@ type Controller struct {
 	// released is called when backend services have let go of NEGs.
 	released func()
 
-	queue   *kube.Queue
-	events  kube.Events
+	queue   *control.Queue
+	events  control.Events
 	configs *configWatch
 }
 
@@ -45,18 +46,18 @@ type Controller struct {
 func New(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster, legacy bool, released func()) (*Controller, error) {
 	c := &Controller{
 		env: env, cloud: cloud, cluster: cluster, legacy: legacy, released: released,
-		events: kube.Events{Client: env.Client, Component: "loadbalancer-controller", APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
+		events: control.Events{Client: env.Client, Component: "loadbalancer-controller", APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
 	}
-	c.queue = kube.NewQueue(ctx, env, c.reconcile)
+	c.queue = kube.NewQueue(ctx, env, "", c.reconcile)
 	c.configs = &configWatch{client: env.Dynamic, changed: func(namespace string) {
 		c.enqueueIf(func(ing *networkingv1.Ingress) bool {
 			return ing.Namespace == namespace || namespace == metav1.NamespaceSystem
 		})
 	}}
 	return c, errors.Join(
-		kube.OnChange(env.Informers.Networking().V1().Ingresses().Informer(), c.ingressChanged),
-		kube.OnChange(env.Informers.Core().V1().Services().Informer(), c.serviceChanged),
-		kube.OnChange(env.Informers.Core().V1().Nodes().Informer(), c.nodeChanged))
+		control.OnChange(env.Informers.Networking().V1().Ingresses().Informer(), c.ingressChanged),
+		control.OnChange(env.Informers.Core().V1().Services().Informer(), c.serviceChanged),
+		control.OnChange(env.Informers.Core().V1().Nodes().Informer(), c.nodeChanged))
 }
 
 // Run works until ctx ends.
@@ -66,7 +67,7 @@ func (c *Controller) Run(ctx context.Context) {
 }
 
 func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
-	ing := kube.Latest(before, after)
+	ing := control.Latest(before, after)
 	if settings.ClassOf(ing) != "" || slices.Contains(ing.Finalizers, finalizer) {
 		c.queue.Add(provider.ObjectOf("ingress", ing))
 	}
@@ -139,7 +140,7 @@ func (c *Controller) reconcile(ctx context.Context, o provider.Object) error {
 		return p.remove(ctx)
 	}
 	defer c.queue.AddAfter(o, resync)
-	if err := kube.AddFinalizer(ctx, c.env.Client.NetworkingV1().Ingresses(ing.Namespace), ing, finalizer); err != nil {
+	if err := control.AddFinalizer(ctx, c.env.Client.NetworkingV1().Ingresses(ing.Namespace), ing, finalizer); err != nil {
 		return err
 	}
 	c.events.Normal(ctx, ing, "Sync", "Scheduled for sync")
@@ -220,7 +221,7 @@ func (p *pass) remove(ctx context.Context) error {
 	if !slices.Contains(p.ing.Finalizers, finalizer) {
 		return nil
 	}
-	return kube.RemoveFinalizer(ctx, p.env.Client.NetworkingV1().Ingresses(p.ing.Namespace), p.ing, finalizer)
+	return control.RemoveFinalizer(ctx, p.env.Client.NetworkingV1().Ingresses(p.ing.Namespace), p.ing, finalizer)
 }
 
 // scope is regional for an internal load balancer and global for an external one.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // A part of a frontend, by the letters in its name.
@@ -172,7 +172,7 @@ func (f *frontend) publish(ctx context.Context) error {
 	ingresses := f.env.Client.NetworkingV1().Ingresses(f.ing.Namespace)
 	if shown := f.ing.Status.LoadBalancer.Ingress; len(shown) == 0 || shown[0].IP != f.address {
 		status := networkingv1.IngressLoadBalancerStatus{Ingress: []networkingv1.IngressLoadBalancerIngress{{IP: f.address}}}
-		if err := kube.Patch(ctx, ingresses, f.ing, "status", map[string]any{"loadBalancer": status}); err != nil {
+		if err := control.Patch(ctx, ingresses, f.ing, "status", map[string]any{"loadBalancer": status}); err != nil {
 			return err
 		}
 		f.events.Normal(ctx, f.ing, "IPChanged", "IP is now %s", f.address)
@@ -192,7 +192,7 @@ func (f *frontend) publish(ctx context.Context) error {
 	} {
 		annotations[string(key)] = f.status[key]
 	}
-	return kube.Annotate(ctx, ingresses, f.ing, annotations)
+	return control.Annotate(ctx, ingresses, f.ing, annotations)
 }
 
 // did records a change to a resource, such as `UrlMap "name" created`.

@@ -1,9 +1,11 @@
+// Package kube is the cluster as ingress-gce's controllers see it.
 package kube
 
 import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -16,6 +18,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
+	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // A Cluster is the informers' view of the objects that the controllers read.
@@ -88,10 +92,10 @@ func (c *Cluster) EndpointsOf(svc *corev1.Service, port corev1.ServicePort) map[
 	return found
 }
 
-// Latest returns the last known state of an object that [OnChange] reports.
-func Latest[T any](before, after *T) *T {
-	if after == nil {
-		return before
-	}
-	return after
+// NewQueue returns the queue of one of ingress-gce's loops.
+func NewQueue(ctx context.Context, env provider.Env, task string, reconcile func(context.Context, provider.Object) error) *control.Queue {
+	return control.NewQueue(ctx, env, control.Loop{
+		Controller: settings.IngressController, Task: task, Reconcile: reconcile,
+		Gather: 200 * time.Millisecond, FirstRetry: 5 * time.Second, SlowestRetry: 2 * time.Minute,
+	})
 }

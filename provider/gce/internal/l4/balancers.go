@@ -17,7 +17,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // A finalizer says which kind of balancer may have resources, even when its forwarding rule has gone.
@@ -153,7 +153,7 @@ func (b balancer) deleteBehindRule(ctx context.Context, internal bool) error {
 	if err != nil {
 		return err
 	}
-	return kube.RemoveFinalizer(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, finalizerOf(internal))
+	return control.RemoveFinalizer(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, finalizerOf(internal))
 }
 
 func (b balancer) checkPorts(ctx context.Context) error {
@@ -176,7 +176,7 @@ func (b balancer) markMixedProtocols(ctx context.Context) error {
 	}
 	const message = "LoadBalancer with multiple protocols are not supported"
 	b.events().Warning(ctx, b.svc, corev1.LoadBalancerPortsErrorReason, message+".")
-	return kube.Patch(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, "status", map[string]any{"conditions": []metav1.Condition{{
+	return control.Patch(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, "status", map[string]any{"conditions": []metav1.Condition{{
 		Type: corev1.LoadBalancerPortsError, Status: metav1.ConditionTrue,
 		Reason: corev1.LoadBalancerPortsErrorReason, Message: message, LastTransitionTime: metav1.Now(),
 	}}})
@@ -192,7 +192,7 @@ func finalizerOf(internal bool) string {
 func (b balancer) has(finalizer string) bool { return slices.Contains(b.svc.Finalizers, finalizer) }
 
 func (b balancer) addFinalizer(ctx context.Context, finalizer string) error {
-	return kube.AddFinalizer(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, finalizer)
+	return control.AddFinalizer(ctx, b.kube.CoreV1().Services(b.svc.Namespace), b.svc, finalizer)
 }
 
 func (b balancer) protocol() corev1.Protocol { return b.svc.Spec.Ports[0].Protocol }
@@ -208,8 +208,8 @@ func (b balancer) description() string {
 	return fmt.Sprintf(`{"kubernetes.io/service-name":"%s/%s"}`, b.svc.Namespace, b.svc.Name)
 }
 
-func (b balancer) events() kube.Events {
-	return kube.Events{Client: b.kube, Component: "gce-cloudprovider", APIVersion: "v1", Kind: "Service"}
+func (b balancer) events() control.Events {
+	return control.ServiceEvents(b.kube, "gce-cloudprovider")
 }
 
 func statusAt(address string) *corev1.LoadBalancerStatus {

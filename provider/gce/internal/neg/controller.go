@@ -19,12 +19,13 @@ import (
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
 	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // The kinds of work, and the names of the two chores that belong to no one Service.
 const (
-	serviceKind = "service-neg"
-	choreKind   = "neg-controller"
+	serviceKind = "service"
+	choreKind   = "neg"
 
 	collection = "garbage-collection"
 	readiness  = "readiness-gates"
@@ -37,8 +38,8 @@ type Controller struct {
 	env     provider.Env
 	cloud   *api.Client
 	cluster *kube.Cluster
-	queue   *kube.Queue
-	events  kube.Events
+	queue   *control.Queue
+	events  control.Events
 	gated   podSet
 }
 
@@ -46,18 +47,18 @@ type Controller struct {
 func New(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster) (*Controller, error) {
 	c := &Controller{
 		env: env, cloud: cloud, cluster: cluster,
-		events: kube.Events{Client: env.Client, Component: "neg-controller", APIVersion: "v1", Kind: "Service"},
+		events: control.ServiceEvents(env.Client, "neg-controller"),
 	}
-	c.queue = kube.NewQueue(ctx, env, c.reconcile)
+	c.queue = kube.NewQueue(ctx, env, "neg", c.reconcile)
 	// A Service may have gone while no controller ran.
 	c.Collect()
 	f := env.Informers
 	return c, errors.Join(
-		kube.OnChange(f.Core().V1().Services().Informer(), c.serviceChanged),
-		kube.OnChange(f.Discovery().V1().EndpointSlices().Informer(), c.endpointsChanged),
-		kube.OnChange(f.Networking().V1().Ingresses().Informer(), c.ingressChanged),
-		kube.OnChange(f.Core().V1().Nodes().Informer(), c.nodeChanged),
-		kube.OnChange(f.Core().V1().Pods().Informer(), c.podChanged))
+		control.OnChange(f.Core().V1().Services().Informer(), c.serviceChanged),
+		control.OnChange(f.Discovery().V1().EndpointSlices().Informer(), c.endpointsChanged),
+		control.OnChange(f.Networking().V1().Ingresses().Informer(), c.ingressChanged),
+		control.OnChange(f.Core().V1().Nodes().Informer(), c.nodeChanged),
+		control.OnChange(f.Core().V1().Pods().Informer(), c.podChanged))
 }
 
 // Run works until ctx ends.
@@ -87,7 +88,7 @@ func (c *Controller) serviceChanged(before, after *corev1.Service) {
 }
 
 func (c *Controller) endpointsChanged(before, after *discoveryv1.EndpointSlice) {
-	slice := kube.Latest(before, after)
+	slice := control.Latest(before, after)
 	c.consider(slice.Namespace, slice.Labels[discoveryv1.LabelServiceName])
 }
 

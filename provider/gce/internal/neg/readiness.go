@@ -18,7 +18,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 const (
@@ -73,7 +73,7 @@ func gateOf(pod *corev1.Pod) corev1.PodCondition {
 }
 
 func (c *Controller) podChanged(before, after *corev1.Pod) {
-	if c.gated.put(kube.Latest(before, after), waitsAtGate(after)) {
+	if c.gated.put(control.Latest(before, after), waitsAtGate(after)) {
 		c.queue.Add(provider.Object{Kind: choreKind, Name: readiness})
 	}
 }
@@ -87,7 +87,7 @@ func (c *Controller) openGates(ctx context.Context) error {
 			gate := round.judge(ctx, pod)
 			if was := gateOf(pod); was.Status != gate.Status || was.Message != gate.Message {
 				gate.Type, gate.LastTransitionTime = settings.ReadinessGate, metav1.Now()
-				err := kube.Patch(ctx, c.env.Client.CoreV1().Pods(pod.Namespace), pod, "status", map[string]any{"conditions": []corev1.PodCondition{gate}})
+				err := control.Patch(ctx, c.env.Client.CoreV1().Pods(pod.Namespace), pod, "status", map[string]any{"conditions": []corev1.PodCondition{gate}})
 				if err != nil {
 					return err
 				}
@@ -97,7 +97,7 @@ func (c *Controller) openGates(ctx context.Context) error {
 			age := time.Since(pod.CreationTimestamp.Time)
 			pause = max(fastestPoll, min(pause, age/8, gateTimeout-age))
 		}
-		if !api.Sleep(ctx, pause) {
+		if !control.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}

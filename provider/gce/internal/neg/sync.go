@@ -17,7 +17,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
 	"github.com/lbsim/lbsim/provider/gce/internal/api"
-	"github.com/lbsim/lbsim/provider/gce/internal/kube"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 // maxBatch is how many endpoints one request may attach or detach.
@@ -72,7 +72,7 @@ func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port
 	if len(ports) > 0 {
 		annotation, _ = json.Marshal(now)
 	}
-	if err := kube.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
+	if err := control.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
 		return err
 	}
 

@@ -1,0 +1,77 @@
+package input
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lbsim/lbsim/internal/kube/apiserver"
+	"github.com/lbsim/lbsim/internal/kube/kubectl"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/provider"
+)
+
+// revisionAnnotation marks a pod template that differs from the old one, so that a change to a field that [Redact] drops still replaces the pods.
+const revisionAnnotation = "lbsim.io/revision"
+
+func byID(objects []manifest.Object) map[provider.Object]manifest.Object {
+	index := map[provider.Object]manifest.Object{}
+	for _, o := range objects {
+		index[world.ID(o)] = o
+	}
+	return index
+}
+
+// keepLiveFields gives each new object what applying it would leave of its dumped twin: the fields
+// that the server or a webhook added, which are not in the last applied configuration.
+func keepLiveFields(objects, from []manifest.Object) {
+	old := byID(from)
+	for _, o := range objects {
+		live, found := old[world.ID(o)]
+		switch {
+		case !found || live.GroupVersionKind() != o.GroupVersionKind():
+		case live.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "":
+			// A record that cannot be read says nothing.
+			if merged, err := kubectl.Merge(o.Unstructured, live.Unstructured); err == nil {
+				delete(merged.Object, "status")
+				o.Object = merged.Object
+			}
+		case live.GetResourceVersion() != "" && has(live, "spec", "loadBalancerClass") && !has(o, "spec", "loadBalancerClass") && text(o, "spec", "type") == "LoadBalancer":
+			// Helm keeps no record on the object. The class cannot be changed, so a webhook set it.
+			_ = unstructured.SetNestedField(o.Object, text(live, "spec", "loadBalancerClass"), "spec", "loadBalancerClass")
+		}
+	}
+}
+
+// markRevisions has an API server say which pod templates the change alters, since it fills in their defaults.
+func (p *preparer) markRevisions() {
+	if len(p.Before) == 0 {
+		return
+	}
+	api := apiserver.New(apiserver.Config{})
+	defer api.Close()
+	client := kubectl.Client{Dynamic: api.Dynamic()}
+	stored := func(o manifest.Object) *corev1.PodTemplateSpec {
+		u := o.DeepCopy()
+		u.SetNamespace("")
+		result, err := client.Apply(context.Background(), u)
+		if err != nil {
+			return nil
+		}
+		return Template(manifest.Object{Unstructured: result.Object})
+	}
+	old := byID(p.Before)
+	for _, o := range p.Objects {
+		before, found := old[world.ID(o)]
+		if !found || !IsWorkload(o) || o.GetKind() == "Pod" {
+			continue
+		}
+		if !equality.Semantic.DeepEqual(stored(before), stored(o)) {
+			_ = unstructured.SetNestedField(o.Object, "2", PodField(o, "metadata", "annotations", revisionAnnotation)...)
+		}
+		_, _ = client.Delete(context.Background(), o.GetKind(), o.GetName())
+	}
+}

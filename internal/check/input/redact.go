@@ -1,0 +1,179 @@
+package input
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/kube/policy"
+)
+
+// redacted takes the place of a value that only has to be there.
+const redacted = "redacted"
+
+// Redact returns an object with only the fields that bear on traffic. The check runs on that, so
+// what it prints holds no command, header, Secret value or annotation of anything else.
+func Redact(o manifest.Object, clouds []cloud.Definition) manifest.Object {
+	whole := o
+	o.Unstructured = &unstructured.Unstructured{Object: pick(whole.Object, "apiVersion", "kind")}
+	o.SetNamespace(whole.GetNamespace())
+	o.SetName(whole.GetName())
+	o.SetLabels(whole.GetLabels())
+	o.SetAnnotations(redactAnnotations(whole.GetAnnotations(), clouds))
+	spec, _ := runtime.DeepCopyJSONValue(whole.Object["spec"]).(map[string]any)
+	switch {
+	case isCustom(whole):
+		kind, _ := kinds.Find(cloud.CustomKinds(clouds), whole.GroupVersionKind().GroupKind())
+		spec = redactCustom(whole, kind, spec)
+	case is(whole, "Secret"):
+		redactSecret(o, as[corev1.Secret](whole))
+	case is(whole, "Pod"):
+		spec = redactPods(Template(whole).Spec)
+	case IsWorkload(whole):
+		spec = pick(spec, "replicas", "selector", "strategy", "updateStrategy", "minReadySeconds", "paused", "serviceName", "podManagementPolicy", "ordinals")
+		template := Template(whole)
+		template.ObjectMeta = metav1.ObjectMeta{Labels: template.Labels, Annotations: redactAnnotations(template.Annotations, clouds)}
+		spec["template"] = map[string]any{"metadata": toMap(&template.ObjectMeta), "spec": redactPods(template.Spec)}
+	}
+	if spec != nil {
+		o.Object["spec"] = spec
+	}
+	return o
+}
+
+func pick(from map[string]any, keys ...string) map[string]any {
+	picked := map[string]any{}
+	for _, key := range keys {
+		if value, present := from[key]; present {
+			picked[key] = value
+		}
+	}
+	return picked
+}
+
+func toMap[T any](typed *T) map[string]any {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // a typed object always converts
+	return content
+}
+
+func redactPods(whole corev1.PodSpec) map[string]any {
+	spec := corev1.PodSpec{
+		NodeName: whole.NodeName, NodeSelector: whole.NodeSelector, Affinity: whole.Affinity, Tolerations: whole.Tolerations,
+		TopologySpreadConstraints: whole.TopologySpreadConstraints, SchedulingGates: whole.SchedulingGates, ReadinessGates: whole.ReadinessGates,
+		HostNetwork: whole.HostNetwork, RestartPolicy: whole.RestartPolicy, TerminationGracePeriodSeconds: whole.TerminationGracePeriodSeconds,
+	}
+	for _, c := range whole.InitContainers {
+		spec.InitContainers = append(spec.InitContainers, redactContainer(c))
+	}
+	for _, c := range whole.Containers {
+		spec.Containers = append(spec.Containers, redactContainer(c))
+	}
+	content := toMap(&spec)
+	for _, list := range []string{"initContainers", "containers"} {
+		containers, _ := content[list].([]any)
+		for _, c := range containers {
+			delete(c.(map[string]any), "resources") // the type writes it even when it is empty
+		}
+	}
+	return content
+}
+
+func redactContainer(whole corev1.Container) corev1.Container {
+	c := corev1.Container{
+		Name: whole.Name, Image: whole.Image, Ports: whole.Ports, RestartPolicy: whole.RestartPolicy,
+		ReadinessProbe: redactProbe(whole.ReadinessProbe), LivenessProbe: redactProbe(whole.LivenessProbe), StartupProbe: redactProbe(whole.StartupProbe),
+	}
+	if whole.Lifecycle == nil || whole.Lifecycle.PreStop == nil {
+		return c
+	}
+	hook := &corev1.LifecycleHandler{Sleep: whole.Lifecycle.PreStop.Sleep}
+	if hook.Sleep == nil {
+		sleep, understood := podspec.Hook(&whole)
+		script := "sleep " + strconv.FormatFloat(sleep.Seconds(), 'f', -1, 64)
+		if !understood {
+			script += "; " + redacted
+		}
+		hook.Exec = &corev1.ExecAction{Command: []string{"sh", "-c", script}}
+	}
+	c.Lifecycle = &corev1.Lifecycle{PreStop: hook}
+	return c
+}
+
+func redactProbe(whole *corev1.Probe) *corev1.Probe {
+	probe := whole.DeepCopy()
+	switch {
+	case probe == nil:
+	case probe.Exec != nil:
+		probe.Exec.Command = []string{redacted}
+	case probe.HTTPGet != nil:
+		if path, _, hasQuery := strings.Cut(probe.HTTPGet.Path, "?"); hasQuery {
+			probe.HTTPGet.Path = path + "?" + redacted
+		}
+		for i, header := range probe.HTTPGet.HTTPHeaders {
+			// GKE copies the Host into its health check.
+			if !strings.EqualFold(header.Name, "Host") {
+				probe.HTTPGet.HTTPHeaders[i].Value = redacted
+			}
+		}
+	}
+	return probe
+}
+
+// redactSecret keeps which keys have a value, so that a Secret without a usable key pair fails as it would.
+func redactSecret(o manifest.Object, secret *corev1.Secret) {
+	hidden := map[string]string{}
+	for key, value := range dataOf(secret) {
+		if hidden[key] = ""; len(value) > 0 {
+			hidden[key] = base64.StdEncoding.EncodeToString([]byte("{}"))
+		}
+	}
+	_ = unstructured.SetNestedStringMap(o.Object, hidden, "data") // the top level is always a map
+	if secret.Type != "" {
+		o.Object["type"] = string(secret.Type)
+	}
+}
+
+func redactCustom(whole manifest.Object, kind kinds.Custom, spec map[string]any) map[string]any {
+	switch kind.Role {
+	case kinds.FrontDoor:
+		return pick(spec, "gateways")
+	case kinds.Policy:
+		return toMap(new(policy.ScopeOf(whole.Unstructured)))
+	}
+	redactStrings(spec, kind.Plain)
+	return spec
+}
+
+var headerName = regexp.MustCompile(`^[\w-]+:`)
+
+// redactStrings keeps the keys, which may be misspelt, and of the strings only those under the plain keys.
+func redactStrings(value any, plain []string) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, inner := range v {
+			if !slices.Contains(plain, key) {
+				v[key] = redactStrings(inner, plain)
+			}
+		}
+	case []any:
+		for i, inner := range v {
+			v[i] = redactStrings(inner, plain)
+		}
+	case string:
+		if v != "" {
+			return headerName.FindString(v) + redacted
+		}
+	}
+	return value
+}

@@ -1,0 +1,102 @@
+// Package frontdoor reads each kind of object that asks for traffic from outside into one value.
+// Steps, findings and reports know only that value, so a new kind needs only its reader.
+package frontdoor
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/lbsim/lbsim/provider"
+)
+
+// A FrontDoor is an object as it was when it was read. The zero value is no object.
+type FrontDoor struct {
+	// ID and Group name it, and Kind is as manifests write it.
+	ID          provider.Object
+	Group, Kind string
+	Object      metav1.Object
+	// Exposed is false for one that does not ask for outside traffic as it stands, such as a ClusterIP Service.
+	Exposed bool
+	// Class picks its controller, and ClassField is where it is written. Both are empty if it has none.
+	Class      string
+	ClassField []string
+	// Addresses are the IP addresses and hostnames in its status.
+	Addresses []string
+	Routes    []Route
+	// Unmodelled names its API if lbsim knows the kind only by name. It then has no routes.
+	Unmodelled string
+}
+
+// A Route is one port, or one HTTP rule on one port.
+type Route struct {
+	Port     uint16
+	Protocol corev1.Protocol
+	// Rule is nil for a whole port. Sample is then zero, and otherwise a request that the rule matches.
+	Rule   *Rule
+	Sample Rule
+	// TLS is true if the object says that clients speak it here.
+	TLS bool
+	// Optional is true if the controller may leave the port out without breaking a promise.
+	Optional bool
+	// Field is where the object declares it.
+	Field    []string
+	Backends []Backend
+}
+
+// A Rule is a host and a path.
+type Rule struct {
+	Host string `json:"host"`
+	Path string `json:"path"`
+}
+
+// A Backend is a port of a Service, and its share of a route's traffic.
+type Backend struct {
+	Service provider.Object
+	// Port is the number or the name of an entry in the Service's ports.
+	Port   intstr.IntOrString
+	Weight int
+}
+
+// Address returns the first, or "".
+func (d FrontDoor) Address() string {
+	if len(d.Addresses) == 0 {
+		return ""
+	}
+	return d.Addresses[0]
+}
+
+// Service returns the object if it is a Service, and else nil. It is for what only a Service has, such as node ports.
+func (d FrontDoor) Service() *corev1.Service {
+	svc, _ := d.Object.(*corev1.Service)
+	return svc
+}
+
+// Backends names the Services that it sends to, each once. A Service sends to itself.
+func (d FrontDoor) Backends() (services []provider.Object) {
+	seen := map[provider.Object]bool{}
+	for _, r := range d.Routes {
+		for _, b := range r.Backends {
+			if !seen[b.Service] {
+				seen[b.Service], services = true, append(services, b.Service)
+			}
+		}
+	}
+	return services
+}
+
+// Uses reports whether it sends to a port of a Service.
+func (d FrontDoor) Uses(service provider.Object, port corev1.ServicePort) bool {
+	return slices.ContainsFunc(d.Routes, func(r Route) bool {
+		return slices.ContainsFunc(r.Backends, func(b Backend) bool {
+			return b.Service == service && (b.Port == intstr.FromInt32(port.Port) || b.Port == intstr.FromString(port.Name))
+		})
+	})
+}
+
+// Same reports whether two routes take the same requests.
+func (r Route) Same(other Route) bool {
+	return r.Port == other.Port && r.Protocol == other.Protocol && (r.Rule == nil) == (other.Rule == nil) && (r.Rule == nil || *r.Rule == *other.Rule)
+}

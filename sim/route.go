@@ -1,0 +1,168 @@
+package sim
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// A Route says what an HTTP proxy does with the requests that match it.
+type Route struct {
+	// Name, if not empty, is shown in traces.
+	Name   string
+	Match  Match
+	Action Action
+}
+
+// A Match holds if all of its fields do. A list of alternatives that is empty holds for every request.
+type Match struct {
+	// Hosts are compared with the request's host in lower case, without its port.
+	Hosts []Pattern
+	// Paths are compared with the decoded path, without the query.
+	Paths   []Pattern
+	Methods []string
+	// Sources hold the peer of the client's connection.
+	Sources []netip.Prefix
+	// Headers and Query must all hold.
+	Headers, Query []FieldMatch
+}
+
+// A FieldMatch holds if a header or a query parameter has a value that fits one of Values, or any value if there are none.
+type FieldMatch struct {
+	Name   string
+	Values []Pattern
+}
+
+// A Pattern is compared with a whole host, path or value.
+type Pattern struct {
+	Kind       PatternKind
+	Text       string
+	IgnoreCase bool
+}
+
+// A PatternKind says how a Pattern's text is read.
+type PatternKind uint8
+
+// The kinds of pattern.
+const (
+	Exact      PatternKind = iota
+	Prefix                 // "/a" fits "/ab"
+	PathPrefix             // whole segments: "/a" fits "/a" and "/a/b", and not "/ab"
+	Suffix                 // ".a.com" fits any number of labels before it
+	Glob                   // "*" is any run of characters and "?" any one
+	Regexp                 // RE2, anchored at both ends. One that does not compile fits nothing.
+)
+
+// An Action is the first of these that is set: Redirect, Respond, Forward. With none, the listener's pool takes the request.
+type Action struct {
+	Redirect *Redirect
+	Respond  *Response
+	Forward  []Backend
+	// Rewrite changes a request that is forwarded.
+	Rewrite Rewrite
+	// RequestHeaders and ResponseHeaders are set after the listener's, and before the pool's on a request.
+	RequestHeaders, ResponseHeaders []Header
+}
+
+// A Backend is a pool's share of a route's requests.
+type Backend struct {
+	Pool string
+	// Weight is relative to the other backends. Zero gets nothing, unless all are zero: then they share alike.
+	Weight int
+}
+
+// A Redirect is the request's own URL with some parts replaced.
+type Redirect struct {
+	// Status is 302 if zero.
+	Status int
+	// Scheme is the listener's if empty.
+	Scheme string
+	// Port, if zero, is the request's, or the default of Scheme if that is given.
+	Port uint16
+	Rewrite
+}
+
+// A Rewrite replaces parts of a URL. An empty field leaves its part alone.
+type Rewrite struct {
+	Host string
+	// Path replaces what the route's pattern matched: the prefix for Prefix and
+	// PathPrefix, and else the whole path. After a Regexp it may hold $1, $2 and so on.
+	Path string
+}
+
+// A Response is a proxy's own answer.
+type Response struct {
+	// Status is 200 if zero.
+	Status            int
+	ContentType, Body string
+}
+
+// Pools returns the names of all that the listener may send to, each once.
+func (l Listener) Pools() []string {
+	names := []string{l.Pool}
+	if l.Proxy != nil && l.Proxy.HTTP != nil {
+		for _, r := range l.Proxy.HTTP.allRoutes() {
+			for _, b := range r.Action.Forward {
+				names = append(names, b.Pool)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// allRoutes puts RedirectToHTTPS, Routes and Hosts in the one order in which they are tried.
+func (h *HTTP) allRoutes() []Route {
+	var routes []Route
+	if h.RedirectToHTTPS != 0 {
+		routes = append(routes, Route{Action: Action{Redirect: &Redirect{Status: h.RedirectToHTTPS, Scheme: "https"}}})
+	}
+	routes = append(routes, h.Routes...)
+
+	type hostRule struct {
+		host Pattern
+		*HostRule
+	}
+	var rules []hostRule
+	for i := range h.Hosts {
+		for _, host := range h.Hosts[i].Hosts {
+			pattern := Pattern{Text: strings.ToLower(host)}
+			if suffix, wild := strings.CutPrefix(pattern.Text, "*"); wild {
+				pattern = Pattern{Kind: Suffix, Text: suffix}
+			}
+			rules = append(rules, hostRule{pattern, &h.Hosts[i]})
+		}
+	}
+	slices.SortStableFunc(rules, func(a, b hostRule) int { return closerFirst(a.host, b.host) })
+	for _, rule := range rules {
+		routes = append(routes, rule.routesFor(rule.host)...)
+	}
+	return routes
+}
+
+// routesFor ends with a route for every other path, so that a host never falls back on another rule.
+func (r *HostRule) routesFor(host Pattern) []Route {
+	to := func(pool string, paths ...Pattern) Route {
+		route := Route{Match: Match{Hosts: []Pattern{host}, Paths: paths}}
+		if pool != "" {
+			route.Action.Forward = []Backend{{Pool: pool}}
+		}
+		return route
+	}
+	var routes []Route
+	for _, p := range r.Paths {
+		pattern := Pattern{Text: p.Path}
+		if prefix, wild := strings.CutSuffix(p.Path, "*"); wild {
+			pattern = Pattern{Kind: Prefix, Text: prefix}
+		}
+		routes = append(routes, to(p.Pool, pattern))
+	}
+	slices.SortStableFunc(routes, func(a, b Route) int { return closerFirst(a.Match.Paths[0], b.Match.Paths[0]) })
+	return append(routes, to(r.Pool))
+}
+
+// closerFirst orders the longer text first, and an exact one ahead of a wildcard.
+func closerFirst(a, b Pattern) int {
+	return cmp.Or(len(b.Text)-len(a.Text), cmp.Compare(a.Kind, b.Kind))
+}
