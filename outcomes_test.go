@@ -18,7 +18,11 @@ const (
 	idled    = opened + "\nAnd 5 minutes pass"
 	secured  = "Given pods \"web\" serve TLS for \"a.example.com\"\n" + served + "\nWhen an internet client sends 2 HTTPS requests to service \"web\" on port 80"
 	refused  = "Given the cloud refuses \"CreateLoadBalancer\" with \"AccessDenied\"\n" + served
-	deleted  = served + "\nAnd I delete service \"web\""
+	streams  = served + "\nAnd pods \"web\" answer \"/bad\" with status 500" +
+		"\nWhen an internet client keeps sending 5 requests per second to service \"web\" on port 80 for \"/bad\"" +
+		"\nAnd an internet client keeps sending 5 requests per second to service \"web\" on port 80"
+	zoned   = "Given a cluster with 2 nodes in 2 zones\nAnd pods \"web\" on \"node-1\" listening on port 8080\n" + answered
+	deleted = served + "\nAnd I delete service \"web\""
 )
 
 // falseOutcomes are outcome steps that are not true, each with what its failure must say.
@@ -36,6 +40,24 @@ var falseOutcomes = []struct{ situation, step, says string }{
 	{answered, `some requests get status 503`, "None did"},
 	{unheard, `at least 0.5% of requests succeed`, "0.00% did"},
 	{unheard, `requests fail for at most 1 second`, "failed for 1.9s"},
+	{streams, `every request succeeds`, "to service/default/web on port 80: 11 of 11 requests got status 500"},
+	{streams + "\nAnd the clients stop sending", `every request succeeds`, "11 of 11 requests got status 500"},
+	{streams + "\nAnd an internet client sends 1 request to service \"web\" on port 80", `every request succeeds`, "requests got status 500"},
+	{streams, `at most 10 requests fail`, "11 requests failed"},
+	{unheard, `at most 19 requests fail`, "20 requests failed"},
+	{answered, `1% of requests take less than 10 milliseconds`, "0.00% did, and the slowest success took 2"},
+	{unheard, `1% of requests take less than 100 seconds`, "None did"},
+	{answered, `no pod gets more than 49% of the requests`, "reached 2 pods"},
+	{unheard, `no pod gets more than 100% of the requests`, "No request reached a pod"},
+	{answered, `service "web" gets between 0% and 99% of the requests`, "It got 100.0%"},
+	{answered, `service "wbe" gets between 0% and 99% of the requests`, "web"},
+	{zoned, `no request crosses a zone`, "in us-east-1b to"},
+	{unheard, `no request crosses a zone`, "No request reached a pod"},
+	{answered, `the pods see the path "/cart"`, `20 requests had a path with "/"`},
+	{served, `service "web" is internal`, "Classic Load Balancer faces the internet"},
+	{refused, `service "web" is public`, "no load balancer"},
+	{deleted, `service "wbe" no longer exists`, `never existed: did you mean "web"`},
+	{served, `the check finds no errors and leaves nothing untested`, "no request was sent that it should serve"},
 	{served, `the connection still works`, "No connection is open"},
 	{idled, `the connection still works`, "idle-timeout"},
 	{opened, `the connection no longer works`, "The request on it succeeded"},

@@ -193,3 +193,22 @@ Feature: Zones
     Then service "web" has a Warning event containing "has no internet gateway"
     When the VPC has an internet gateway
     Then service "web" has an address
+
+  Scenario: Without cross-zone balancing, pod targets keep each request in its zone
+    Given a cluster on AWS with 3 nodes in 3 zones
+    And pods "zonal" on "node-1, node-2, node-3" listening on port 8080
+    When I apply:
+      """
+      apiVersion: v1
+      kind: Service
+      metadata:
+        name: zonal
+        annotations:
+          service.beta.kubernetes.io/aws-load-balancer-type: external
+          service.beta.kubernetes.io/aws-load-balancer-nlb-target-type: ip
+      spec: {type: LoadBalancer, selector: {app: zonal}, ports: [{port: 80, targetPort: 8080}]}
+      """
+    And a VPC client sends 30 requests to service "zonal" on port 80
+    Then service "zonal" is internal
+    And the requests reach 3 pods
+    And no request crosses a zone

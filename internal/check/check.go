@@ -45,6 +45,10 @@ type Options struct {
 	Artifacts bool
 }
 
+// ErrNoWorkloads refuses a rollout or a drain that could only be of stand-ins.
+var ErrNoWorkloads = errors.New("--rollout and --drain need the workloads behind the Services, " +
+	"since what a change costs depends on how their pods start and stop: add them to the files")
+
 // Run checks the objects on each cloud. Input that it cannot accept is [manifest.Problems].
 func Run(ctx context.Context, t *testing.T, objects []manifest.Object, o Options) (*Report, error) {
 	in, err := input.Prepare(objects, o.From, input.Options{Namespace: o.Namespace, Snapshot: o.Snapshot, Nodes: o.Nodes, Clouds: o.Known})
@@ -53,7 +57,7 @@ func Run(ctx context.Context, t *testing.T, objects []manifest.Object, o Options
 	}
 	ownWorkload := func(o manifest.Object) bool { return input.IsWorkload(o) && !in.StandIns[world.ID(o)] }
 	if (o.Rollout || o.Drain) && len(in.StandIns) > 0 && !slices.ContainsFunc(slices.Concat(in.Before, in.Objects), ownWorkload) {
-		return nil, errors.New("--rollout and --drain need the workloads behind the Services, since what a change costs depends on how their pods start and stop: add them to the files")
+		return nil, ErrNoWorkloads
 	}
 
 	report := &Report{Strict: o.Strict, Seed: o.Seed, Ignore: o.Ignore, Clouds: make([]*Outcome, len(o.Clouds))}

@@ -1,8 +1,9 @@
 package check_test
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,10 +16,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
-	"github.com/lbsim/lbsim/internal/report"
-	"github.com/lbsim/lbsim/internal/scenario/runner"
 	"github.com/lbsim/lbsim/internal/scenario/steps"
-	"github.com/lbsim/lbsim/internal/scenario/suite"
 )
 
 func parse(t *testing.T, data []byte) []manifest.Object {
@@ -56,29 +54,80 @@ func directives(data []byte, key string) (values []string) {
 	return values
 }
 
-// TestCases checks each manifest in testdata on the clouds that its "# cloud:" names.
-// Each "# finding:" is a pattern for "severity code message fix", and together they
-// must cover every error and warning. Each "# result:" is a pattern for a result's JSON.
-// Unless the case has an error, every request must succeed.
-func TestCases(t *testing.T) {
+func caseFiles(t *testing.T) []string {
+	t.Helper()
 	files, err := filepath.Glob("testdata/*/*.yaml")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
+	return files
+}
+
+func read(t *testing.T, file string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func load(t *testing.T, file string) []manifest.Object { return parse(t, read(t, file)) }
+
+// optionsFor reads a case's "# cloud:" and "# flags:", and then more flags. The case's own --from is beside it.
+func optionsFor(t *testing.T, file, more string) check.Options {
+	t.Helper()
+	data, o, flags := read(t, file), check.Options{Known: all.Clouds(), Seed: 1}, flag.NewFlagSet(file, flag.ContinueOnError)
+	flags.IntVar(&o.Nodes, "nodes", check.DefaultNodes, "")
+	flags.IntVar(&o.Zones, "zones", check.DefaultZones, "")
+	flags.BoolVar(&o.Strict, "strict", false, "")
+	flags.BoolVar(&o.Rollout, "rollout", false, "")
+	flags.BoolVar(&o.Drain, "drain", false, "")
+	from := flags.String("from", "", "")
+	own := strings.ReplaceAll(strings.Join(directives(data, "flags"), " "), "--from ", "--from "+filepath.Dir(file)+"/")
+	var err error
+	o.Clouds, err = all.Select(strings.Split(directives(data, "cloud")[0], ",")...)
+	if err := errors.Join(err, flags.Parse(strings.Fields(own+" "+more))); err != nil {
+		t.Fatal(err)
+	}
+	if *from != "" {
+		o.From = load(t, *from)
+	}
+	return o
+}
+
+// TestCases checks each manifest in testdata on the clouds that its "# cloud:" names, with its "# flags:".
+// Each "# finding:" is a pattern for "severity code message fix", and together they must cover every
+// error and warning. Each "# result:" is a pattern for a result's JSON, and each "# untested:" an object,
+// in order. Unless the case fails, or something that is not modelled explains it, every request must succeed.
+func TestCases(t *testing.T) {
 	library := steps.NewLibrary(all.Clouds())
-	for _, file := range files {
+	for _, file := range caseFiles(t) {
 		t.Run(strings.TrimPrefix(file, "testdata/"), func(t *testing.T) {
-			data, err := os.ReadFile(file)
+			t.Parallel()
+			data := read(t, file)
+			r, err := check.Run(t.Context(), t, parse(t, data), optionsFor(t, file, ""))
 			if err != nil {
 				t.Fatal(err)
 			}
-			r := run(t, data, nil, strings.Split(directives(data, "cloud")[0], ",")...)
 			for _, o := range r.Clouds {
 				expectFindings(t, o, directives(data, "finding"))
 				expectResults(t, o, directives(data, "result"), r.Failed())
+				expectUntested(t, o, directives(data, "untested"), r.Strict)
 			}
 			expectSameUnderRun(t, r, library)
 		})
+	}
+}
+
+func expectUntested(t *testing.T, o *check.Outcome, want []string, strict bool) {
+	t.Helper()
+	var got []string
+	for _, u := range o.Untested {
+		got = append(got, u.Object)
+	}
+	if want != nil && (!slices.Equal(got, want) || o.Failed != strict) {
+		t.Errorf("%s: untested are %q, and the check fails: %t", o.Cloud, got, o.Failed)
 	}
 }
 
@@ -98,13 +147,14 @@ func expectFindings(t *testing.T, o *check.Outcome, patterns []string) {
 
 func expectResults(t *testing.T, o *check.Outcome, patterns []string, failed bool) {
 	t.Helper()
+	excused := slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return len(f.Explains) > 0 })
 	var texts []string
 	for _, r := range o.Results {
 		text, err := json.Marshal(r)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if texts = append(texts, string(text)); !failed && r.Succeeded != 100 && (!r.Inconclusive || r.Sent > 0) {
+		if texts = append(texts, string(text)); !failed && r.Succeeded != 100 && (!r.Inconclusive || r.Sent > 0 && !excused) {
 			t.Errorf("%s: the check passes with %s", o.Cloud, text)
 		}
 	}
@@ -116,35 +166,6 @@ func expectEach(t *testing.T, cloud string, patterns, texts []string) {
 	for _, p := range patterns {
 		if !slices.ContainsFunc(texts, regexp.MustCompile(p).MatchString) {
 			t.Errorf("%s: nothing matches %s in:\n%s", cloud, p, strings.Join(texts, "\n"))
-		}
-	}
-}
-
-func expectSameUnderRun(t *testing.T, r *check.Report, library *steps.Library) {
-	t.Helper()
-	feature, err := r.Feature()
-	if err != nil || bytes.Contains(feature, []byte("hunter2")) || bytes.Contains(feature, []byte("aHVudGVyMg")) {
-		t.Fatalf("the scenario cannot be written, or holds a secret: %v\n%s", err, feature)
-	}
-	path := filepath.Join(t.TempDir(), "check.feature")
-	if err := os.WriteFile(path, feature, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	jobs, err := suite.Plan(suite.Selection{Paths: []string{path}, Clouds: all.Clouds(), Library: library})
-	if err != nil {
-		t.Fatalf("%v\n%s", err, feature)
-	}
-	results, err := runner.Run(t.Context(), t, jobs, runner.Options{Clouds: all.Clouds(), Library: library, Seed: r.Seed, Concurrency: 1})
-	if err != nil || len(results) != len(r.Clouds) {
-		t.Fatalf("%d results: %v", len(results), err)
-	}
-	for i, result := range results {
-		want := report.Passed
-		if (&check.Report{Clouds: r.Clouds[i : i+1]}).Failed() {
-			want = report.Failed
-		}
-		if result.Status != want || want == report.Failed && result.Failure.Step != len(result.Steps)-1 {
-			t.Errorf("under run it is %s, want %s at the last step: %s %+v\n%s", result.Status, want, result.Reason, result.Failure, feature)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 // lags names the delays that decide a pool's races. No cloud promises any of them.
 func (h history) lags(pool sim.Pool) []string {
 	if !h.targetsPods(pool) {
-		return []string{"kube-proxy learns of endpoints in " + exactly(h.world.Fleet.ProxyLag())}
+		return []string{"kube-proxy learns of endpoints within " + exactly(h.world.Fleet.ProxyLag())}
 	}
 	return []string{
 		"a target's registration reaches the data plane in " + exactly(h.lag(sim.Registration, pool.AddLag)),
@@ -23,10 +24,10 @@ func (h history) lags(pool sim.Pool) []string {
 }
 
 func exactly(d time.Duration) string {
-	if d < time.Second {
-		return prose.Count(int(d.Milliseconds()), "millisecond")
+	if d == time.Second {
+		return "1 second"
 	}
-	return seconds(d)
+	return fmt.Sprintf("%g seconds", d.Seconds())
 }
 
 // restsOn is the sentence that names the lags of some pools, or "" if there are none.

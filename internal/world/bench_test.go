@@ -48,11 +48,14 @@ func rollOutUnderTraffic(w *world.World, c controller) error {
 	if err := w.Pass(end - w.Now()); err != nil {
 		return err
 	}
-	b, err := w.LatestBatch()
-	if err == nil && (b.Sent < perSecond*int(length.Seconds()) || b.Pods["web-4"] == 0) {
+	batches, err := w.LatestBatches()
+	if err != nil {
+		return err
+	}
+	if b := batches[0]; b.Sent < perSecond*int(length.Seconds()) || b.Pods["web-4"] == 0 {
 		return fmt.Errorf("%s They reached %v", b.Summary(), b.Pods)
 	}
-	return err
+	return nil
 }
 
 // BenchmarkRollout is a rollout under 100 requests a second for ten virtual minutes.

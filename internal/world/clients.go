@@ -20,9 +20,10 @@ type clients struct {
 	byHost    map[*sim.Host]*traffic.Client
 	byAddress map[netip.Addr]*sim.Host
 
-	batches    []Batch
-	background []*stream
-	connection *connection
+	// batches are all that have finished, and latest those that a step judges.
+	batches, latest []Batch
+	background      []*stream
+	connection      *connection
 	// exchange is the connection's latest use, unless a batch has followed it.
 	exchange *Batch
 }

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 // A snapshot is what steps may compare with: the state as the last change began.
 type snapshot struct {
 	exposed map[provider.Object]frontdoor.FrontDoor
-	// addresses holds the last that each object had, also if it is gone.
+	// addresses has every object that there has been, with the last address that it had, or "".
 	addresses map[provider.Object]string
 	// holders has the last object to have each address, as it was then.
 	holders map[string]frontdoor.FrontDoor
@@ -30,8 +31,9 @@ func (w *World) snapshot() snapshot {
 	}
 	all, _ := w.FrontDoors()
 	for _, e := range all {
-		if s.exposed[e.ID] = e; e.Address() != "" {
-			s.addresses[e.ID], s.holders[e.Address()] = e.Address(), e
+		s.exposed[e.ID], s.addresses[e.ID] = e, cmp.Or(e.Address(), s.addresses[e.ID])
+		if e.Address() != "" {
+			s.holders[e.Address()] = e
 		}
 	}
 	if events, err := w.Client.CoreV1().Events("").List(w.ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning}); err == nil {
@@ -51,11 +53,21 @@ func (w *World) Before(o provider.Object) (frontdoor.FrontDoor, bool) {
 // FormerAddress returns the last address that an object had before the last change.
 func (w *World) FormerAddress(kind, name string) (provider.Object, string, bool) {
 	for _, o := range slices.SortedFunc(maps.Keys(w.before.addresses), compareObjects) {
-		if o.Kind == kind && (o.Name == name || o.Namespace+"/"+o.Name == name) {
+		if o.Kind == kind && w.before.addresses[o] != "" && (o.Name == name || o.Namespace+"/"+o.Name == name) {
 			return o, w.before.addresses[o], true
 		}
 	}
 	return provider.Object{}, "", false
+}
+
+// FormerNames returns those of the front doors of a kind that there were before any change, bare and with their namespaces.
+func (w *World) FormerNames(kind string) (names []string) {
+	for _, o := range slices.SortedFunc(maps.Keys(w.before.addresses), compareObjects) {
+		if o.Kind == kind {
+			names = append(names, o.Name, o.Namespace+"/"+o.Name)
+		}
+	}
+	return names
 }
 
 // Holders returns, for each address that an object has had before some change, that object as it last was with it.

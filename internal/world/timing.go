@@ -24,7 +24,7 @@ type watcher struct {
 	pools  []sim.Pool
 }
 
-// UseWorstTiming takes luck out of what a change costs. Probes come as late as they can. Background
+// UseWorstTiming takes luck out of what a change costs. Probes and kube-proxy act as late as they can. Background
 // traffic that begins from now on keeps each DNS answer as long as it may, and adds a request for each
 // pod in the instant that it stops, and for each target in the instant that its health changes.
 func (w *World) UseWorstTiming() error {
@@ -33,7 +33,8 @@ func (w *World) UseWorstTiming() error {
 	}
 	w.worst.on = true
 	w.Network.Do(func() { w.Network.SetLateProbes(true) })
-	return nil
+	// At worst kube-proxy has only just synced, and waits out its minimum period.
+	return w.Fleet.SetProxyLag(w.Fleet.ProxyLag())
 }
 
 // WorstTiming reports whether [World.UseWorstTiming] has been called.

@@ -68,7 +68,7 @@ func (w *World) finish(s *stream) (Batch, error) {
 		return Batch{}, err
 	}
 	b := s.batch(s.Batch)
-	w.clients.batches, w.clients.exchange = append(w.clients.batches, b), nil
+	w.clients.batches, w.clients.latest, w.clients.exchange = append(w.clients.batches, b), []Batch{b}, nil
 	return b, nil
 }
 
@@ -78,7 +78,7 @@ func (w *World) Send(c *traffic.Client, to provider.Object, r traffic.Request, p
 	return w.finish(w.startStream(c, to, r, pace))
 }
 
-// KeepSending sends requests in the background, until LatestBatch is called.
+// KeepSending sends requests in the background, until they are judged or [World.FinishTraffic] ends them.
 func (w *World) KeepSending(c *traffic.Client, to provider.Object, r traffic.Request, pace traffic.Pace) {
 	pace.WorstTiming = w.worst.on && pace.Count == 0
 	s := w.startStream(c, to, r, pace)
@@ -87,30 +87,48 @@ func (w *World) KeepSending(c *traffic.Client, to provider.Object, r traffic.Req
 	}
 }
 
-// LatestBatch ends the background traffic, if there is any, and returns the batch that began last.
-func (w *World) LatestBatch() (Batch, error) {
+// FinishTraffic ends the background traffic, once what has a Count has been sent. Its batches become the
+// latest, in the order that they began, with the last that was sent meanwhile.
+func (w *World) FinishTraffic() error {
 	background := w.clients.background
+	if len(background) == 0 {
+		return nil
+	}
+	for _, s := range background {
+		if s.counted {
+			if err := w.await(forever, time.Minute, s.finished.Load); err != nil {
+				return err
+			}
+		}
+	}
 	w.clients.background = nil
 	w.Network.Do(func() {
 		for _, s := range background {
 			s.Stop()
 		}
 	})
-	var later []Batch
-	if len(background) > 0 {
-		earlier := background[len(background)-1].earlier
-		w.clients.batches, later = slices.Clip(w.clients.batches[:earlier]), w.clients.batches[earlier:]
-	}
+	earlier := background[len(background)-1].earlier
+	later := w.clients.batches[earlier:]
+	w.clients.batches = slices.Clip(w.clients.batches[:earlier])
 	for _, s := range background {
 		if _, err := w.finish(s); err != nil {
-			return Batch{}, err
+			return err
 		}
 	}
+	w.clients.latest = slices.Concat(w.clients.batches[earlier:], later[max(len(later)-1, 0):])
 	w.clients.batches = append(w.clients.batches, later...)
-	if len(w.clients.batches) == 0 {
-		return Batch{}, errors.New("no requests have been sent: put a step such as `an internet client sends 10 requests to service \"web\" on port 80` first")
+	return nil
+}
+
+// LatestBatches ends the background traffic, and returns what a step judges: all that were ended together, or else the last batch.
+func (w *World) LatestBatches() ([]Batch, error) {
+	if err := w.FinishTraffic(); err != nil {
+		return nil, err
 	}
-	return w.clients.batches[len(w.clients.batches)-1], nil
+	if len(w.clients.latest) == 0 {
+		return nil, errors.New("no requests have been sent: put a step such as `an internet client sends 10 requests to service \"web\" on port 80` first")
+	}
+	return w.clients.latest, nil
 }
 
 // Batches returns every batch that has finished, oldest first.
@@ -124,13 +142,10 @@ func (w *World) LatestExchange() []Batch {
 	return []Batch{*w.clients.exchange}
 }
 
-// RecentTraffic returns what a diagnosis is about: the latest batch, any use of
+// RecentTraffic returns what a diagnosis is about: the latest batches, any use of
 // the open connection since, and the background traffic so far.
 func (w *World) RecentTraffic() []Batch {
-	var recent []Batch
-	if n := len(w.clients.batches); n > 0 {
-		recent = append(recent, w.clients.batches[n-1])
-	}
+	recent := slices.Clone(w.clients.latest)
 	if w.clients.exchange != nil {
 		recent = append(recent, *w.clients.exchange)
 	}
@@ -187,22 +202,4 @@ func (w *World) use(conn *connection, process func() *traffic.Result) (*traffic.
 	w.clients.exchange = &Batch{Batch: traffic.NewBatch(conn.client, conn.request), For: conn.to}
 	w.clients.exchange.Add(result.Load())
 	return result.Load(), nil
-}
-
-// FinishTraffic waits for the background traffic, ending what has no Count, and returns its batches in the order that they began.
-func (w *World) FinishTraffic() ([]Batch, error) {
-	before := len(w.clients.batches)
-	for _, s := range w.clients.background {
-		if !s.counted {
-			continue
-		}
-		if err := w.await(forever, time.Minute, s.finished.Load); err != nil {
-			return nil, err
-		}
-	}
-	if len(w.clients.background) == 0 {
-		return nil, nil
-	}
-	_, err := w.LatestBatch()
-	return w.clients.batches[before:], err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/support/prose"
+	"github.com/lbsim/lbsim/internal/support/suggest"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -36,6 +37,22 @@ func objectOutcomes() []*Definition {
 		Example: `service "web" has the same address as before`,
 		pattern: `{object} has (?:(?P<same>the same)|another) (?P<what>address|node port) (?:as|than) before`,
 		run:     inspect(isAsBefore),
+	}, {
+		Group:   Outcomes,
+		Usage:   `{kinds} "name" is internal|public`,
+		Meaning: "Public if the internet has a route to its load balancer, whatever firewalls then do.",
+		Example: `service "web" is internal`,
+		pattern: `{object} is (?:(?P<internal>internal)|public)`,
+		run: inspect(func(w *world.World, c Call, e frontdoor.FrontDoor) error {
+			switch b := must(balancerOf(w, e)); {
+			case b.Internal == c.has("internal"):
+				return nil
+			case b.Internal:
+				return fmt.Errorf("its %s is internal", b.Kind)
+			default:
+				return fmt.Errorf("its %s faces the internet", b.Kind)
+			}
+		}),
 	}, {
 		Group:   Outcomes,
 		Usage:   `service "name" has a|no [health check] node port`,
@@ -88,7 +105,7 @@ func objectOutcomes() []*Definition {
 	}, {
 		Group:   Outcomes,
 		Usage:   `{kinds} "name" no longer exists`,
-		Meaning: "Its finalizers have let it go.",
+		Meaning: "It did, and its finalizers have let it go.",
 		Example: `service "web" no longer exists`,
 		pattern: `{object} no longer exists`,
 		run: func(w *world.World, c Call) error {
@@ -97,7 +114,14 @@ func objectOutcomes() []*Definition {
 					return fmt.Errorf("it still exists, with the finalizers %q", e.Object.GetFinalizers())
 				}
 			}
-			return nil
+			former := w.FormerNames(c.text("kind"))
+			if slices.Contains(former, c.text("name")) {
+				return nil
+			}
+			if nearest, ok := suggest.Nearest(c.text("name"), former); ok {
+				return fmt.Errorf("it never existed: did you mean %q?", nearest)
+			}
+			return errors.New("it never existed")
 		},
 	}, {
 		Group:   Outcomes,

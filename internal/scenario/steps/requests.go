@@ -21,19 +21,31 @@ type Mismatch struct {
 
 func (m *Mismatch) Error() string { return m.Seen }
 
-// judge makes an outcome step of a test of the latest batch.
+// judge makes an outcome step of a test that each of the latest batches must pass.
 func judge(test func(*world.World, Call, world.Batch) error) func(*world.World, Call) error {
 	return func(w *world.World, c Call) error {
-		b, err := w.LatestBatch()
-		if err != nil {
-			return err
+		batches := must(w.LatestBatches())
+		for _, b := range batches {
+			err := test(w, c, b)
+			if errors.As(err, new(cloud.Unsupported)) {
+				return err
+			}
+			if mismatch, ok := errors.AsType[*Mismatch](err); ok {
+				return &Mismatch{which(b, batches) + mismatch.Seen, mismatch.Path}
+			} else if err != nil {
+				return &Mismatch{which(b, batches) + err.Error(), telling(b, func(*traffic.Result) bool { return true })}
+			}
 		}
-		err = test(w, c, b)
-		if err == nil || errors.As(err, new(*Mismatch)) || errors.As(err, new(cloud.Unsupported)) {
-			return err
-		}
-		return &Mismatch{err.Error(), telling(b, func(*traffic.Result) bool { return true })}
+		return nil
 	}
+}
+
+// which begins a sentence about one batch among several.
+func which(b world.Batch, among []world.Batch) string {
+	if len(among) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("From %s to %s on port %d: ", b.Client.Name, b.For, b.Request.Port)
 }
 
 // telling returns the way of the commonest request that offends, and of a failed one if there is any.
@@ -49,9 +61,10 @@ func telling(b world.Batch, offends func(*traffic.Result) bool) *sim.Trace {
 func requestOutcomes() []*Definition {
 	const ending = `(?P<ending>succeeds?|fails?|times? out|(?:is|are) refused|gets? status N(status))`
 	return []*Definition{{
-		Group:   Outcomes,
-		Usage:   "every request succeeds|fails|times out|is refused|gets status N",
-		Meaning: "Judges the latest batch, and fails when there is none. Success is a 2xx or 3xx, or the echo; anything else fails.",
+		Group: Outcomes,
+		Usage: "every request succeeds|fails|times out|is refused|gets status N",
+		Meaning: "Like the steps below, it judges the latest batch and every background stream that it ends, and fails when there is none. " +
+			"Success is a 2xx or 3xx, or the echo; anything else fails.",
 		Example: "every request succeeds",
 		pattern: `every request ` + ending,
 		run: judge(func(_ *world.World, c Call, b world.Batch) error {
@@ -87,7 +100,7 @@ func requestOutcomes() []*Definition {
 			if w.Config.Speed > 1 && w.Fleet.RealNodes() && b.During != "" {
 				return cloud.Unsupported("the share of requests that a change loses means nothing when real pods keep their own pace: use --speed 1")
 			}
-			if float64(100*b.Succeeded) >= c.decimal("percent", "a percentage", 0, 100)*float64(b.Sent) {
+			if float64(100*b.Succeeded) >= c.percent("percent")*float64(b.Sent) {
 				return nil
 			}
 			return fmt.Errorf("%.2f%% did: %s", float64(100*b.Succeeded)/float64(b.Sent), b.Summary())

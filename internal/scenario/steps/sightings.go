@@ -99,6 +99,15 @@ func sightingOutcomes() []*Definition {
 		}),
 	}, {
 		Group:   Outcomes,
+		Usage:   `the pods see the path "/x"`,
+		Meaning: "Exactly that one, whatever the query, in every request that arrived.",
+		Example: `the pods see the path "/cart"`,
+		pattern: `the pods see the path Q(path)`,
+		run: judgeArrivals(func(_ *world.World, c Call, b world.Batch) error {
+			return everyValue("a path", b.PodPaths, b.Arrived, "request", func(path string) bool { return path == c.path() })
+		}),
+	}, {
+		Group:   Outcomes,
 		Usage:   `the responses have the header "Name" containing "text"`,
 		Meaning: "Every HTTP response; there must be one.",
 		Example: `the responses have the header "Location" containing "https://"`,

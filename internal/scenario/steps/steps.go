@@ -94,7 +94,7 @@ func NewLibrary(clouds []cloud.Definition) *Library {
 		}
 	}
 	all = slices.Concat(all, lagSteps(), changeSteps(), faultSteps(), apiFaultSteps(), trialSteps(), trafficSteps(),
-		requestOutcomes(), sightingOutcomes(), objectOutcomes(), tableOutcomes(), diagnosisOutcomes(), verdictOutcomes())
+		requestOutcomes(), measureOutcomes(), sightingOutcomes(), objectOutcomes(), tableOutcomes(), diagnosisOutcomes(), verdictOutcomes())
 	placeholder := regexp.MustCompile(`\b(?:Q|TEXT|N)\(\w+\)`)
 	for _, d := range all {
 		d.Usage = strings.ReplaceAll(d.Usage, "{kinds}", doorKinds)

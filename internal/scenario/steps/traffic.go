@@ -73,10 +73,7 @@ func trafficSteps() []*Definition {
 		Meaning: "Ends the background traffic without judging it. Traffic that has a count is sent to its end.",
 		Example: "the clients stop sending",
 		pattern: `the clients stop sending`,
-		run: func(w *world.World, _ Call) error {
-			_, err := w.FinishTraffic()
-			return err
-		},
+		run:     func(w *world.World, _ Call) error { return w.FinishTraffic() },
 	}, {
 		Group:   Traffic,
 		Usage:   `CLIENT opens a connection|a TLS connection|a UDP flow to TARGET on PORT [with keep-alives every N seconds]`,

@@ -17,7 +17,7 @@ func trialSteps() []*Definition {
 	return []*Definition{{
 		Group: TheWorld,
 		Usage: "changes come at the worst moment",
-		Meaning: "Health checks notice each change as late as they can. Background traffic that begins after this keeps DNS answers as long as it may, " +
+		Meaning: "Health checks and kube-proxy notice each change as late as they can. Background traffic that begins after this keeps DNS answers as long as it may, " +
 			"and adds a request for each pod in the instant that it stops. What a change loses then does not depend on the seed.",
 		Example: "changes come at the worst moment",
 		pattern: `changes come at the worst moment`,

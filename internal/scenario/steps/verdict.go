@@ -27,7 +27,9 @@ func judgeAll(s *Scenario, c Call) error {
 		exemptions = append(exemptions, must(finding.ParseExemption(text)))
 	}
 	w := must(s.World())
-	must(w.FinishTraffic())
+	if err := w.FinishTraffic(); err != nil {
+		return err
+	}
 	s.Verdict, s.unjudged = must(diagnosis.Judge(w, exemptions)), false
 	found := slices.DeleteFunc(slices.Clone(s.Verdict.Findings), func(f finding.Finding) bool { return !f.Fails(c.has("strict")) })
 	if len(found) > 0 {

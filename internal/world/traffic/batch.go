@@ -39,6 +39,9 @@ type Batch struct {
 	Peers        map[netip.Addr]int
 	ProxySources map[netip.Addr]int
 	PodHeaders   Headers
+	// PodPaths counts the paths of HTTP requests, and Courses the ways that requests took.
+	PodPaths map[string]int
+	Courses  map[Course]int
 	// Entries counts the destinations that the first node saw.
 	Entries map[netip.AddrPort]int
 	// Responses counts HTTP responses, and Handshakes TLS handshakes.
@@ -46,9 +49,19 @@ type Batch struct {
 	ResponseHeaders       Headers
 	Certificates          []*x509.Certificate
 
+	// took counts the successful requests by their time, rounded down so that there are few.
+	took   map[time.Duration]int
 	groups map[groupKey]*Group
 	// runs holds the index of the latest of each kind.
 	runs map[runKey]int
+}
+
+// A Course is the address that a request called, the node that it entered, if it came from outside, and the pod that it reached.
+type Course struct {
+	// Frontend is not valid unless a load balancer took the request.
+	Frontend netip.Addr
+	Node     string
+	Pod      types.NamespacedName
 }
 
 // A Second counts the requests that began in it.
@@ -100,7 +113,8 @@ func NewBatch(c *Client, r Request) *Batch {
 	return &Batch{
 		Client: c, Request: r, Seconds: map[int]Second{}, Pods: map[string]int{}, Peers: map[netip.Addr]int{},
 		ProxySources: map[netip.Addr]int{}, Entries: map[netip.AddrPort]int{}, PodHeaders: Headers{}, ResponseHeaders: Headers{},
-		Served: map[types.NamespacedName]int{}, Statuses: map[int]int{},
+		Served: map[types.NamespacedName]int{}, Statuses: map[int]int{}, PodPaths: map[string]int{}, Courses: map[Course]int{},
+		took:   map[time.Duration]int{},
 		groups: map[groupKey]*Group{}, runs: map[runKey]int{},
 	}
 }
@@ -110,6 +124,7 @@ func (b *Batch) Clone() *Batch {
 	c := *b
 	c.Seconds, c.Pods, c.Entries = maps.Clone(b.Seconds), maps.Clone(b.Pods), maps.Clone(b.Entries)
 	c.Peers, c.ProxySources = maps.Clone(b.Peers), maps.Clone(b.ProxySources)
+	c.PodPaths, c.Courses, c.took = maps.Clone(b.PodPaths), maps.Clone(b.Courses), maps.Clone(b.took)
 	c.Served, c.Statuses = maps.Clone(b.Served), maps.Clone(b.Statuses)
 	c.PodHeaders, c.ResponseHeaders = b.PodHeaders.clone(), b.ResponseHeaders.clone()
 	c.FailureRuns, c.runs = slices.Clone(b.FailureRuns), nil
@@ -136,6 +151,11 @@ func (b *Batch) Add(r *Result) {
 	if r.Outcome == Succeeded {
 		b.Succeeded++
 		second.Succeeded++
+		took, step := r.Ended-r.Began, 100*time.Microsecond
+		if took > time.Second {
+			step = time.Millisecond
+		}
+		b.took[took.Truncate(step)]++
 	} else {
 		if b.Failed() == 0 {
 			b.FirstFailure = r.Began
@@ -166,8 +186,12 @@ func (b *Batch) addSightings(r *Result) {
 	if a := r.Trace.Arrival; a != nil {
 		b.Arrived++
 		b.Pods[a.Pod]++
-		if r.Outcome == Succeeded {
-			b.Served[types.NamespacedName{Namespace: a.Namespace, Name: a.Pod}]++
+		course := Course{Node: r.Trace.Node, Pod: types.NamespacedName{Namespace: a.Namespace, Name: a.Pod}}
+		if r.Trace.Balancer != "" && len(r.Trace.Legs) > 0 {
+			course.Frontend = r.Trace.Legs[0].Dst.Addr()
+		}
+		if b.Courses[course]++; r.Outcome == Succeeded {
+			b.Served[course.Pod]++
 		}
 		b.Peers[a.Peer.Addr()]++
 		if a.ProxySource.IsValid() {
@@ -175,6 +199,7 @@ func (b *Batch) addSightings(r *Result) {
 		}
 		if a.Request != nil {
 			b.PodHeaders.add(a.Request.Header)
+			b.PodPaths[a.Request.URL.Path]++
 		}
 	}
 	if r.Response != nil {
@@ -192,6 +217,16 @@ func (b *Batch) addSightings(r *Result) {
 
 // Failed counts the requests that did not succeed.
 func (b *Batch) Failed() int { return b.Sent - b.Succeeded }
+
+// QuickerThan counts the requests that succeeded in less than a time, and returns how long the slowest success took.
+func (b *Batch) QuickerThan(limit time.Duration) (count int, slowest time.Duration) {
+	for took, n := range b.took {
+		if slowest = max(slowest, took); took < limit {
+			count += n
+		}
+	}
+	return count, slowest
+}
 
 // Outage is the time from the first failed request to the last, rounded up to a tenth of a second.
 func (b *Batch) Outage() time.Duration {
