@@ -86,9 +86,13 @@ func (w *World) await(limit, poll time.Duration, done func() bool) error {
 // lookahead is how far the network may run ahead of the controllers: far less
 // than any interval that matters to them, unless they have nothing to do.
 func (w *World) lookahead() time.Duration {
-	const short, long = 50 * time.Millisecond, 2 * time.Second
-	if w.horizon-w.Now() > long && w.attempts.none() && w.settled() {
+	const shortest, short, long = 10 * time.Millisecond, 50 * time.Millisecond, 2 * time.Second
+	switch {
+	case w.horizon-w.Now() > long && w.attempts.none() && w.settled():
 		return long
+	case w.worst.on:
+		// A request aimed at a pod as it stops must arrive before kube-proxy's least lag is over.
+		return shortest
 	}
 	return short
 }
