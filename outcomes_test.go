@@ -104,6 +104,8 @@ var falseOutcomes = []struct{ situation, step, says string }{
 	{refused, `the diagnosis is clean`, `has "provisioning-failed"`},
 	{refused, `the diagnosis is clean apart from "hairpin"`, `has "provisioning-failed"`},
 	{served, `the cloud holds nothing that the cluster created`, "k8s-elb-"},
+	{served + "\nAnd I roll out \"web\" without waiting\nAnd 10 minutes pass", `the change takes less than 1 second`, "It took"},
+	{refused, `the change takes less than 1 hour`, "has not finished"},
 	{served, `the controller has died 1 time`, "It has died 0 times"},
 	{unheard, `the check finds no errors`, "has no listener on port 81"},
 	{deleted, `the cloud still holds "k8s-elb-"`, "holds nothing"},

@@ -26,3 +26,9 @@ Feature: Counts, latency, spread, zones and exposure
     And an internet client at "198.51.100.7" keeps sending 5 requests per second to service "web" on port 80 for "/b"
     And 2 seconds pass
     Then every request succeeds
+
+  @needs-virtual-time
+  Scenario: A rollout is timed until it has settled, and not for as long as the scenario waits
+    When I roll out "web" without waiting
+    And 20 minutes pass
+    Then the change takes less than 2 minutes

@@ -68,7 +68,7 @@ func (w *World) await(limit, poll time.Duration, done func() bool) error {
 				return err
 			}
 		}
-		if done() {
+		if w.timeChange(); done() {
 			return nil
 		}
 		left := deadline - w.Now()
@@ -124,6 +124,7 @@ func (w *World) Settle() error {
 	limit := max(w.Scaled(SettleLimit), shortestSettleLimit)
 	err := w.await(limit, pollInterval, w.steadily(func() bool { return w.settled() && !w.dnsIsStale() }))
 	if !errors.Is(err, errTimeUp) {
+		w.timer.open = w.timer.open && err != nil
 		return err
 	}
 	const most = 10
@@ -147,6 +148,20 @@ func (w *World) Idle() bool {
 
 // Change makes a change, and unless told not to, waits for the world to settle.
 func (w *World) Change(wait bool, change func() error) error {
+	return w.act(wait, func() error {
+		w.timer.begin(w.Now())
+		// A change of several parts settles between them.
+		defer w.timer.resume()
+		return change()
+	})
+}
+
+// Wait lets d go by, and unless told not to, waits for the world to settle.
+func (w *World) Wait(wait bool, d time.Duration) error {
+	return w.act(wait, func() error { return w.Pass(d) })
+}
+
+func (w *World) act(wait bool, change func() error) error {
 	w.before = w.snapshot()
 	w.activity.Wrote()
 	if err := change(); err != nil {

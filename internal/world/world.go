@@ -90,6 +90,7 @@ type World struct {
 	worst        worstTiming
 	before       snapshot
 	clients      clients
+	timer        changeTimer
 }
 
 // New builds a world and lets it settle. On virtual time it must be called inside a bubble.

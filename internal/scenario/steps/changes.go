@@ -123,7 +123,13 @@ func changeSteps() []*Definition {
 		Meaning: "Virtual time, which costs next to nothing.",
 		Example: "5 minutes pass",
 		pattern: `{duration} pass(?:es)?`,
-		run:     func(w *world.World, c Call) error { return w.Pass(c.duration()) },
+		direct: func(s *Scenario, c Call) error {
+			w, err := s.World()
+			if err != nil {
+				return err
+			}
+			return w.Wait(c.wait, c.duration())
+		},
 	}}
 }
 

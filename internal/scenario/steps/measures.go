@@ -44,6 +44,24 @@ func measureOutcomes() []*Definition {
 			return fmt.Errorf("%.2f%% did, and the slowest success took %s: %s", share(quick, b.Sent), slowest.Round(100*time.Microsecond), b.Summary())
 		}),
 	}, {
+		Group: Outcomes,
+		Usage: "the change takes less than N seconds|minutes",
+		Meaning: "From the latest change until pods, controllers and health checks have settled; it waits for that. " +
+			"Changes that overlap count as one, and one that a controller keeps failing at has not finished.",
+		Example: "the change takes less than 5 minutes",
+		pattern: `the change takes less than {duration}`,
+		run: func(w *world.World, c Call) error {
+			if w.Config.Speed > 1 {
+				return cloud.Unsupported("the time that a change takes means nothing when only some intervals are shortened: use --speed 1")
+			}
+			limit := c.duration()
+			took, err := w.ChangeDuration()
+			if err == nil && took >= limit {
+				return fmt.Errorf("It took %s.", took.Round(time.Millisecond))
+			}
+			return err
+		},
+	}, {
 		Group:   Outcomes,
 		Usage:   "no pod gets more than N% of the requests",
 		Meaning: "Of those that reached a pod; at least one must have.",
