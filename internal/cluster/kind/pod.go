@@ -40,7 +40,9 @@ func (l *loan) rewrite(spec *corev1.PodSpec) {
 	if len(spec.Containers) == 0 {
 		return // the API server refuses it, and says why
 	}
-	preStop, grace := l.seconds(podspec.PreStop(spec)), l.seconds(podspec.Grace(spec))
+	// The first container serves every port, so its hook is the one that counts.
+	sleep, _ := podspec.Hook(&spec.Containers[0])
+	preStop, grace := l.seconds(sleep), l.seconds(podspec.Grace(spec))
 	if podspec.Grace(spec) > 0 {
 		grace = max(grace, leastGrace)
 	}
@@ -48,7 +50,8 @@ func (l *loan) rewrite(spec *corev1.PodSpec) {
 		Containers:     spec.Containers,
 		InitContainers: slices.DeleteFunc(spec.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy == nil }),
 		NodeName:       spec.NodeName, NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
-		SchedulingGates: spec.SchedulingGates, ReadinessGates: spec.ReadinessGates, Hostname: spec.Hostname, Subdomain: spec.Subdomain,
+		TopologySpreadConstraints: spec.TopologySpreadConstraints,
+		SchedulingGates:           spec.SchedulingGates, ReadinessGates: spec.ReadinessGates, Hostname: spec.Hostname, Subdomain: spec.Subdomain,
 		HostNetwork: spec.HostNetwork, DNSPolicy: corev1.DNSDefault, TerminationGracePeriodSeconds: &grace,
 		AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
 		Volumes: []corev1.Volume{{Name: volume, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: agent.Folder}}}},

@@ -1,6 +1,7 @@
 package echo
 
 import (
+	"cmp"
 	"crypto/tls"
 	"maps"
 	"net/http"
@@ -15,14 +16,18 @@ type Behaviour struct {
 	Paths map[string]Answer
 	// DefaultStatus is for paths with no status of their own. Zero means 200.
 	DefaultStatus int
-	// Proxy requires a PROXY header, v1 or v2, on every port; ProxyPorts on those only.
-	Proxy      bool
-	ProxyPorts []uint16
+	// Proxy requires a PROXY header, v1 or v2, on every port but NoProxyPorts; ProxyPorts on those only.
+	Proxy                    bool
+	ProxyPorts, NoProxyPorts []uint16
 	// Certificate, if set, makes every TCP port speak TLS.
 	Certificate *tls.Certificate
+	// PortCertificates make those ports speak TLS, each with its own.
+	PortCertificates map[uint16]*tls.Certificate
 	// Adaptive accepts a PROXY header and TLS wherever they come, and requires
 	// neither. TLS still needs a Certificate.
 	Adaptive bool
+	// StartsIn is how long the application takes to open its ports. It is read when a pod starts.
+	StartsIn time.Duration
 	// KeepServing is how long the application goes on after SIGTERM.
 	KeepServing time.Duration
 	// Unready makes the pod fail its readiness check, whatever it answers.
@@ -73,10 +78,41 @@ func (b *Behaviour) Answer(path string) Answer {
 func (b *Behaviour) Clone() *Behaviour {
 	c := *b
 	c.Paths = maps.Clone(b.Paths)
-	c.ProxyPorts = slices.Clone(b.ProxyPorts)
+	c.ProxyPorts, c.NoProxyPorts = slices.Clone(b.ProxyPorts), slices.Clone(b.NoProxyPorts)
+	c.PortCertificates = maps.Clone(b.PortCertificates)
 	return &c
 }
 
+// SetCertificate makes a port speak TLS, or every port if it is 0.
+func (b *Behaviour) SetCertificate(port uint16, cert *tls.Certificate) {
+	switch {
+	case port == 0:
+		b.Certificate, b.PortCertificates = cert, nil
+	case b.PortCertificates == nil:
+		b.PortCertificates = map[uint16]*tls.Certificate{port: cert}
+	default:
+		b.PortCertificates[port] = cert
+	}
+}
+
+// SetProxy says whether a port requires a PROXY header, or every port if it is 0.
+// To require it on one port ends an earlier demand on all.
+func (b *Behaviour) SetProxy(port uint16, required bool) {
+	switch {
+	case port == 0:
+		b.Proxy, b.ProxyPorts, b.NoProxyPorts = required, nil, nil
+	case required:
+		b.Proxy, b.ProxyPorts = false, append(b.ProxyPorts, port)
+	default:
+		b.ProxyPorts = slices.DeleteFunc(b.ProxyPorts, func(p uint16) bool { return p == port })
+		b.NoProxyPorts = append(b.NoProxyPorts, port)
+	}
+}
+
 func (b *Behaviour) expectsProxy(port uint16) bool {
-	return b.Proxy || slices.Contains(b.ProxyPorts, port)
+	return b.Proxy && !slices.Contains(b.NoProxyPorts, port) || slices.Contains(b.ProxyPorts, port)
+}
+
+func (b *Behaviour) certificate(port uint16) *tls.Certificate {
+	return cmp.Or(b.PortCertificates[port], b.Certificate)
 }

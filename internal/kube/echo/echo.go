@@ -82,7 +82,8 @@ func (s *Server) Serve(conn net.Conn) {
 	}
 	b := s.Behaviour()
 	from := Request{Peer: addrPort(conn.RemoteAddr())}
-	expected := b.expectsProxy(addrPort(conn.LocalAddr()).Port())
+	port := addrPort(conn.LocalAddr()).Port()
+	expected, cert := b.expectsProxy(port), b.certificate(port)
 	switch sent := startsWithProxy(in); {
 	case sent && (expected || b.Adaptive):
 		header, err := proxyproto.Read(in)
@@ -103,11 +104,11 @@ func (s *Server) Serve(conn net.Conn) {
 	switch hello := first[0] == tlsHandshake; {
 	case startsWithProxy(in):
 		s.refuse(conn, UnexpectedProxy)
-	case hello && b.Certificate != nil:
-		s.serveTLS(readAhead{conn, in}, b.Certificate, from)
+	case hello && cert != nil:
+		s.serveTLS(readAhead{conn, in}, cert, from)
 	case hello:
 		s.refuse(conn, UnexpectedTLS)
-	case b.Certificate != nil && !b.Adaptive:
+	case cert != nil && !b.Adaptive:
 		s.refuse(conn, MissingTLS)
 	default:
 		s.converse(in, conn, from)

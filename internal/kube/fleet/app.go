@@ -16,7 +16,7 @@ import (
 	"github.com/lbsim/lbsim/sim"
 )
 
-// An app is the process in a started pod.
+// An app is the processes in a started pod.
 type app struct {
 	name, namespace string
 	network         *sim.Network
@@ -25,11 +25,13 @@ type app struct {
 	behaviour       atomic.Pointer[echo.Behaviour]
 	// ports and assumed are shared with the directory, so they are replaced, never changed.
 	ports, assumed []podspec.Port
+	// listeningAt is when it opened its ports. It is zero while it is slow to start.
+	listeningAt time.Time
 
 	// The rest belongs to the network's loop. Conns numbers the open connections.
 	conns    map[*sim.Conn]int
 	accepted int
-	exited   bool
+	closed   []podspec.Port
 }
 
 // plug gives a pod its interface and its host ports.
@@ -61,14 +63,25 @@ func (p *pod) open(port podspec.Port) bool {
 	a := p.app
 	// On the node's network, a port is its first taker's.
 	taken := func(other *pod) bool {
-		return other.app != nil && other.app.host == a.host && other.exitedAt.IsZero() && slices.Contains(other.app.ports, port)
+		return other.app != nil && other.app.host == a.host && slices.Contains(other.app.ports, port) && !other.hasClosed(port)
 	}
-	if taken(p) || a.host != nil && p.obj.Spec.HostNetwork && slices.ContainsFunc(p.node.pods, taken) {
+	if slices.Contains(a.ports, port) || p.hasClosed(port) || a.host != nil && p.obj.Spec.HostNetwork && slices.ContainsFunc(p.node.pods, taken) {
 		return false
 	}
 	a.ports = with(a.ports, port)
-	a.network.Do(func() { a.listen(port, a.serve, a.respond) })
+	if !a.listeningAt.IsZero() {
+		a.network.Do(func() { a.listen(port, a.serve, a.respond) })
+	}
 	return true
+}
+
+func (a *app) startListening(now time.Time) {
+	a.listeningAt = now
+	a.network.Do(func() {
+		for _, port := range a.ports {
+			a.listen(port, a.serve, a.respond)
+		}
+	})
 }
 
 func with(ports []podspec.Port, port podspec.Port) []podspec.Port {
@@ -89,22 +102,28 @@ func (a *app) listen(port podspec.Port, serve func(*sim.Conn), respond func(sim.
 	}
 }
 
-// exit closes the process's sockets, and no others of a host that it shares.
-func (a *app) exit() {
+// close closes the sockets of some ports, and no others of a host that it shares.
+func (a *app) close(ports []podspec.Port) {
 	a.network.Do(func() {
-		a.exited = true
-		for _, port := range a.ports {
+		a.closed = append(a.closed, ports...)
+		for _, port := range ports {
 			a.listen(port, nil, nil)
 		}
 		for _, c := range slices.SortedFunc(maps.Keys(a.conns), func(c, d *sim.Conn) int { return cmp.Compare(a.conns[c], a.conns[d]) }) {
-			c.Fault(sim.PodStopped, "closed the connection: pod "+a.name+" has stopped")
-			_ = c.Close()
+			if slices.Contains(ports, tcpPortOf(c)) {
+				c.Fault(sim.PodStopped, "closed the connection: pod "+a.name+" has stopped")
+				_ = c.Close()
+			}
 		}
 	})
 }
 
+func tcpPortOf(c *sim.Conn) podspec.Port {
+	return podspec.Port{Protocol: corev1.ProtocolTCP, Number: c.Local().Port()}
+}
+
 func (a *app) serve(c *sim.Conn) {
-	if a.exited {
+	if slices.Contains(a.closed, tcpPortOf(c)) {
 		// The handshake was under way when the listener closed.
 		c.Fault(sim.PodStopped, "reset the connection: pod "+a.name+" has stopped")
 		c.Reset()

@@ -2,7 +2,10 @@ package fleet
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kube/echo"
@@ -64,5 +67,21 @@ func (f *Fleet) OpenTargetPorts() error {
 			f.stalePods.add(p)
 		}
 		return nil
+	})
+}
+
+// OpenProbedPort makes the present and future pods of a pod's workload listen on a TCP port. It does not wait for that.
+func (f *Fleet) OpenProbedPort(of PodInfo, number uint16) {
+	family, port := key{Namespace: of.Namespace, Name: of.Workload}, podspec.Port{Protocol: corev1.ProtocolTCP, Number: number}
+	f.inbox.post(func() {
+		if slices.Contains(f.probedPorts[family], port) {
+			return
+		}
+		f.probedPorts[family] = with(f.probedPorts[family], port)
+		for _, p := range f.pods {
+			if p.family == family {
+				f.stalePods.add(p)
+			}
+		}
 	})
 }

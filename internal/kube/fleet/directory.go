@@ -35,12 +35,23 @@ type PodInfo struct {
 	// Ports are those that it listens on, or did until it exited. AssumedPorts
 	// are those among them that only Config.OpenTargetPorts opened.
 	Ports, AssumedPorts []podspec.Port
-	// ToldToStop is when its deletion began, and Exited when it stopped serving.
+	// Started and Listens are zero unless it is slow to start. Its ports are shut from the one to the other.
+	Started, Listens time.Time
+	// ToldToStop is when its deletion began, and Exited when its last container stopped serving.
 	ToldToStop, Exited time.Time
+	// Exits holds when each container that has stopped did so.
+	Exits map[string]time.Time
+	// KeepServing is how long a step has said that it serves on after SIGTERM.
+	KeepServing time.Duration
 	// ReadyAt is when it last became Ready, also if it is so no longer.
 	ReadyAt time.Time
 
 	order int
+}
+
+// IsCalled reports whether a step's name means the pod or its workload.
+func (p PodInfo) IsCalled(name string) bool {
+	return names(name, key{Namespace: p.Namespace, Name: p.Workload}) || names(name, key{Namespace: p.Namespace, Name: p.Name})
 }
 
 // NodeInfo describes a node.

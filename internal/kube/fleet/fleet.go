@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/world/settle"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -45,7 +46,7 @@ type Config struct {
 	// OnEvent hears what happens to a pod or a node. It may use the fleet's
 	// look-ups and none of its methods that change something.
 	OnEvent func(name, what string)
-	// OnExit hears of a modelled pod in the instant that it stops serving, on the same terms.
+	// OnExit hears of a modelled pod in each instant that some of its ports close, on the same terms.
 	OnExit func(*corev1.Pod, netip.Addr)
 	// OpenTargetPorts makes a pod listen on a numeric targetPort that it does not declare.
 	OpenTargetPorts bool
@@ -83,9 +84,13 @@ type Fleet struct {
 	// numbered counts the pods that each name has had.
 	numbered map[key]int
 	// bareCursor is the round-robin position for pods that no workload owns.
-	bareCursor  int
-	unplaced    map[*pod]bool
-	habits      []habit
+	bareCursor int
+	unplaced   map[*pod]bool
+	// repelling holds the placed pods that have required anti-affinity.
+	repelling map[*pod]bool
+	habits    []habit
+	// probedPorts are those that balancers probe on a family's pods, and that they are taken to listen on.
+	probedPorts map[key][]podspec.Port
 	services    map[key]*service
 	sliceOwners map[key]*service
 	budgets     map[key]*budget
@@ -117,6 +122,8 @@ func Start(ctx context.Context, config Config) (*Fleet, error) {
 		pods:        map[key]*pod{},
 		numbered:    map[key]int{},
 		unplaced:    map[*pod]bool{},
+		repelling:   map[*pod]bool{},
+		probedPorts: map[key][]podspec.Port{},
 		services:    map[key]*service{},
 		sliceOwners: map[key]*service{},
 		budgets:     map[key]*budget{},

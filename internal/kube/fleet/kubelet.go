@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -14,8 +15,6 @@ const (
 	// their exit to the pod's removal, are one turn of the kubelet's relist loop.
 	startDelay    = time.Second
 	teardownDelay = time.Second
-	// minimumGrace is what the kubelet leaves between SIGTERM and SIGKILL, however long preStop took.
-	minimumGrace = 2 * time.Second
 )
 
 func (f *Fleet) syncPod(p *pod) {
@@ -44,6 +43,7 @@ func (f *Fleet) advance(p *pod) (waiting string, err error) {
 	if p.terminating() && p.toldToStop.IsZero() {
 		p.toldToStop = f.now
 		f.event(p.name, "is terminating")
+		f.retryConstrained()
 	}
 	switch phase := p.obj.Status.Phase; {
 	case p.node == nil && p.terminating(), p.node != nil && p.node.deleted:
@@ -83,7 +83,9 @@ func (f *Fleet) advance(p *pod) (waiting string, err error) {
 		f.start(p)
 	}
 	f.openTargets(p)
-	return f.checkReadiness(p)
+	starting := f.listen(p)
+	waiting, err = f.checkReadiness(p)
+	return cmp.Or(waiting, starting), err
 }
 
 func (f *Fleet) start(p *pod) {
@@ -93,13 +95,14 @@ func (f *Fleet) start(p *pod) {
 	}
 	p.app = f.plug(p)
 	f.applyHabits(p)
+	p.startsIn = p.app.behaviour.Load().StartsIn
 	for _, port := range append(podspec.Declared(spec), podspec.Probed(spec)...) {
 		p.open(port)
 	}
 	f.event(p.name, "starts at "+p.address.String())
 }
 
-// openTargets opens the ports that Services target, if the pod is taken to listen on those.
+// openTargets opens the ports that Services target and balancers probe, if the pod is taken to listen on those.
 func (f *Fleet) openTargets(p *pod) {
 	declares := len(podspec.Declared(&p.obj.Spec)) > 0
 	if declares && !f.config.OpenTargetPorts {
@@ -112,56 +115,25 @@ func (f *Fleet) openTargets(p *pod) {
 			}
 		}
 	}
+	for _, port := range f.probedPorts[p.family] {
+		if p.open(port) {
+			p.app.assumed = with(p.app.assumed, port)
+		}
+	}
 }
 
-// stop follows "Termination of Pods" in Kubernetes' "Pod Lifecycle": preStop,
-// SIGTERM, and SIGKILL when the grace period, which counts both, runs out.
-func (f *Fleet) stop(p *pod) (waiting string, err error) {
-	if p.app == nil {
-		return "", f.removePod(p)
-	}
-	grace := podspec.Grace(&p.obj.Spec)
-	if asked := p.obj.DeletionGracePeriodSeconds; asked != nil {
-		grace = podspec.Seconds(*asked)
-	}
-	term := min(podspec.PreStop(&p.obj.Spec), grace)
-	wants, kill := term+p.app.behaviour.Load().KeepServing, max(grace, term+minimumGrace)
-
-	if p.exitedAt.IsZero() {
-		// The kubelet goes on probing, which decides whether the endpoint is serving.
-		_, err = f.checkReadiness(p)
-	}
-	p.why = "it is terminating"
-	if !f.due(p, p.toldToStop.Add(term)) {
-		return fmt.Sprintf("is in its preStop hook, which takes %v", term), err
-	}
-	if !p.signalled {
-		p.signalled = true
-		f.event(p.name, "gets SIGTERM")
-	}
-	if p.exitedAt.IsZero() {
-		if !f.due(p, p.toldToStop.Add(min(wants, kill))) {
-			return "is still serving after SIGTERM", err
+// listen opens the ports once the application has had its time to start, and until then says what a step should wait for.
+func (f *Fleet) listen(p *pod) (waiting string) {
+	switch {
+	case !p.app.listeningAt.IsZero() || podspec.Restarted(&p.obj.Spec, p.startsIn) != "":
+	case f.due(p, p.startAt.Add(p.startsIn)):
+		p.app.startListening(f.now)
+		if p.startsIn > 0 {
+			f.config.Network.Do(f.config.Network.Changed)
+			f.event(p.name, "starts listening")
 		}
-		f.exit(p)
-		if wants > kill {
-			f.event(p.name, fmt.Sprintf("is killed at the end of its grace period of %v", grace))
-		} else {
-			f.event(p.name, "stops serving")
-		}
+	default:
+		return fmt.Sprintf("takes %v to start listening", p.startsIn)
 	}
-	if !f.due(p, p.exitedAt.Add(teardownDelay)) {
-		return "is stopping", err
-	}
-	return "", f.removePod(p)
-}
-
-func (f *Fleet) exit(p *pod) {
-	if p.exitedAt.IsZero() {
-		p.exitedAt = f.now
-		p.app.exit()
-		if f.config.OnExit != nil && p.app.host != nil {
-			f.config.OnExit(p.obj, p.app.host.Address())
-		}
-	}
+	return ""
 }

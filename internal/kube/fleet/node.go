@@ -38,6 +38,8 @@ type node struct {
 	failed, lost, deleted bool
 	failedAt              time.Time
 	unnoticed             hold
+	// notice lasts from a spot machine's notice to its end.
+	notice hold
 	// evictingSince is when it got a NoExecute taint.
 	evictingSince time.Time
 	proxy         nodeProxy
@@ -151,6 +153,7 @@ func (f *Fleet) sawNode(obj *corev1.Node, gone bool) {
 	n.obj, n.deleted = obj, gone
 	if gone {
 		f.wait(&n.unnoticed, "")
+		f.wait(&n.notice, "")
 		f.event(n.name, "is deleted")
 	}
 	if moved {

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -29,6 +30,10 @@ type pod struct {
 	slot string
 
 	node *node
+	// rules are read once, since a pod's specification cannot change.
+	rules podspec.Rules
+	// startsIn is how long its application takes to listen.
+	startsIn time.Duration
 	// startAt is when its containers start, once a kubelet has taken it.
 	startAt time.Time
 	address netip.Addr
@@ -49,9 +54,14 @@ type pod struct {
 	// why says what keeps it from being ready.
 	why string
 
+	// exitedAt is when its last container exited.
 	toldToStop, exitedAt time.Time
-	signalled, gone      bool
-	busy                 hold
+	// signalled names the containers that have had SIGTERM.
+	signalled []string
+	// exits is by container. It is shared with the directory, so it is replaced, never changed.
+	exits map[string]time.Time
+	gone  bool
+	busy  hold
 }
 
 func comparePods(a, b *pod) int { return cmp.Compare(a.order, b.order) }
@@ -72,7 +82,7 @@ func (f *Fleet) nextName(family key) string {
 
 func (f *Fleet) meetPod(obj *corev1.Pod, family key) *pod {
 	f.podsMet++
-	p := &pod{obj: obj, name: f.nextName(family), family: family, order: f.podsMet}
+	p := &pod{obj: obj, name: f.nextName(family), family: family, order: f.podsMet, rules: podspec.RulesOf(obj)}
 	f.numbered[family]++
 	f.pods[keyOf(obj)] = p
 	f.stalePods.add(p)
@@ -94,6 +104,9 @@ func (f *Fleet) sawPod(obj *corev1.Pod, gone bool) {
 		// The news is older than the fleet's own deletion.
 	case newer(obj, p.obj):
 		f.touchServices(p.obj)
+		if !maps.Equal(obj.Labels, p.obj.Labels) {
+			f.retryUnplaced()
+		}
 		p.obj = obj
 		f.podChanged(p)
 		f.stalePods.add(p)
@@ -167,6 +180,7 @@ func (f *Fleet) forgetPod(p *pod) {
 	}
 	delete(f.pods, keyOf(p.obj))
 	delete(f.unplaced, p)
+	delete(f.repelling, p)
 	f.retryUnplaced()
 	f.podChanged(p)
 	f.wait(&p.busy, "")
@@ -179,13 +193,17 @@ func (f *Fleet) publishPod(p *pod) {
 	info := PodInfo{
 		Name: p.name, Namespace: p.obj.Namespace, Workload: p.family.Name, Object: p.obj,
 		Address: p.address, Ready: p.ready() && !p.gone, Terminating: p.terminating(), Gone: p.gone, Why: p.why,
-		ToldToStop: p.toldToStop, Exited: p.exitedAt, ReadyAt: p.lastReady, order: p.order,
+		ToldToStop: p.toldToStop, Exited: p.exitedAt, Exits: p.exits, ReadyAt: p.lastReady, order: p.order,
 	}
 	if p.node != nil {
 		info.Node = p.node.name
 	}
 	if p.app != nil {
 		info.Ports, info.AssumedPorts = p.app.ports, p.app.assumed
+		info.KeepServing = p.app.behaviour.Load().KeepServing
+		if p.startsIn > 0 {
+			info.Started, info.Listens = p.startAt, p.startAt.Add(p.startsIn)
+		}
 		if !p.gone {
 			info.Host = p.app.host
 		}

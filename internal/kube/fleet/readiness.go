@@ -49,7 +49,7 @@ func (f *Fleet) awaitAvailable(p *pod, gate corev1.PodConditionType) (waiting st
 
 // probe moves p.probed towards the probes' verdict, as fast as their periods and thresholds let it.
 func (f *Fleet) probe(p *pod) (waiting string) {
-	verdict := podspec.Judge(&p.obj.Spec, p.app.behaviour.Load(), p.passed)
+	verdict := p.verdict()
 	passes := verdict.Failure == ""
 	p.why = verdict.Failure
 	if passes == p.probed {
@@ -58,7 +58,7 @@ func (f *Fleet) probe(p *pod) (waiting string) {
 	}
 	if p.flipAt.IsZero() {
 		if p.flipAt = f.now.Add(verdict.After); !p.passed {
-			p.flipAt = p.startAt.Add(podspec.ReadyAfter(&p.obj.Spec))
+			p.flipAt = p.startAt.Add(podspec.ReadyAfter(&p.obj.Spec, p.startsIn))
 		}
 	}
 	switch {
@@ -70,6 +70,19 @@ func (f *Fleet) probe(p *pod) (waiting string) {
 		return "waits for its readiness probe"
 	}
 	return "is about to be marked not ready: " + verdict.Failure
+}
+
+func (p *pod) verdict() podspec.Verdict {
+	spec := &p.obj.Spec
+	if why := podspec.Restarted(spec, p.startsIn); why != "" {
+		return podspec.Verdict{Failure: why}
+	}
+	for i := range spec.Containers {
+		if c := &spec.Containers[i]; c.ReadinessProbe != nil && !p.exits[c.Name].IsZero() {
+			return podspec.JudgeExited(c)
+		}
+	}
+	return podspec.Judge(spec, p.app.behaviour.Load(), p.passed)
 }
 
 func closedGate(obj *corev1.Pod) corev1.PodConditionType {

@@ -159,7 +159,7 @@ func (f *Fleet) followReadiness(p *pod) (waiting string) {
 	}
 	if probed != (verdict.Failure == "") || p.ready() != (probed && gate == "") {
 		if p.flipAt.IsZero() {
-			p.flipAt = f.now.Add(kubeletPatience + verdict.After + podspec.ReadyAfter(&p.obj.Spec))
+			p.flipAt = f.now.Add(kubeletPatience + verdict.After + podspec.ReadyAfter(&p.obj.Spec, 0))
 		}
 		if !f.due(p, p.flipAt) {
 			return "waits for the kubelet to judge its readiness"

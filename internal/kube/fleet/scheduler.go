@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 )
@@ -18,16 +19,23 @@ const podsPerNode = 253
 
 // choose finds the next node, round-robin, that can take a pod, or says why none can.
 // If only is not "", no other node is considered.
-func (f *Fleet) choose(spec *corev1.PodSpec, only string, cursor *int) (*node, string) {
-	if spec.NodeName != "" {
-		only = spec.NodeName
+func (f *Fleet) choose(obj *corev1.Pod, only string, cursor *int) (*node, string) {
+	if obj.Spec.NodeName != "" {
+		only = obj.Spec.NodeName
+	}
+	topology := f.topologyFor(obj)
+	refuses := func(n *node) string {
+		if why := n.refuses(&obj.Spec); why != "" || topology == nil {
+			return why
+		}
+		return topology.Refuses(n.obj)
 	}
 	if only != "" {
 		n := f.nodeByName[only]
 		if n == nil || n.deleted {
 			return nil, fmt.Sprintf("there is no node %q", only)
 		}
-		if why := n.refuses(spec); why != "" {
+		if why := refuses(n); why != "" {
 			return nil, fmt.Sprintf("%s %s", only, why)
 		}
 		return n, ""
@@ -36,7 +44,7 @@ func (f *Fleet) choose(spec *corev1.PodSpec, only string, cursor *int) (*node, s
 	for i := range f.nodes {
 		at := (*cursor + i) % len(f.nodes)
 		if n := f.nodes[at]; !n.deleted {
-			why := n.refuses(spec)
+			why := refuses(n)
 			if why == "" {
 				*cursor = at + 1
 				return n, ""
@@ -52,6 +60,33 @@ func (f *Fleet) choose(spec *corev1.PodSpec, only string, cursor *int) (*node, s
 		reasons = append(reasons, count(refusals[why], "node")+" "+why)
 	}
 	return nil, strings.Join(reasons, ", ")
+}
+
+// topologyFor returns nil if no other pod's place bears on a pod's. One with a nodeName bypasses the scheduler.
+func (f *Fleet) topologyFor(obj *corev1.Pod) *podspec.Topology {
+	rules := podspec.RulesOf(obj)
+	if obj.Spec.NodeName != "" || rules.Empty() && len(f.repelling) == 0 {
+		return nil
+	}
+	namespaces := map[string]labels.Set{}
+	topology := podspec.NewTopology(obj, rules, func(name string) labels.Set {
+		if namespaces[name] == nil {
+			namespaces[name] = labels.Set{corev1.LabelMetadataName: name}
+			if ns, err := f.config.Client.CoreV1().Namespaces().Get(f.ctx, name, metav1.GetOptions{}); err == nil {
+				maps.Copy(namespaces[name], ns.Labels)
+			}
+		}
+		return namespaces[name]
+	})
+	for _, n := range f.nodes {
+		if !n.deleted {
+			addPod := topology.AddNode(n.obj)
+			for _, p := range n.pods {
+				addPod(p.obj, p.rules)
+			}
+		}
+	}
+	return topology
 }
 
 func count(n int, noun string) string {
@@ -98,7 +133,7 @@ func (f *Fleet) schedule(p *pod) error {
 			only = p.slot
 		}
 	}
-	n, why := f.choose(&p.obj.Spec, only, cursor)
+	n, why := f.choose(p.obj, only, cursor)
 	if n == nil {
 		f.unplaced[p] = true
 		p.why = "it cannot be scheduled: " + why
@@ -124,7 +159,20 @@ func (f *Fleet) schedule(p *pod) error {
 func (f *Fleet) place(p *pod, n *node) {
 	delete(f.unplaced, p)
 	p.node, n.pods = n, append(n.pods, p)
+	if len(p.rules.AntiAffinity) > 0 {
+		f.repelling[p] = true
+	}
+	f.retryConstrained()
 	f.event(p.name, "is scheduled on "+n.name)
+}
+
+// retryConstrained is for when a pod has come or begun to go, which may be what another's affinity or spread waits for.
+func (f *Fleet) retryConstrained() {
+	for p := range f.unplaced {
+		if len(p.rules.Affinity)+len(p.rules.Spread) > 0 {
+			f.stalePods.add(p)
+		}
+	}
 }
 
 // retryUnplaced is for when a node may have gained room.

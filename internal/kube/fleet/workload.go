@@ -239,7 +239,7 @@ func (f *Fleet) createPod(w *workload, slot string) error {
 		}
 	}
 	cursor := w.cursor
-	n, why := f.choose(&obj.Spec, only, &cursor)
+	n, why := f.choose(obj, only, &cursor)
 	if n != nil {
 		// A gate could only be lifted by a controller that is not here.
 		obj.Spec.NodeName, obj.Spec.SchedulingGates = n.name, nil

@@ -9,7 +9,9 @@ import (
 	"crypto/x509"
 	"encoding/gob"
 	"io"
+	"maps"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"github.com/lbsim/lbsim/internal/kube/echo"
@@ -69,27 +71,42 @@ type App struct {
 	// Version grows with each change.
 	Version  int
 	TCP, UDP []uint16
-	// Behaviour has no Certificate, which goes as Chain and Key (PKCS #8).
+	// Behaviour has no certificates, which go as KeyPairs.
 	Behaviour echo.Behaviour
 	// EmptyBodies are the paths whose body is set and empty, which gob cannot tell from not set.
 	EmptyBodies []string
-	Chain       [][]byte
-	Key         []byte
+	// KeyPairs is by port, where 0 is every port.
+	KeyPairs map[uint16]KeyPair
+}
+
+// A KeyPair is a certificate chain and its key (PKCS #8).
+type KeyPair struct {
+	Chain [][]byte
+	Key   []byte
 }
 
 // SetBehaviour puts b in a form that can be sent.
-func (a *App) SetBehaviour(b *echo.Behaviour) (err error) {
+func (a *App) SetBehaviour(b *echo.Behaviour) error {
 	a.Behaviour = *b.Clone()
 	for path, answer := range b.Paths {
 		if answer.Body != nil && *answer.Body == "" {
 			a.EmptyBodies = append(a.EmptyBodies, path)
 		}
 	}
-	if a.Behaviour.Certificate = nil; b.Certificate != nil {
-		a.Chain = b.Certificate.Certificate
-		a.Key, err = x509.MarshalPKCS8PrivateKey(b.Certificate.PrivateKey)
+	certs := map[uint16]*tls.Certificate{}
+	if maps.Copy(certs, b.PortCertificates); b.Certificate != nil {
+		certs[0] = b.Certificate
 	}
-	return err
+	a.Behaviour.SetCertificate(0, nil)
+	a.KeyPairs = map[uint16]KeyPair{}
+	for port, cert := range certs {
+		key, err := x509.MarshalPKCS8PrivateKey(cert.PrivateKey)
+		if err != nil {
+			return err
+		}
+		a.KeyPairs[port] = KeyPair{cert.Certificate, key}
+	}
+	return nil
 }
 
 func (a *App) behaviour() (*echo.Behaviour, error) {
@@ -97,12 +114,14 @@ func (a *App) behaviour() (*echo.Behaviour, error) {
 	for _, path := range a.EmptyBodies {
 		b.SetStatus(path, b.Paths[path].Status, new(""))
 	}
-	if a.Key == nil {
-		return b, nil
+	for _, port := range slices.Sorted(maps.Keys(a.KeyPairs)) {
+		key, err := x509.ParsePKCS8PrivateKey(a.KeyPairs[port].Key)
+		if err != nil {
+			return nil, err
+		}
+		b.SetCertificate(port, &tls.Certificate{Certificate: a.KeyPairs[port].Chain, PrivateKey: key})
 	}
-	key, err := x509.ParsePKCS8PrivateKey(a.Key)
-	b.Certificate = &tls.Certificate{Certificate: a.Chain, PrivateKey: key}
-	return b, err
+	return b, nil
 }
 
 // A Report is what a pod tells. The pod goes on only once it has been passed to lbsim.

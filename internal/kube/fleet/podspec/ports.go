@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -52,6 +53,25 @@ func Declared(spec *corev1.PodSpec) (ports []Port) {
 		}
 	}
 	return ports
+}
+
+// Server returns the container that serves a port, and whether the specification says so. Where
+// no container declares or probes the port, it is the first that declares no ports, or else the first.
+func Server(spec *corev1.PodSpec, port Port) (server *corev1.Container, stated bool) {
+	for c := range containers(spec) {
+		if slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return NewPort(p.Protocol, p.ContainerPort) == port }) {
+			return c, true
+		}
+	}
+	for c := range containers(spec) {
+		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
+			if probe != nil && port.Protocol == corev1.ProtocolTCP && probePort(probe) == intstr.FromInt32(int32(port.Number)) {
+				return c, true
+			}
+		}
+	}
+	portless := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return len(c.Ports) == 0 })
+	return &spec.Containers[max(portless, 0)], len(spec.Containers) == 1
 }
 
 // Probed returns the ports that the pod's probes connect to.

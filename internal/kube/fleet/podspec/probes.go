@@ -58,20 +58,47 @@ func periods(probe *corev1.Probe, n int32) time.Duration {
 	return Seconds(int64(period(probe)/time.Second) * int64(n))
 }
 
-// ReadyAfter returns how long after their start healthy containers become ready.
+// ReadyAfter returns how long after their start healthy containers become ready, if they take startsIn to listen.
 // The kubelet probes once a period, and passes over the turns within the initial delay.
-func ReadyAfter(spec *corev1.PodSpec) (longest time.Duration) {
+func ReadyAfter(spec *corev1.PodSpec, startsIn time.Duration) (longest time.Duration) {
 	for c := range containers(spec) {
 		var at time.Duration
 		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe} {
 			if probe != nil {
-				turns := (Seconds(probe.InitialDelaySeconds) + period(probe) - 1) / period(probe)
+				turns := (max(Seconds(probe.InitialDelaySeconds), startsIn) + period(probe) - 1) / period(probe)
 				at = max(at, turns*period(probe)) + periods(probe, probe.SuccessThreshold-1)
 			}
 		}
 		longest = max(longest, at)
 	}
 	return longest
+}
+
+// Restarted says which probe restarts a container before it has had startsIn to listen, or "". A startup
+// probe, or without one a liveness probe, allows failureThreshold periods ("Configure Liveness, Readiness and Startup Probes").
+func Restarted(spec *corev1.PodSpec, startsIn time.Duration) string {
+	for c := range containers(spec) {
+		kind, probe := "startup", c.StartupProbe
+		if probe == nil {
+			kind, probe = "liveness", c.LivenessProbe
+		}
+		if probe == nil {
+			continue
+		}
+		if allowed := Seconds(probe.InitialDelaySeconds) + failsAfter(probe); allowed < startsIn {
+			return fmt.Sprintf("its %s probe restarts container %s after %v, and it takes %v to start listening", kind, c.Name, allowed, startsIn)
+		}
+	}
+	return ""
+}
+
+func failsAfter(probe *corev1.Probe) time.Duration {
+	return periods(probe, cmp.Or(probe.FailureThreshold, defaultFailureThreshold))
+}
+
+// JudgeExited is the verdict on a container with a readiness probe that has exited while others run on.
+func JudgeExited(c *corev1.Container) Verdict {
+	return Verdict{"its container " + c.Name + " has exited", failsAfter(c.ReadinessProbe)}
 }
 
 // A Verdict is what the kubelet's probes make of an application.
@@ -95,7 +122,7 @@ func Judge(spec *corev1.PodSpec, b *echo.Behaviour, started bool) Verdict {
 		}
 		probe := c.ReadinessProbe
 		if how := failure(c, probe, b); how != "" {
-			return Verdict{"its readiness probe " + how, periods(probe, cmp.Or(probe.FailureThreshold, defaultFailureThreshold))}
+			return Verdict{"its readiness probe " + how, failsAfter(probe)}
 		}
 		if probe != nil {
 			v.After = max(v.After, periods(probe, max(probe.SuccessThreshold, 1)))

@@ -85,6 +85,7 @@ func (r *report) podSpec(at *field.Path, s *corev1.PodSpec) {
 	for i := range s.Containers {
 		container := at.Child("containers").Index(i)
 		r.container(container, &s.Containers[i], names)
+		r.lifecycle(container.Child("lifecycle"), s.Containers[i].Lifecycle, s.TerminationGracePeriodSeconds)
 		for j, port := range s.Containers[i].Ports {
 			if port.HostPort == 0 {
 				continue
@@ -96,7 +97,9 @@ func (r *report) podSpec(at *field.Path, s *corev1.PodSpec) {
 		}
 	}
 	for i := range s.InitContainers {
-		r.container(at.Child("initContainers").Index(i), &s.InitContainers[i], names)
+		container := at.Child("initContainers").Index(i)
+		r.container(container, &s.InitContainers[i], names)
+		r.lifecycle(container.Child("lifecycle"), s.InitContainers[i].Lifecycle, s.TerminationGracePeriodSeconds)
 	}
 	oneOf(r, at.Child("restartPolicy"), s.RestartPolicy, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
 	oneOf(r, at.Child("dnsPolicy"), s.DNSPolicy, corev1.DNSClusterFirstWithHostNet, corev1.DNSClusterFirst, corev1.DNSDefault, corev1.DNSNone)
@@ -110,6 +113,27 @@ func (r *report) podSpec(at *field.Path, s *corev1.PodSpec) {
 	for i, toleration := range s.Tolerations {
 		r.toleration(at.Child("tolerations").Index(i), toleration)
 	}
+	for i, c := range s.TopologySpreadConstraints {
+		at := at.Child("topologySpreadConstraints").Index(i)
+		r.invalidIf(c.MaxSkew <= 0, at.Child("maxSkew"), c.MaxSkew, "must be greater than zero")
+		r.requiredIf(c.TopologyKey == "", at.Child("topologyKey"), "can not be empty")
+		oneOf(r, at.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+	}
+}
+
+// lifecycle checks the sleep actions (KEP-3960, and KEP-4818 for zero). In spite of the message, one may equal the grace period.
+func (r *report) lifecycle(at *field.Path, l *corev1.Lifecycle, grace *int64) {
+	if l == nil || grace == nil {
+		return
+	}
+	check := func(name string, h *corev1.LifecycleHandler) {
+		if h != nil && h.Sleep != nil {
+			r.invalidIf(h.Sleep.Seconds < 0 || h.Sleep.Seconds > *grace, at.Child(name, "sleep"), h.Sleep.Seconds,
+				fmt.Sprintf("must be non-negative and less than terminationGracePeriodSeconds (%d)", *grace))
+		}
+	}
+	check("postStart", l.PostStart)
+	check("preStop", l.PreStop)
 }
 
 func (r *report) container(at *field.Path, c *corev1.Container, names map[string]bool) {
