@@ -33,9 +33,11 @@ type Options struct {
 	Clouds, Known []cloud.Definition
 	// Zones is lowered to the number of nodes, and to what a cloud has.
 	Nodes, Zones int
-	Namespace    string
-	Seed         uint64
-	Snapshot     bool
+	// NodesGiven is true if the user chose Nodes. Otherwise the cluster grows to hold pods that keep apart.
+	NodesGiven bool
+	Namespace  string
+	Seed       uint64
+	Snapshot   bool
 	// From, if not nil, is what the cluster holds before the manifests are applied.
 	From           []manifest.Object
 	Rollout, Drain bool
@@ -50,6 +52,9 @@ func Run(ctx context.Context, t *testing.T, objects []manifest.Object, o Options
 	in, err := input.Prepare(objects, o.From, input.Options{Namespace: o.Namespace, Snapshot: o.Snapshot, Nodes: o.Nodes, Clouds: o.Known})
 	if err != nil {
 		return nil, err
+	}
+	if !o.NodesGiven && len(in.Nodes) == 0 {
+		in.DropNeighbours()
 	}
 	ownWorkload := func(o manifest.Object) bool { return input.IsWorkload(o) && !in.StandIns[world.ID(o)] }
 	if (o.Rollout || o.Drain) && len(in.StandIns) > 0 && !slices.ContainsFunc(slices.Concat(in.Before, in.Objects), ownWorkload) {

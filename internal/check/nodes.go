@@ -88,8 +88,12 @@ func (s *session) snapshotSteps() (lines []step) {
 			lines = append(lines, given("%q is not Ready without waiting", node.Name))
 		}
 	}
+	tenants := s.tenants()
 	for _, name := range s.in.Unready {
-		lines = append(lines, given("pods %q fail their readiness check without waiting", name))
+		// A step about pods that never come would fail the scenario.
+		if slices.ContainsFunc(tenants, func(t tenant) bool { return t.pod.Namespace+"/"+t.GetName() == name }) {
+			lines = append(lines, given("pods %q fail their readiness check without waiting", name))
+		}
 	}
 	return lines
 }

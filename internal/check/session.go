@@ -43,6 +43,8 @@ func newSession(c cloud.Definition, in *input.Input, library *steps.Library, o O
 	s.setup = world.Setup{Nodes: o.Nodes, Zones: min(o.Zones, o.Nodes, c.MaxZones)}
 	if len(in.Nodes) > 0 {
 		s.setup = snapshotSetup(in.Nodes, c.MaxZones)
+	} else if !o.NodesGiven {
+		s.makeRoom()
 	}
 	s.scenario.Config = world.Config{Cloud: c, Clouds: o.Known, Seed: o.Seed, Pulse: pulse}
 	if o.Artifacts {
@@ -53,7 +55,7 @@ func newSession(c cloud.Definition, in *input.Input, library *steps.Library, o O
 }
 
 func (s *session) run() error {
-	for _, stage := range []func() error{s.build, s.assume, s.install, s.measure, s.rollOut, s.drain, s.conclude} {
+	for _, stage := range []func() error{s.build, s.assume, s.relaxRules, s.install, s.measure, s.rollOut, s.drain, s.conclude} {
 		if err := stage(); err != nil {
 			return err
 		}

@@ -17,6 +17,8 @@ import (
 
 // readBackends reports what the model guesses or leaves out between the Services behind an object and their pods.
 func (s *subject) readBackends() {
+	s.readStops()
+	s.readProbedPorts()
 	for _, svc := range s.world.BackendServices(s.FrontDoor) {
 		for _, f := range Replaced(svc) {
 			s.report(provider.ObjectOf("service", svc), f)
@@ -65,4 +67,22 @@ func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodI
 		Message: fmt.Sprintf("Port %d leads to %s, and the %s of %s declare only %s. It was taken to be open; if it is not, they refuse every request%s.",
 			svc.Spec.Ports[index].Port, target, which, pod.Workload, prose.List(prose.Strings(podspec.Declared(&pod.Object.Spec))), until),
 	})
+}
+
+// readProbedPorts warns of a health check that pods pass only because its port was taken to be open.
+func (s *subject) readProbedPorts() {
+	for _, pool := range s.Balancer.Pools {
+		for _, target := range pool.Targets {
+			pod, isPod := s.world.Fleet.PodAt(target.Address)
+			if !isPod || isStandIn(pod) || pool.Check == nil || pool.Check.Port == target.Port {
+				continue
+			}
+			if port := podspec.NewPort(corev1.ProtocolTCP, int32(pool.Check.Port)); slices.Contains(pod.AssumedPorts, port) {
+				s.say(finding.Warning, finding.NothingListening,
+					fmt.Sprintf("The health check calls port %s, which the pods of %s do not declare. It was taken to be open; if it is not, every target turns unhealthy.",
+						port, pod.Workload),
+					fmt.Sprintf("correct the health check's port, or add containerPort %d if the application listens there.", port.Number))
+			}
+		}
+	}
 }

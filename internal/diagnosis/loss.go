@@ -30,7 +30,7 @@ func (s *subject) readRaces(b world.Batch) (*draft, map[int]int) {
 		return nil, nil
 	}
 	var losses []*loss
-	history, covered, fix := s.history(), map[int]int{}, timingFix{}
+	history, covered, fix := s.historyOf(b), map[int]int{}, timingFix{}
 	for _, run := range b.FailureRuns {
 		h, ok := history.identify(run)
 		// A counted batch asks how things stand, and what it meets is a present fault.
@@ -107,6 +107,8 @@ func (h raceInstance) String() string {
 		return "the client kept a DNS answer with the address of a zone that had no healthy target left."
 	case earlyReady:
 		return fmt.Sprintf("the old pods were gone, and new pod %s was marked ready %s before the load balancer used it.", h.who, gap)
+	case notListening:
+		return fmt.Sprintf("new pod %s has no readiness probe, and was Ready %s before it started listening.", h.who, gap)
 	case noPod:
 		return "no pod was ready: the old ones stopped before a new one had started."
 	case deadTarget:

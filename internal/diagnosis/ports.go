@@ -50,6 +50,9 @@ func (s *subject) explainClosedPort(fault sim.Hop) *draft {
 	if !isPod || pod.Name != fault.Where {
 		return c
 	}
+	if s.starting(&pod, fault.At) && (history{}).listened(&pod, fault.Dst.Port()) {
+		return s.explainSlowStart(&pod)
+	}
 	leaving := pod.Terminating || pod.Gone
 	if leaving && slices.ContainsFunc(pod.Ports, func(p podspec.Port) bool { return fmt.Sprint(p.Number) == fault.Subject }) {
 		return &draft{code: finding.RequestsLost, cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name), fix: stoppingFix}

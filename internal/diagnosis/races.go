@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lbsim/lbsim/internal/kube/fleet"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -21,6 +24,7 @@ const (
 	lateCheck    // a Local node lost its last pod while it still counted as healthy
 	staleZone    // a zone had left DNS, and the client did not know
 	earlyReady   // Kubernetes went on with a rollout before the balancer used the new pods
+	notListening // a new pod was Ready before it listened
 	noPod        // for a while no pod was ready
 	deadTarget   // a dead node was still a healthy target
 	deadEndpoint // a dead node's pods were still endpoints
@@ -42,11 +46,14 @@ type raceInstance struct {
 // A history is the pods that have been behind an object, with those that have gone.
 type history struct {
 	*subject
-	pods []fleet.PodInfo
+	pods     []fleet.PodInfo
+	services []*corev1.Service
+	// called holds the routes whose traffic it is about.
+	called frontdoor.FrontDoor
 }
 
 func (s *subject) history() history {
-	return history{s, s.world.PodsBehind(s.FrontDoor, s.world.Fleet.AllPods())}
+	return history{s, s.world.PodsBehind(s.FrontDoor, s.world.Fleet.AllPods()), s.world.BackendServices(s.FrontDoor), s.FrontDoor}
 }
 
 // identify returns the race that a run of failures was lost to, if the records show one.
@@ -56,7 +63,7 @@ func (h history) identify(run traffic.FailureRun) (raceInstance, bool) {
 	found.pool = h.Balancer.Pool(run.Sample.Trace.Pool)
 	switch run.Fault.Cause {
 	case sim.NoSuchPod, sim.ClosedPort, sim.PodStopped:
-		ok = h.stoppedPod(run, &found)
+		ok = run.Fault.Cause == sim.ClosedPort && h.slowPod(run, &found) || h.stoppedPod(run, &found)
 	case sim.MachineDown:
 		ok = h.deadNode(run, &found)
 	case sim.NoLocalEndpoints:
@@ -69,13 +76,14 @@ func (h history) identify(run traffic.FailureRun) (raceInstance, bool) {
 	return found, ok
 }
 
+// clockSlack allows for the network running a little ahead of the pods' clock.
+const clockSlack = 100 * time.Millisecond
+
 // lastToExit returns the pod, of those that match, that had most lately exited at a time.
 func (h history) lastToExit(at time.Duration, matches func(*fleet.PodInfo) bool) (last *fleet.PodInfo) {
-	// The network runs a little ahead of the pods' clock.
-	const slack = 100 * time.Millisecond
 	for i := range h.pods {
 		pod := &h.pods[i]
-		if !pod.Exited.IsZero() && h.world.At(pod.Exited) <= at+slack && matches(pod) && (last == nil || pod.Exited.After(last.Exited)) {
+		if !pod.Exited.IsZero() && h.world.At(pod.Exited) <= at+clockSlack && matches(pod) && (last == nil || pod.Exited.After(last.Exited)) {
 			last = pod
 		}
 	}
@@ -213,6 +221,9 @@ func (h history) noTarget(run traffic.FailureRun, found *raceInstance) bool {
 	case oldest == nil || run.Fault.Cause == sim.NoEndpoints && run.First < h.world.At(oldest.ReadyAt):
 		found.race = noPod
 		return true
+	case readyTooSoon(oldest) && run.Fault.Cause != sim.NoEndpoints:
+		found.blameSlowStart(oldest)
+		return run.Last-h.world.At(oldest.Listens) <= h.timeToUse(found.pool)+patience
 	}
 	found.race, found.who, found.pod, found.gap = earlyReady, oldest.Name, oldest, run.Last-h.world.At(oldest.ReadyAt)
 	if run.Fault.Cause == sim.NoEndpoints {

@@ -3,7 +3,6 @@ package diagnosis
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/provider"
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -30,17 +30,18 @@ type timingFix struct {
 	linger, underWay time.Duration
 	// warmUp is how long a new pod must be ready before an old one may go.
 	warmUp time.Duration
-	old    *fleet.PodInfo
-	// stopped holds one pod of each workload that stopped too soon, and fresh one that was ready too soon.
-	stopped []*fleet.PodInfo
-	fresh   *fleet.PodInfo
+	old    server
+	// stopped holds each container of a workload that stopped too soon, and slow each that listened too late.
+	stopped, slow []server
+	// fresh is a pod that was ready too soon.
+	fresh *fleet.PodInfo
 	// pools are those whose lags the figures rest on.
 	pools  []sim.Pool
 	advice []string
 }
 
 func (c *timingFix) add(h history, found raceInstance) {
-	if pod := found.pod; pod != nil && found.race != earlyReady && pod.ToldToStop.IsZero() {
+	if pod := found.pod; pod != nil && found.race != earlyReady && found.race != notListening && pod.ToldToStop.IsZero() {
 		c.advise("drain a node before it is deleted, so that its pods are told to stop.")
 		return
 	}
@@ -52,6 +53,12 @@ func (c *timingFix) add(h history, found raceInstance) {
 		c.pools = append(c.pools, found.pool)
 		if h.minReady(found.pod) < 0 || h.draining() {
 			c.advise(spareFix)
+		}
+	case notListening:
+		c.slow = withServer(c.slow, h.serverIn(found.pod))
+		// Once it has a probe, the next race to lose is that of a balancer that has yet to use it.
+		if wait := h.timeToUse(found.pool); len(found.pod.Object.Spec.ReadinessGates) == 0 && h.minReady(found.pod) < wait {
+			c.warmUp, c.fresh = max(c.warmUp, wait), found.pod
 		}
 	case noPod:
 		c.advise("roll out with maxUnavailable: 0 and a maxSurge. For drains, " + spareFix)
@@ -87,9 +94,10 @@ func (c *timingFix) addStop(h history, found raceInstance) {
 		// A controller's second or two is within the margin, so that one setup gets one figure on every seed.
 		c.linger = max(c.linger, pod.Exited.Sub(pod.ToldToStop)+found.gap-margin/2)
 	}
-	c.old = pod
-	if !slices.ContainsFunc(c.stopped, func(p *fleet.PodInfo) bool { return world.WorkloadOf(*p) == world.WorkloadOf(*pod) }) {
-		c.stopped = append(c.stopped, pod)
+	c.old = h.serverIn(pod)
+	c.stopped = withServer(c.stopped, c.old)
+	if behind, ok := h.mayFront(c.old); ok {
+		c.stopped = withServer(c.stopped, behind)
 	}
 	// Once old pods linger, the next race to lose is that of new ones that are not yet in use.
 	if newest := h.pods[len(h.pods)-1]; len(newest.Object.Spec.ReadinessGates) == 0 && !h.draining() {
@@ -97,6 +105,16 @@ func (c *timingFix) addStop(h history, found raceInstance) {
 			c.warmUp, c.fresh = max(c.warmUp, wait), pod
 		}
 	}
+}
+
+func withServer(all []server, v server) []server {
+	same := func(other server) bool {
+		return world.WorkloadOf(*other.pod) == world.WorkloadOf(*v.pod) && other.container.Name == v.container.Name
+	}
+	if slices.ContainsFunc(all, same) {
+		return all
+	}
+	return append(all, v)
 }
 
 func (c *timingFix) advise(text string) {
@@ -107,9 +125,12 @@ func (c *timingFix) advise(text string) {
 
 func (c *timingFix) build(h history) (fix finding.Fix) {
 	var parts []string
-	if c.old != nil {
-		fix = c.stopFix()
-		parts = append(parts, fix.Text)
+	include := func(part finding.Fix) { parts, fix.Edits = append(parts, part.Text), append(fix.Edits, part.Edits...) }
+	for _, v := range c.slow {
+		include(probeFix(v))
+	}
+	if c.old.pod != nil {
+		include(c.stopFix())
 	}
 	if c.warmUp > 0 && !h.draining() {
 		wait := padded(c.warmUp).Seconds()
@@ -133,48 +154,52 @@ func (c *timingFix) build(h history) (fix finding.Fix) {
 }
 
 func (c *timingFix) stopFix() (fix finding.Fix) {
-	spec, need := &c.old.Object.Spec, padded(c.linger+c.underWay)
-	var names []string
-	for _, pod := range c.stopped {
-		names = append(names, pod.Workload)
+	spec, need := &c.old.pod.Object.Spec, padded(c.linger+c.underWay)
+	var whole, parts []string
+	for _, v := range c.stopped {
+		if v.alone() {
+			whole = append(whole, v.pod.Workload)
+		} else if sleep, _ := podspec.Hook(v.container); sleep < need || v.container.Name == c.old.container.Name {
+			parts = append(parts, v.String())
+		}
 	}
-	whose := "the pods of " + prose.List(names)
-	switch hook := podspec.PreStop(spec); {
-	case c.old.Exited.Sub(c.old.ToldToStop) >= need:
+	if len(whole) > 0 {
+		parts = append(parts, "the pods of "+prose.List(whole))
+	}
+	whose := prose.List(parts)
+	switch hook, _ := podspec.Hook(c.old.container); {
+	case c.old.pod.Exited.Sub(c.old.pod.ToldToStop) >= need:
 		return finding.Fix{Text: "have " + whose + " finish the requests under way at SIGTERM, and close kept-alive connections between requests: those outlast any preStop."}
 	case hook >= need:
-		fix.Text = fmt.Sprintf("give %s a terminationGracePeriodSeconds of %.0f: the present %.0f cuts their preStop short.",
-			whose, (hook + margin).Seconds(), podspec.Grace(spec).Seconds())
+		fix.Text = fmt.Sprintf("give the pods of %s a terminationGracePeriodSeconds of %.0f: the present %.0f cuts their preStop short.",
+			c.old.pod.Workload, (hook + margin).Seconds(), podspec.Grace(spec).Seconds())
 	case podspec.Grace(spec) >= need+margin:
 		fix.Text = fmt.Sprintf("give %s a preStop sleep of %.0f seconds.", whose, need.Seconds())
 	default:
 		fix.Text = fmt.Sprintf("give %s a preStop sleep of %.0f seconds and a terminationGracePeriodSeconds of %.0f.", whose, need.Seconds(), (need + margin).Seconds())
 	}
-	for _, pod := range c.stopped {
-		fix.Edits = append(fix.Edits, stopEdits(*pod, need)...)
-	}
+	fix.Edits = stopEdits(c.stopped, need)
 	return fix
 }
 
-// stopEdits make a pod's workload serve for a time after it is told to stop.
-func stopEdits(pod fleet.PodInfo, need time.Duration) (edits []finding.Edit) {
-	workload, spec := world.WorkloadOf(pod), &pod.Object.Spec
-	base := finding.Path{"spec", "template", "spec"}
-	if workload.Kind == "pod" {
-		base = finding.Path{"spec"}
-	}
-	hook := podspec.PreStop(spec)
-	for i := range spec.Containers {
+// stopEdits make some containers serve for a time after their pods are told to stop.
+func stopEdits(servers []server, need time.Duration) (edits []finding.Edit) {
+	longest := map[provider.Object]time.Duration{}
+	for _, v := range servers {
+		hook, _ := podspec.Hook(v.container)
 		if hook < need {
 			sleep := corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: int64(need.Seconds())}}
-			edits = append(edits, finding.Set(append(slices.Clip(base), "containers", strconv.Itoa(i), "lifecycle", "preStop"), sleep))
+			edits = append(edits, setInSpec(v.pod, sleep, v.field("lifecycle", "preStop")...))
 		}
+		workload := world.WorkloadOf(*v.pod)
+		longest[workload] = max(longest[workload], hook, need)
 	}
-	if grace := max(hook, need) + margin; podspec.Grace(spec) < grace {
-		edits = append(edits, finding.Set(append(slices.Clip(base), "terminationGracePeriodSeconds"), grace.Seconds()))
-	}
-	for i := range edits {
-		edits[i].Object = workload.String()
+	for _, v := range servers {
+		workload := world.WorkloadOf(*v.pod)
+		if hook, first := longest[workload]; first && podspec.Grace(&v.pod.Object.Spec) < hook+margin {
+			edits = append(edits, setInSpec(v.pod, (hook+margin).Seconds(), "terminationGracePeriodSeconds"))
+		}
+		delete(longest, workload)
 	}
 	return edits
 }

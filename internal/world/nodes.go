@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,7 +85,7 @@ func (w *World) MarkNotReady(name string) error {
 func (w *World) DrainInTurn(nodes []string) error {
 	for i, node := range nodes {
 		if i > 0 {
-			if _, err := w.Kubectl.Patch(w.ctx, "node", nodes[i-1], []byte("spec: {unschedulable: false}")); err != nil {
+			if err := w.uncordon(nodes[i-1]); err != nil {
 				return err
 			}
 			// Pods that found no other node start there now.
@@ -100,4 +101,40 @@ func (w *World) DrainInTurn(nodes []string) error {
 		}
 	}
 	return nil
+}
+
+// DrainEveryNode drains them in turn, and leaves none cordoned.
+func (w *World) DrainEveryNode() error {
+	var nodes []string
+	for _, n := range w.Fleet.Nodes() {
+		if !n.Deleted {
+			nodes = append(nodes, n.Name)
+		}
+	}
+	if len(nodes) == 0 {
+		return errors.New("the cluster has no node to drain")
+	}
+	if err := w.DrainInTurn(nodes); err != nil {
+		return err
+	}
+	return w.uncordon(nodes[len(nodes)-1])
+}
+
+func (w *World) uncordon(node string) error {
+	_, err := w.Kubectl.Patch(w.ctx, "node", node, []byte("spec: {unschedulable: false}"))
+	return err
+}
+
+// LabelNode sets one label of a Node.
+func (w *World) LabelNode(name, key, value string) error {
+	if _, err := w.Fleet.Node(name); err != nil {
+		return err
+	}
+	_, err := w.Kubectl.Patch(w.ctx, "node", name, fmt.Appendf(nil, "metadata: {labels: {%q: %q}}", key, value))
+	return err
+}
+
+// ReclaimNode drains a spot machine's node now, and ends both once the notice has run out.
+func (w *World) ReclaimNode(name string, notice time.Duration) error {
+	return w.Fleet.Reclaim(name, w.Scaled(notice), func() { w.Cloud.RemoveMachine(name) })
 }

@@ -54,6 +54,7 @@ func (w *World) await(limit, poll time.Duration, done func() bool) error {
 			w.Quiesce()
 			sleep, wake = w.Network.Step(w.lookahead()), w.Network.Wake()
 		}
+		w.openProbedPorts()
 		if w.life.due.Swap(false) {
 			if err := w.RestartControllers(); err != nil {
 				return err

@@ -88,6 +88,7 @@ type World struct {
 	doors        doorCache
 	trials       []*Trial
 	worst        worstTiming
+	probed       probedPorts
 	before       snapshot
 	clients      clients
 }

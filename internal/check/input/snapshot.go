@@ -44,7 +44,7 @@ func (p *preparer) pinned(o manifest.Object) manifest.Object {
 	if !ready && (pod.Status.Phase != "" && pod.Status.Phase != corev1.PodRunning || len(pod.Status.Conditions) > 0) {
 		p.Unready = append(p.Unready, pod.Namespace+"/"+pod.Name)
 	}
-	for _, field := range []string{"nodeSelector", "affinity", "readinessGates", "ephemeralContainers"} {
+	for _, field := range []string{"nodeSelector", "affinity", "topologySpreadConstraints", "readinessGates", "ephemeralContainers"} {
 		unstructured.RemoveNestedField(o.Object, "spec", field)
 	}
 	return o

@@ -8,11 +8,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
 )
@@ -141,11 +143,74 @@ func deployment(origin manifest.Object, name string, replicas int32, template *c
 	return origin
 }
 
-// dropBystanders leaves out the workloads that no Service selects. Where a
-// selector matches nothing they stay, since one of them is what it meant.
+// PodOf returns a pod as a workload would make it.
+func PodOf(o manifest.Object) *corev1.Pod {
+	template := Template(o)
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Labels: template.Labels}, Spec: template.Spec}
+}
+
+// NamespaceLabels returns those that a Namespace has once the input is applied.
+func (in *Input) NamespaceLabels(name string) labels.Set {
+	set := labels.Set{corev1.LabelMetadataName: name}
+	for _, o := range slices.Concat(in.Before, in.Objects) {
+		if is(o, "Namespace") && o.GetName() == name {
+			maps.Copy(set, o.GetLabels())
+		}
+	}
+	return set
+}
+
+// dropBystanders leaves out the workloads that no Service selects, unless they bear on where a selected one may run.
 func (p *preparer) dropBystanders() {
-	selectors, pods := map[string][]labels.Set{}, map[string][]labels.Set{}
+	bystander := p.bystanders()
+	var selected []*corev1.Pod
+	var terms []podspec.Term
 	for _, o := range p.all() {
+		if IsWorkload(o) && !bystander(o) {
+			pod := PodOf(o)
+			rules := podspec.RulesOf(pod)
+			selected, terms = append(selected, pod), slices.Concat(terms, rules.Affinity, rules.AntiAffinity)
+		}
+	}
+	picks := func(terms []podspec.Term, pod *corev1.Pod) bool {
+		return slices.ContainsFunc(terms, func(t podspec.Term) bool { return t.Picks(pod, p.NamespaceLabels) })
+	}
+	p.drop(func(o manifest.Object) bool {
+		if !bystander(o) {
+			return p.guardsStandIn(o)
+		}
+		pod := PodOf(o)
+		own := podspec.RulesOf(pod).AntiAffinity
+		return !picks(terms, pod) && !slices.ContainsFunc(selected, func(other *corev1.Pod) bool { return picks(own, other) })
+	})
+}
+
+// DropNeighbours leaves out the rest of the workloads that no Service selects. It must come before the input is shared.
+func (in *Input) DropNeighbours() { in.drop(in.bystanders()) }
+
+// guardsStandIn reports whether o is a PodDisruptionBudget of made-up pods alone, whose number says nothing of the room that it leaves.
+func (in *Input) guardsStandIn(o manifest.Object) bool {
+	if !is(o, "PodDisruptionBudget") {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(as[policyv1.PodDisruptionBudget](o).Spec.Selector)
+	guarded := slices.DeleteFunc(slices.Concat(in.Before, in.Objects), func(w manifest.Object) bool {
+		return err != nil || !IsWorkload(w) || w.GetNamespace() != o.GetNamespace() || !selector.Matches(podLabels(w))
+	})
+	return len(guarded) > 0 && !slices.ContainsFunc(guarded, func(w manifest.Object) bool { return !in.StandIns[world.ID(w)] })
+}
+
+func (in *Input) drop(unwanted func(manifest.Object) bool) {
+	// Unwanted may read the input, so nothing is deleted in place.
+	in.Notes = slices.DeleteFunc(in.Notes, func(r Note) bool { return unwanted(r.About) })
+	in.Before, in.Objects = slices.DeleteFunc(slices.Clone(in.Before), unwanted), slices.DeleteFunc(slices.Clone(in.Objects), unwanted)
+}
+
+// bystanders returns the test for a workload that no Service selects. Where a
+// selector matches nothing there are none, since one of them is what it meant.
+func (in *Input) bystanders() func(manifest.Object) bool {
+	selectors, pods := map[string][]labels.Set{}, map[string][]labels.Set{}
+	for _, o := range slices.Concat(in.Before, in.Objects) {
 		if IsWorkload(o) {
 			pods[o.GetNamespace()] = append(pods[o.GetNamespace()], podLabels(o))
 		} else if selector := selectorOf(o); is(o, "Service") && len(selector) > 0 {
@@ -156,15 +221,13 @@ func (p *preparer) dropBystanders() {
 	for namespace, all := range selectors {
 		astray[namespace] = slices.ContainsFunc(all, func(selector labels.Set) bool { return !selectsAny(selector, pods[namespace]) })
 	}
-	bystander := func(o manifest.Object) bool {
+	return func(o manifest.Object) bool {
 		if !IsWorkload(o) || astray[o.GetNamespace()] {
 			return false
 		}
 		pod := podLabels(o)
 		return !slices.ContainsFunc(selectors[o.GetNamespace()], func(selector labels.Set) bool { return selects(selector, pod) })
 	}
-	p.Before, p.Objects = slices.DeleteFunc(p.Before, bystander), slices.DeleteFunc(p.Objects, bystander)
-	p.Notes = slices.DeleteFunc(p.Notes, func(r Note) bool { return bystander(r.About) })
 }
 
 func selectsAny(selector labels.Set, pods []labels.Set) bool {

@@ -121,6 +121,7 @@ func (s *Session) runCall(call steps.Call, text string) error {
 		if w := s.scenario.Started(); w != nil {
 			w.Log(world.StepEvent, "", text, false)
 		}
+		s.scenario.Step = s.step
 		return s.scenario.Run(call)
 	})
 }
@@ -211,8 +212,11 @@ func (s *Session) end() error {
 	r := s.result
 	if r.Status == report.Passed {
 		if err := s.bubble.Do(s.scenario.Finish); err != nil {
-			last := len(r.Outcomes) - 1
-			r.Status, r.Outcomes[last].Status, r.Failure = report.Failed, report.Failed, &report.Failure{Step: last, Seen: err.Error()}
+			step := len(r.Outcomes) - 1
+			if idle, ok := errors.AsType[*steps.NoEffect](err); ok {
+				step = idle.Step
+			}
+			r.Status, r.Outcomes[step].Status, r.Failure = report.Failed, report.Failed, &report.Failure{Step: step, Seen: err.Error()}
 		}
 	}
 	if r.Status == report.Passed {

@@ -112,6 +112,20 @@ func changeSteps() []*Definition {
 		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.Fleet.Drain(node) }),
 	}, {
 		Group:   Changes,
+		Usage:   "I drain every node in turn",
+		Meaning: "As an upgrade in place does. It always waits for each drain, and uncordons the node after it.",
+		Example: "I drain every node in turn",
+		pattern: `I drain every node in turn`,
+		run:     func(w *world.World, _ Call) error { return w.DrainEveryNode() },
+	}, {
+		Group:   Changes,
+		Usage:   `"node" is reclaimed after N seconds`,
+		Meaning: "A spot machine's notice. The node is drained at once, and goes with its machine after that time, whatever is still on it.",
+		Example: `"node-2" is reclaimed after 120 seconds`,
+		pattern: `Q(nodes) (?:is|are) reclaimed after {duration}`,
+		run:     eachNode(func(w *world.World, c Call, node string) error { return w.ReclaimNode(node, c.duration()) }),
+	}, {
+		Group:   Changes,
 		Usage:   `"node" fails`,
 		Meaning: "A failed node drops every packet.",
 		Example: `"node-2" fails`,

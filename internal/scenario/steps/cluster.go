@@ -57,6 +57,19 @@ func clusterSteps(clouds []cloud.Definition) []*Definition {
 		Example: `"node-1, node-2" have their provider ID`,
 		pattern: `Q(nodes) (?:has|have) (?:its|their) provider IDs?`,
 		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.RestoreProviderID(node) }),
+	}, {
+		Group:   TheWorld,
+		Usage:   `"nodes" has|have the label "key=value"`,
+		Meaning: "As kubectl label --overwrite.",
+		Example: `"node-1" has the label "pool=edge"`,
+		pattern: `Q(nodes) (?:has|have) the label Q(label)`,
+		run: eachNode(func(w *world.World, c Call, node string) error {
+			key, value, ok := strings.Cut(c.text("label"), "=")
+			if !ok {
+				reject(`write the label as "key=value", not %q`, c.text("label"))
+			}
+			return w.LabelNode(node, key, value)
+		}),
 	}}
 }
 
@@ -116,9 +129,10 @@ func givenSteps(clouds []cloud.Definition) []*Definition {
 		pattern: `Q(nodes) (?:is|are) not [Rr]eady`,
 		run:     eachNode(func(w *world.World, _ Call, node string) error { return w.MarkNotReady(node) }),
 	}, {
-		Group:   TheWorld,
-		Usage:   "all pods accept whatever they are sent",
-		Meaning: "As lbsim check assumes: they take TLS and a PROXY header wherever those come, and listen on every numeric targetPort.",
+		Group: TheWorld,
+		Usage: "all pods accept whatever they are sent",
+		Meaning: "As lbsim check assumes: they take TLS and a PROXY header wherever those come, and " +
+			"listen on every numeric targetPort, and wherever a health check calls them directly.",
 		Example: "all pods accept whatever they are sent",
 		pattern: `all pods accept whatever they are sent`,
 		run:     func(w *world.World, _ Call) error { return w.AcceptAnyProtocol() },

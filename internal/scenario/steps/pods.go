@@ -3,6 +3,7 @@ package steps
 import (
 	"strings"
 
+	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kube/echo"
 	"github.com/lbsim/lbsim/internal/support/certs"
 	"github.com/lbsim/lbsim/internal/world"
@@ -19,13 +20,14 @@ func podSteps() []*Definition {
 			return w.Fleet.AddPods(c.text("pods"), c.names("nodes"), c.portNumber("port"))
 		},
 	}, {
-		Group:   TheWorld,
-		Usage:   `pods "name" answer "/path" with status N [and body "text"]`,
-		Meaning: "That exact path only; the rest stay 200. Like the steps below, it applies to present and future pods of that workload.",
+		Group: TheWorld,
+		Usage: `pods "name" answer "/path" with status N [and body "text"]`,
+		Meaning: "That exact path only; the rest stay 200. Like the steps below, it applies to present and future pods of that workload, " +
+			"and fails the scenario at its end if it has met no such pod or port.",
 		Example: `pods "web" answer "/" with status 404`,
 		pattern: `pods? Q(pods) answers? Q(path) with status N(status)(?P<hasBody> and body TEXT(body))?`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
-			path, status := c.path(), c.status()
+		direct: behave(func(c Call) func(*echo.Behaviour) {
+			path, status := c.answeredPath(), c.status()
 			var body *string
 			if c.has("hasBody") {
 				body = new(c.text("body"))
@@ -38,8 +40,8 @@ func podSteps() []*Definition {
 		Meaning: "That exact path only.",
 		Example: `pods "web" take 45 seconds to answer "/slow"`,
 		pattern: `pods? Q(pods) takes? {duration} to answer Q(path)`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
-			path, delay := c.path(), c.duration()
+		direct: behave(func(c Call) func(*echo.Behaviour) {
+			path, delay := c.answeredPath(), c.duration()
 			return func(b *echo.Behaviour) { b.SetDelay(path, delay) }
 		}),
 	}, {
@@ -48,35 +50,40 @@ func podSteps() []*Definition {
 		Meaning: "A v1 or v2 header is then required. Otherwise a PROXY header gets 400.",
 		Example: `pods "web" expect the PROXY protocol`,
 		pattern: `pods? Q(pods) (?P<not>do(?:es)? not )?expects? the PROXY protocol(?: on port N(port))?`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
-			var ports []uint16
-			if c.has("port") && !c.has("not") {
-				ports = []uint16{c.portNumber("port")}
-			}
-			return func(b *echo.Behaviour) {
-				if b.Proxy = !c.has("not") && ports == nil; ports == nil {
-					b.ProxyPorts = nil
-				}
-				b.ProxyPorts = append(b.ProxyPorts, ports...)
-			}
+		direct: behave(func(c Call) func(*echo.Behaviour) {
+			port := c.portOrAll()
+			return func(b *echo.Behaviour) { b.SetProxy(port, !c.has("not")) }
 		}),
 	}, {
 		Group:   TheWorld,
-		Usage:   `pods "name" serve TLS for "host"`,
-		Meaning: "Otherwise they speak plain HTTP.",
+		Usage:   `pods "name" serve TLS for "host" [on port N]`,
+		Meaning: "On every port unless one is named. Otherwise they speak plain HTTP.",
 		Example: `pods "web" serve TLS for "www.example.com"`,
-		pattern: `pods? Q(pods) serves? TLS for Q(hosts)`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
-			cert := must(certs.New(c.hosts()...))
-			return func(b *echo.Behaviour) { b.Certificate = &cert }
+		pattern: `pods? Q(pods) serves? TLS for Q(hosts)(?: on port N(port))?`,
+		direct: behave(func(c Call) func(*echo.Behaviour) {
+			cert, port := must(certs.New(c.hosts()...)), c.portOrAll()
+			return func(b *echo.Behaviour) { b.SetCertificate(port, &cert) }
 		}),
+	}, {
+		Group:   TheWorld,
+		Usage:   `pods "name" take N seconds to start listening`,
+		Meaning: "Those that start after this step. Without a readiness or startup probe they are Ready before they listen.",
+		Example: `pods "web" take 30 seconds to start listening`,
+		pattern: `pods? Q(pods) takes? {duration} to start listening`,
+		direct: func(s *Scenario, c Call) error {
+			if must(s.World()).Fleet.RealNodes() {
+				return cloud.Unsupported("lbsim cannot delay an application's start on a real node")
+			}
+			d := c.duration()
+			return s.behave(c, func(b *echo.Behaviour) { b.StartsIn = d })
+		},
 	}, {
 		Group:   TheWorld,
 		Usage:   `pods "name" keep serving for N seconds after they are told to stop`,
 		Meaning: "Otherwise they stop at SIGTERM, which follows preStop.",
 		Example: `pods "web" keep serving for 30 seconds after they are told to stop`,
 		pattern: `pods? Q(pods) keeps? serving for {duration} after (?:they are|it is) told to stop`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
+		direct: behave(func(c Call) func(*echo.Behaviour) {
 			d := c.duration()
 			return func(b *echo.Behaviour) { b.KeepServing = d }
 		}),
@@ -86,20 +93,35 @@ func podSteps() []*Definition {
 		Meaning: "The name may be one pod's. A pod that is not ready goes on answering.",
 		Example: `pods "web-1" fail their readiness check`,
 		pattern: `pods? Q(pods) (?:(?P<fail>fails?)|pass(?:es)?) (?:their|its) readiness check`,
-		run: behave(func(c Call) func(*echo.Behaviour) {
+		direct: behave(func(c Call) func(*echo.Behaviour) {
 			return func(b *echo.Behaviour) { b.Unready = c.has("fail") }
 		}),
 	}}
 }
 
 // behave makes a step of an edit to the pods' behaviour.
-func behave(edit func(Call) func(*echo.Behaviour)) func(*world.World, Call) error {
-	return func(w *world.World, c Call) error {
-		if !c.has("pods") {
-			reject(`name the pods, such as "web"`)
-		}
-		return w.Fleet.Behave(c.text("pods"), edit(c))
+func behave(edit func(Call) func(*echo.Behaviour)) func(*Scenario, Call) error {
+	return func(s *Scenario, c Call) error { return s.behave(c, edit(c)) }
+}
+
+func (s *Scenario) behave(c Call, edit func(*echo.Behaviour)) error {
+	if !c.has("pods") {
+		reject(`name the pods, such as "web"`)
 	}
+	w := must(s.World())
+	s.unmatched = append(s.unmatched, newPodStep(w, s.Step, c.text("pods"), c.portOrAll()))
+	return w.Change(c.wait, func() error { return w.Fleet.Behave(c.text("pods"), edit) })
+}
+
+// portOrAll returns 0 if the step names no port.
+func (c Call) portOrAll() uint16 { return uint16(c.numberOr(0, "port", "a port", 1, 65535)) }
+
+// answeredPath is path for a step that sets an answer, which a query would keep from ever being given.
+func (c Call) answeredPath() string {
+	if path, _, hasQuery := strings.Cut(c.path(), "?"); hasQuery {
+		reject("pods answer by the path alone, whatever the query: write %q", path)
+	}
+	return c.path()
 }
 
 func (c Call) path() string {

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/lbsim/lbsim/internal/diagnosis"
 	"github.com/lbsim/lbsim/internal/world"
@@ -13,8 +14,12 @@ type Scenario struct {
 	Config world.Config
 	// Verdict is that of the latest `the check finds no errors`.
 	Verdict diagnosis.Verdict
+	// Step is the caller's number for the step that it is running. A [NoEffect] gives it back.
+	Step int
 
 	world *world.World
+	// unmatched are the steps that have yet to find the pods or the port that they name.
+	unmatched []*podStep
 	// unjudged is true from a try until the next verdict.
 	unjudged bool
 }
@@ -53,6 +58,8 @@ func (s *Scenario) Run(call Call) (err error) {
 			panic(r)
 		}
 	}()
+	// The step may replace pods with others of the same names, or the whole world.
+	s.dropMatched()
 	if call.direct != nil {
 		return call.direct(s, call)
 	}
@@ -70,8 +77,13 @@ func (s *Scenario) Run(call Call) (err error) {
 	return call.run(w, call)
 }
 
+func (s *Scenario) dropMatched() { s.unmatched = slices.DeleteFunc(s.unmatched, (*podStep).matched) }
+
 // Finish returns what makes a scenario fail although each of its steps has passed.
 func (s *Scenario) Finish() error {
+	if s.dropMatched(); len(s.unmatched) > 0 {
+		return &NoEffect{s.unmatched[0].step, s.unmatched[0].whyUnmatched(s.world)}
+	}
 	if s.unjudged {
 		return errors.New("nothing judges what `I try to …` did: end the scenario with `the check finds no errors`")
 	}
