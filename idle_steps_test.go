@@ -2,6 +2,7 @@ package lbsim_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -16,6 +17,7 @@ var idleSteps = []struct{ situation, step, says string }{
 	{served, `pods "web" answer "/health?full=1" with status 500`, `write "/health"`},
 	{served, `"node-9" has the label "pool=edge"`, `no node "node-9"`},
 	{served, `"node-1" has the label "edge"`, `"key=value"`},
+	{served, "applying this is refused with \"\":\n\"\"\"\nnonsense\n\"\"\"", "a part of the reason"},
 	{served, `"node-9" is reclaimed after 30 seconds`, `no node "node-9"`},
 }
 
@@ -23,7 +25,8 @@ func TestStepsThatDoNothingFail(t *testing.T) {
 	feature := "Feature: Idle steps\nBackground:\nGiven a cluster on AWS with 3 nodes\n" +
 		"And pods \"web\" on \"node-1, node-2\" listening on port 8080\n"
 	for _, c := range idleSteps {
-		feature += fmt.Sprintf("Scenario: %s\n%s\nAnd %s\nAnd 1 second passes\n", c.step, c.situation, c.step)
+		line, _, _ := strings.Cut(c.step, "\n")
+		feature += fmt.Sprintf("Scenario: %s\n%s\nAnd %s\nAnd 1 second passes\n", line, c.situation, c.step)
 	}
 	for i, r := range results(t, inline(feature)) {
 		wantFailure(t, r, "And "+r.Name)

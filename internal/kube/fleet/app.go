@@ -65,7 +65,10 @@ func (p *pod) open(port podspec.Port) bool {
 	taken := func(other *pod) bool {
 		return other.app != nil && other.app.host == a.host && slices.Contains(other.app.ports, port) && !other.hasClosed(port)
 	}
-	if slices.Contains(a.ports, port) || p.hasClosed(port) || a.host != nil && p.obj.Spec.HostNetwork && slices.ContainsFunc(p.node.pods, taken) {
+	if slices.Contains(a.ports, port) || p.hasClosed(port) {
+		return false
+	}
+	if a.host != nil && p.obj.Spec.HostNetwork && slices.ContainsFunc(p.node.pods, taken) {
 		return false
 	}
 	a.ports = with(a.ports, port)

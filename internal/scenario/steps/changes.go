@@ -44,6 +44,9 @@ func changeSteps() []*Definition {
 		Example: `applying this is refused with "must be a valid CIDR":`,
 		pattern: `applying this is refused with TEXT(text):`,
 		run: func(w *world.World, c Call) error {
+			if strings.TrimSpace(c.text("text")) == "" {
+				reject("give a part of the reason: any refusal holds an empty text, also that of a mistyped manifest")
+			}
 			err := applyDocString(w, c)
 			if err == nil {
 				return errors.New("the manifest was accepted")
