@@ -123,6 +123,7 @@ func (f *checkFlags) settle(cmd *cobra.Command, paths []string) (err error) {
 		o.Ignore = append(o.Ignore, exemption)
 	}
 	o.Known, o.Artifacts = all.Clouds(), f.artifacts != ""
+	o.NodesGiven = given("nodes")
 	return nil
 }
 
