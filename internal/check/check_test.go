@@ -90,6 +90,7 @@ func optionsFor(t *testing.T, file, more string) check.Options {
 	if err := errors.Join(err, flags.Parse(strings.Fields(own+" "+more))); err != nil {
 		t.Fatal(err)
 	}
+	flags.Visit(func(f *flag.Flag) { o.NodesGiven = o.NodesGiven || f.Name == "nodes" })
 	if *from != "" {
 		o.From = load(t, *from)
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/lbsim/lbsim/provider"
 )
 
-// standInImage marks the pods that lbsim check makes up.
-const standInImage = "stand-in"
+// StandInImage marks the pods that lbsim check makes up.
+const StandInImage = "stand-in"
 
-func isStandIn(pod fleet.PodInfo) bool { return pod.Object.Spec.Containers[0].Image == standInImage }
+func isStandIn(pod fleet.PodInfo) bool { return pod.Object.Spec.Containers[0].Image == StandInImage }
 
 func isOwn(pod fleet.PodInfo) bool { return !isStandIn(pod) }
 

@@ -139,7 +139,7 @@ func standIn(svc manifest.Object, services []manifest.Object) *corev1.PodTemplat
 	}
 	for _, protocol := range []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP} {
 		if ports := byProtocol[protocol]; len(ports) > 0 || protocol == corev1.ProtocolTCP {
-			template.Spec.Containers = append(template.Spec.Containers, corev1.Container{Name: strings.ToLower(string(protocol)), Image: "stand-in", Ports: ports})
+			template.Spec.Containers = append(template.Spec.Containers, corev1.Container{Name: strings.ToLower(string(protocol)), Image: diagnosis.StandInImage, Ports: ports})
 		}
 	}
 	return template
