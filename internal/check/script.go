@@ -1,16 +1,15 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
 )
+
+// FeatureHeading is the first line of every scenario that a check writes.
+const FeatureHeading = "Feature: The manifests get working load balancers\n"
 
 // A step is one line of a scenario. It has at most one of doc, table and objects.
 type step struct {
@@ -31,7 +30,7 @@ func when(format string, args ...any) step {
 // Feature returns the steps that the check ran as Gherkin, with a scenario for each cloud.
 func (r *Report) Feature() ([]byte, error) {
 	var b strings.Builder
-	b.WriteString("Feature: The manifests get working load balancers\n")
+	b.WriteString(FeatureHeading)
 	fmt.Fprintf(&b, "  Written by lbsim check, with --seed %d. The Given steps are what it assumed:\n", r.Seed)
 	b.WriteString("  change them to match your cluster and your application.\n")
 	for _, o := range r.Clouds {
@@ -60,29 +59,25 @@ func (line step) argument() ([]string, error) {
 	documents := make([]string, len(line.objects))
 	for i, o := range line.objects {
 		var err error
-		if documents[i], err = document(o); err != nil {
+		if documents[i], err = manifest.Marshal(o.Object); err != nil {
 			return nil, err
 		}
 	}
 	doc := line.doc + strings.Join(documents, "---\n")
 	if doc == "" {
-		return prose.Table(line.table), nil
+		return table(line.table), nil
 	}
 	return strings.Split(`"""yaml`+"\n"+doc+`"""`, "\n"), nil
 }
 
-var (
-	// fence is what Gherkin takes for the end of a doc string, or for an escaped one.
-	fence      = regexp.MustCompile(`"""|\\"\\"\\"`)
-	jsonEscape = regexp.MustCompile(`\\.`)
-)
+var cellEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "\n", `\n`)
 
-// document writes an object as YAML. One that Gherkin would misread is written as JSON with no quote inside a string.
-func document(o manifest.Object) (string, error) {
-	text, err := yaml.Marshal(o.Object)
-	if err != nil || !fence.Match(text) {
-		return string(text), err
+func table(rows [][]string) []string {
+	escaped := make([][]string, len(rows))
+	for i, row := range rows {
+		for _, cell := range row {
+			escaped[i] = append(escaped[i], cellEscapes.Replace(cell))
+		}
 	}
-	text, err = json.MarshalIndent(o.Object, "", "  ")
-	return jsonEscape.ReplaceAllStringFunc(string(text), strings.NewReplacer(`\"`, `\u0022`).Replace) + "\n", err
+	return prose.Table(escaped)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lbsim/lbsim/internal/check"
+	checkoutput "github.com/lbsim/lbsim/internal/check/output"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
@@ -61,24 +62,24 @@ func (f *checkFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error
 	if err := f.settle(cmd, paths); err != nil {
 		return err
 	}
-	if err := f.open(slices.Concat(paths, f.from)); err != nil {
-		return err
-	}
 	objects, err := f.load(cmd, paths)
 	if err != nil {
+		return err
+	}
+	if err := f.open(); err != nil {
 		return err
 	}
 	report, err := check.Run(cmd.Context(), t, objects, f.options)
 	switch {
 	case cmd.Context().Err() != nil:
-		cmd.PrintErrln("lbsim: interrupted")
-		return exitInterrupted
+		return errInterrupted
 	case err != nil:
 		return err
 	case report.Empty() && !f.allowEmpty:
 		return fmt.Errorf("nothing to check: the input has %s, and no Service of type LoadBalancer or Ingress among them\n"+
 			"  fix: check the chart's values and the command that renders it, or pass --allow-empty", prose.Count(len(objects), "object"))
 	}
+	f.warnOfIdle(cmd, objects, report)
 	if err := f.write(cmd, report); err != nil {
 		return err
 	}
@@ -122,6 +123,13 @@ func (f *checkFlags) settle(cmd *cobra.Command, paths []string) (err error) {
 		}
 		o.Ignore = append(o.Ignore, exemption)
 	}
+	// A wrong name is refused before standard input is waited for.
+	for _, spec := range f.formats {
+		name, _, _ := strings.Cut(spec, ":")
+		if _, err := checkoutput.Named(name); err != nil {
+			return err
+		}
+	}
 	o.Known, o.Artifacts = all.Clouds(), f.artifacts != ""
 	return nil
 }
@@ -129,8 +137,14 @@ func (f *checkFlags) settle(cmd *cobra.Command, paths []string) (err error) {
 // load reads the old manifests and the new, and reports the problems of both together.
 func (f *checkFlags) load(cmd *cobra.Command, paths []string) ([]manifest.Object, error) {
 	reader := manifest.Options{Strict: true, Namespace: f.options.Namespace, Custom: cloud.CustomKinds(f.options.Known)}
-	from, fromErr := reader.Load(cmd.InOrStdin(), f.from...)
-	objects, err := reader.Load(cmd.InOrStdin(), paths...)
+	from, fromErr := loadManifests(cmd, reader, &f.destinations, f.from)
+	if errors.Is(fromErr, errInterrupted) {
+		return nil, fromErr
+	}
+	objects, err := loadManifests(cmd, reader, &f.destinations, paths)
+	if errors.Is(err, errInterrupted) {
+		return nil, err
+	}
 	if fromErr != nil || err != nil {
 		before, _ := errors.AsType[manifest.Problems](fromErr)
 		after, _ := errors.AsType[manifest.Problems](err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lbsim/lbsim/internal/check"
-	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	checkoutput "github.com/lbsim/lbsim/internal/check/output"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/report/html"
 	"github.com/lbsim/lbsim/internal/support/safefile"
@@ -20,8 +20,16 @@ func writeCheckArtifacts(dir string, checked *check.Report) error {
 			Name: o.Title + ", " + o.Cluster(), Cloud: o.Cloud, Status: report.Passed,
 			Findings: o.Findings, Capture: "check-" + o.Cloud + ".pcapng", Recording: o.Recording,
 		}
-		if slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Fails(checked.Strict) }) {
+		for _, gap := range checkoutput.Gaps(o) {
+			e.Gaps = append(e.Gaps, gap.Sentence())
+		}
+		switch {
+		case o.Failed:
 			e.Status = report.Failed
+		case len(e.Gaps) > 0:
+			e.Status = report.Skipped
+		case !slices.ContainsFunc(o.Results, func(r check.Result) bool { return r.Sent > 0 }):
+			e.Status, e.Verdict = report.Skipped, "No request was sent."
 		}
 		page.Entries = append(page.Entries, e)
 		errs = append(errs, safefile.Write(filepath.Join(dir, e.Capture), o.Capture))

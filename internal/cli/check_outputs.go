@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lbsim/lbsim/internal/check"
 	checkoutput "github.com/lbsim/lbsim/internal/check/output"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
@@ -20,6 +19,7 @@ type checkOutputs struct {
 	formats            []string
 	artifacts, feature string
 	reports            []checkReport
+	destinations
 }
 
 // A checkReport with no file goes to standard output.
@@ -29,46 +29,29 @@ type checkReport struct {
 }
 
 // open finds out before the check whether its results can be written.
-func (c *checkOutputs) open(inputs []string) error {
+func (c *checkOutputs) open() error {
+	if err := c.claimArtifacts(c.artifacts); err != nil {
+		return err
+	}
 	for _, spec := range c.formats {
-		name, file, toFile := strings.Cut(spec, ":")
-		format, err := checkoutput.Named(name)
-		switch {
-		case err != nil:
+		name, file, err := c.claimFormat(spec)
+		if err != nil {
 			return err
-		case toFile && file == "":
-			return fmt.Errorf("--format %s names no file after the colon", spec)
-		case slices.ContainsFunc(c.reports, func(r checkReport) bool { return samePlace(r.file, file) }), toFile && samePlace(c.feature, file):
-			return fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt", name)
-		case slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, file) }):
-			return fmt.Errorf("--format %s would overwrite a manifest: name another file", spec)
-		case toFile:
-			if err := safefile.Check(file); err != nil {
-				return err
-			}
+		}
+		format, err := checkoutput.Named(name)
+		if err != nil {
+			return err
 		}
 		c.reports = append(c.reports, checkReport{format, file})
 	}
-	if c.feature != "" {
-		if _, err := os.Lstat(c.feature); err == nil {
-			return fmt.Errorf("--emit-feature does not overwrite, and %s exists: remove it, or name a new file", c.feature)
-		}
-		if err := safefile.Check(c.feature); err != nil {
-			return err
-		}
+	if c.feature == "" {
+		return nil
 	}
-	if c.artifacts != "" {
-		if err := os.MkdirAll(c.artifacts, 0o755); err != nil {
-			return fmt.Errorf("cannot make the folder for artifacts: %w", err)
-		}
+	// Whether an earlier check's scenario is the same as this one's is known only at the end.
+	if old, exists := existingFeature(c.feature); exists && !bytes.HasPrefix(old, []byte(check.FeatureHeading)) {
+		return featureExists(c.feature)
 	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && x.Mode().IsRegular() && os.SameFile(x, y)
+	return c.claim("--emit-feature "+c.feature, c.feature)
 }
 
 func (c *checkOutputs) write(cmd *cobra.Command, report *check.Report) error {
@@ -101,10 +84,25 @@ func writeFeature(path string, report *check.Report) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return fmt.Errorf("cannot write the scenario: %w", err)
+	old, exists := existingFeature(path)
+	switch {
+	case !exists:
+		return safefile.Write(path, text)
+	case !bytes.Equal(old, text):
+		return featureExists(path)
 	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	return nil
+}
+
+// existingFeature reads the file that a scenario would replace. A stream is not one.
+func existingFeature(path string) (text []byte, exists bool) {
+	if _, err := os.Lstat(path); err != nil || safefile.IsStream(path) {
+		return nil, false
+	}
+	text, _ = os.ReadFile(path) // what cannot be read differs
+	return text, true
+}
+
+func featureExists(path string) error {
+	return fmt.Errorf("--emit-feature does not overwrite, and %s exists: remove it, or name a new file", prose.Line(path))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -32,6 +33,9 @@ const (
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+// errInterrupted ends a command that a signal has stopped.
+var errInterrupted = errors.New("interrupted")
+
 // Main runs the command line and exits.
 func Main() {
 	gcpace.Pace(1)
@@ -55,7 +59,8 @@ func newRoot(t *testing.T) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
+		cmd.PrintErrf("lbsim: %s\nSee %s --help\n", prose.Line(err.Error()), cmd.CommandPath())
+		return exitBadInput
 	})
 	root.AddCommand(
 		newRun(t),
@@ -72,18 +77,26 @@ func newRoot(t *testing.T) *cobra.Command {
 }
 
 func execute(ctx context.Context, root *cobra.Command, stderr io.Writer) int {
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
 	if status, ok := errors.AsType[exit](err); ok {
 		return int(status)
 	}
-	text := "lbsim: " + err.Error()
+	text := strings.Join(prose.Block(err.Error()), "\n")
 	if problems, ok := errors.AsType[manifest.Problems](err); ok {
 		text = problems.Error()
+	} else if cmd == root {
+		// Cobra's error for an unknown command quotes it, and lists the nearest on lines of their own.
+		text = "lbsim: " + prose.Printable(err.Error())
+	} else {
+		text = "lbsim: " + text
 	}
-	_, _ = fmt.Fprintln(stderr, prose.Printable(text))
+	_, _ = fmt.Fprintln(stderr, text)
+	if errors.Is(err, errInterrupted) {
+		return int(exitInterrupted)
+	}
 	return int(exitBadInput)
 }
 

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/lbsim/lbsim/internal/cluster"
@@ -21,17 +23,38 @@ type clusterFlags struct {
 	names    []string
 	speed    float64
 	starters map[string]cluster.Starter
+	// owners gives the kind of cluster that each of their flags is for.
+	owners map[string]string
 }
 
 func (f *clusterFlags) define(flags *pflag.FlagSet) {
-	f.starters = map[string]cluster.Starter{}
+	f.starters, f.owners = map[string]cluster.Starter{}, map[string]string{}
 	for _, d := range clusters.Clusters() {
 		if d.Flags != nil {
-			f.starters[d.Name] = d.Flags(flags)
+			own := pflag.NewFlagSet(d.Name, pflag.ContinueOnError)
+			f.starters[d.Name] = d.Flags(own)
+			own.VisitAll(func(flag *pflag.Flag) { f.owners[flag.Name] = d.Name })
+			flags.AddFlagSet(own)
 		}
 	}
 	flags.StringSliceVar(&f.names, "cluster", []string{cluster.Embedded}, "the `kinds` of cluster, from "+clusterNames()+"; several are compared")
 	flags.Float64Var(&f.speed, "speed", 0, "on the real clock, divide the cloud's intervals and the scenario's durations by this `factor` (default: the cluster's own)")
+}
+
+// onVirtualTime is why flags about the real clock do nothing on the embedded cluster.
+const onVirtualTime = "the embedded cluster runs on virtual time"
+
+func (f *clusterFlags) onlyEmbedded() bool {
+	return !slices.ContainsFunc(f.names, func(name string) bool { return name != cluster.Embedded })
+}
+
+// warnOfIdle names the flags of kinds of cluster that were not chosen.
+func (f *clusterFlags) warnOfIdle(cmd *cobra.Command) {
+	for _, flag := range slices.Sorted(maps.Keys(f.owners)) {
+		if owner := f.owners[flag]; !slices.Contains(f.names, owner) {
+			warnIfGiven(cmd, "it is for --cluster "+owner, flag)
+		}
+	}
 }
 
 func clusterNames() string {

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"sigs.k8s.io/yaml"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
 	"github.com/lbsim/lbsim/internal/cluster"
@@ -37,6 +35,7 @@ type conformanceFlags struct {
 
 	paths, command []string
 	controller     *conformance.Controller
+	destinations
 }
 
 func newConformance(t *testing.T) *cobra.Command {
@@ -78,7 +77,7 @@ func newConformance(t *testing.T) *cobra.Command {
 }
 
 // plan finds whatever is wrong with the call before anything starts.
-func (f *conformanceFlags) plan(flags *pflag.FlagSet) (cluster.Definition, []suite.Job, error) {
+func (f *conformanceFlags) plan(cmd *cobra.Command) (cluster.Definition, []suite.Job, error) {
 	fail := func(err error) (cluster.Definition, []suite.Job, error) { return cluster.Definition{}, nil, err }
 	if f.cloud == "" || f.cloud == "all" {
 		return fail(errors.New("conformance needs one cloud, as in --cloud aws"))
@@ -91,7 +90,7 @@ func (f *conformanceFlags) plan(flags *pflag.FlagSet) (cluster.Definition, []sui
 		return fail(err)
 	}
 	if f.preset != "" || f.command != nil {
-		if flags.Changed("cluster") && !slices.Equal(f.clusters.names, []string{envtest.Name}) {
+		if cmd.Flags().Changed("cluster") && !slices.Equal(f.clusters.names, []string{envtest.Name}) {
 			return fail(errors.New("a controller in another process runs only on --cluster envtest"))
 		}
 		f.clusters.names = []string{envtest.Name}
@@ -103,35 +102,63 @@ func (f *conformanceFlags) plan(flags *pflag.FlagSet) (cluster.Definition, []sui
 	if err == nil && len(chosen) > 1 {
 		err = errors.New("conformance runs on one cluster at a time")
 	}
-	if err == nil && f.report != "" {
-		err = safefile.Check(f.report)
-	}
-	if err == nil && f.logs != "" {
-		err = os.MkdirAll(f.logs, 0o755)
-	}
 	if err != nil {
 		return fail(err)
 	}
 	f.options.Clouds, f.options.Concurrency = all.Clouds(), runtime.GOMAXPROCS(0)
 	f.options.Library = steps.NewLibrary(f.options.Clouds)
-	jobs, err := conformance.Plan(clouds[0], f.options.Library, f.paths, f.tags)
+	var read suite.Contents
+	jobs, err := conformance.Plan(clouds[0], f.options.Library, f.paths, f.tags, &read)
+	warnOfTags(cmd, f.tags, &read)
+	f.protectAll(read.Files)
+	if f.controller != nil {
+		f.protectAll(f.controller.Command)
+	}
 	return chosen[0], jobs, err
 }
 
+// open finds out before the run whether its results can be written.
+func (f *conformanceFlags) open(cmd *cobra.Command) (outputs, error) {
+	if f.logs != "" {
+		if err := f.claimFolder("logs", f.logs, ".log"); err != nil {
+			return nil, err
+		}
+	}
+	if f.report != "" {
+		if err := f.claim("--report "+f.report, f.report); err != nil {
+			return nil, err
+		}
+	}
+	return openOutputs(f.formats, cmd.OutOrStdout(), &f.destinations)
+}
+
+func (f *conformanceFlags) warnOfIdle(cmd *cobra.Command) {
+	f.clusters.warnOfIdle(cmd)
+	if f.clusters.onlyEmbedded() {
+		warnIfGiven(cmd, onVirtualTime, "speed", "retries")
+	}
+	if f.controller == nil {
+		warnIfGiven(cmd, "it is for a controller in another process; give --preset or a command", "patience", "logs")
+	} else {
+		warnIfEmpty(cmd, "logs")
+	}
+	warnIfEmpty(cmd, "report", "preset")
+}
+
 func (f *conformanceFlags) run(cmd *cobra.Command, t *testing.T) (err error) {
-	kind, jobs, err := f.plan(cmd.Flags())
+	kind, jobs, err := f.plan(cmd)
 	if err != nil {
 		return err
 	}
-	outputs, err := openOutputs(f.formats, cmd.OutOrStdout())
+	f.warnOfIdle(cmd)
+	outputs, err := f.open(cmd)
 	if err != nil {
 		return err
 	}
 	ctx, began := cmd.Context(), time.Now()
 	defer func() {
 		if ctx.Err() != nil {
-			cmd.PrintErrln("lbsim: interrupted")
-			err = exitInterrupted
+			err = errInterrupted
 		}
 	}()
 	stop, err := f.clusters.start(ctx, kind, cmd.ErrOrStderr(), &f.options)
@@ -193,7 +220,7 @@ func (f *conformanceFlags) write(cmd *cobra.Command, r conformance.Report, logs 
 	}
 	_, err := fmt.Fprint(w, "\n"+r.Summary())
 	if f.report != "" {
-		text, encoding := yaml.Marshal(r)
+		text, encoding := r.YAML()
 		err = errors.Join(err, encoding, safefile.Write(f.report, text))
 	}
 	if f.logs != "" {

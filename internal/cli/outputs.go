@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/lbsim/lbsim/internal/report"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/support/safefile"
 )
 
@@ -27,25 +26,20 @@ type output struct {
 
 type outputs []*output
 
-func openOutputs(specs []string, stdout io.Writer) (outputs, error) {
+func openOutputs(specs []string, stdout io.Writer, d *destinations) (outputs, error) {
 	var all outputs
 	for _, spec := range specs {
-		name, file, toFile := strings.Cut(spec, ":")
+		if strings.HasSuffix(spec, ".feature") {
+			return nil, fmt.Errorf("--format %s would overwrite a feature file: name another file", prose.Line(spec))
+		}
+		name, file, err := d.claimFormat(spec)
+		if err != nil {
+			return nil, err
+		}
 		o, w := &output{file: file, buffer: &bytes.Buffer{}}, stdout
-		switch {
-		case toFile && file == "":
-			return nil, fmt.Errorf("--format %s names no file after the colon", spec)
-		case slices.ContainsFunc(all, func(other *output) bool { return samePlace(other.file, file) }):
-			return nil, fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt", name)
-		case strings.HasSuffix(file, ".feature"):
-			return nil, fmt.Errorf("--format %s would overwrite a feature file: name another file", spec)
-		case toFile:
-			if err := safefile.Check(file); err != nil {
-				return nil, err
-			}
+		if file != "" {
 			w = o.buffer
 		}
-		var err error
 		if o.Format, err = report.NewFormat(name, w, paletteFor(w)); err != nil {
 			return nil, err
 		}
@@ -53,16 +47,6 @@ func openOutputs(specs []string, stdout io.Writer) (outputs, error) {
 		all = append(all, o)
 	}
 	return all, nil
-}
-
-// samePlace compares files that need not exist. "" is standard output.
-func samePlace(a, b string) bool {
-	if a == "" || b == "" {
-		return a == b
-	}
-	x, errA := filepath.Abs(a)
-	y, errB := filepath.Abs(b)
-	return errA == nil && errB == nil && x == y || sameFile(a, b)
 }
 
 // bySeed has the formats for people give each scenario once, however many seeds it runs on.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lbsim/lbsim/internal/cloud/all"
+	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/report/html"
 	"github.com/lbsim/lbsim/internal/scenario/runner"
@@ -26,6 +26,7 @@ type runFlags struct {
 	seeds           int
 	clusters        clusterFlags
 	options         runner.Options
+	destinations
 }
 
 func newRun(t *testing.T) *cobra.Command {
@@ -40,7 +41,7 @@ func newRun(t *testing.T) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.clouds, "cloud", []string{"all"}, "the `clouds` to run on: aws, azure, gce, linode or all")
-	flags.StringVarP(&f.tags, "tags", "t", "", "run only scenarios with these `tags`: \"@a,@b\" is either, \"@a && @b\" both, \"~@a\" not")
+	flags.StringVarP(&f.tags, "tags", "t", "", "run only scenarios with these `tags`: \"@a,@b\" is either, \"@a && @b\" both, \"~@a\" not; && binds tighter")
 	flags.StringSliceVarP(&f.formats, "format", "f", []string{"pretty"}, "`NAME[:FILE]` of a report: pretty, progress, junit or cucumber")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "the seed of every random choice")
 	flags.IntVar(&f.seeds, "seeds", 1, "run each scenario on `N` seeds, from --seed on, and list those that fail")
@@ -56,21 +57,20 @@ func (f *runFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
 	if err != nil {
 		return err
 	}
-	jobs, err := f.plan(paths)
+	jobs, err := untilInterrupted(cmd.Context(), func() ([]suite.Job, error) { return f.plan(cmd, paths) })
 	if err != nil {
 		return err
 	}
-	outputs, err := openOutputs(f.formats, cmd.OutOrStdout())
+	f.warnOfIdle(cmd)
+	if err := f.claimArtifacts(f.options.Artifacts); err != nil {
+		return err
+	}
+	outputs, err := openOutputs(f.formats, cmd.OutOrStdout(), &f.destinations)
 	if err != nil {
 		return err
 	}
 	if f.seeds > 1 {
 		outputs.bySeed()
-	}
-	if dir := f.options.Artifacts; dir != "" {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return fmt.Errorf("cannot make the folder for artifacts: %w", err)
-		}
 	}
 	f.options.OnResult = outputs.add
 	gcpace.Pace(min(f.options.Concurrency, len(jobs)))
@@ -84,8 +84,7 @@ func (f *runFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
 	}
 	switch {
 	case cmd.Context().Err() != nil && (err == nil || len(runs) == 0):
-		cmd.PrintErrln("lbsim: interrupted")
-		return exitInterrupted
+		return errInterrupted
 	case err != nil:
 		return err
 	case report.Count(results)[report.Failed] > 0:
@@ -102,7 +101,7 @@ func (f *runFlags) writeHTML(cmd *cobra.Command, results []*report.Result) error
 	return page.Write(f.options.Artifacts)
 }
 
-func (f *runFlags) plan(paths []string) ([]suite.Job, error) {
+func (f *runFlags) plan(cmd *cobra.Command, paths []string) ([]suite.Job, error) {
 	clouds, err := all.Select(f.clouds...)
 	switch {
 	case err != nil:
@@ -122,6 +121,27 @@ func (f *runFlags) plan(paths []string) ([]suite.Job, error) {
 	}
 	f.options.Clouds = all.Clouds()
 	f.options.Library = steps.NewLibrary(f.options.Clouds)
-	jobs, err := suite.Plan(suite.Selection{Paths: paths, Tags: f.tags, Clouds: clouds, Library: f.options.Library})
-	return shard.Pick(suite.OverSeeds(jobs, f.seeds)), err
+	var read suite.Contents
+	jobs, err := suite.Plan(suite.Selection{Paths: paths, Tags: f.tags, Clouds: clouds, Library: f.options.Library, Contents: &read})
+	warnOfTags(cmd, f.tags, &read)
+	if err != nil {
+		return nil, err
+	}
+	f.protectAll(read.Files)
+	for _, c := range clouds {
+		if slices.Contains(f.clouds, c.Name) && !slices.ContainsFunc(jobs, func(j suite.Job) bool { return j.Cloud.Name == c.Name }) {
+			warn(cmd, fmt.Sprintf("--cloud %s has no effect: each scenario names another cloud", c.Name))
+		}
+	}
+	return shard.Pick(suite.OverSeeds(jobs, f.seeds)), nil
+}
+
+func (f *runFlags) warnOfIdle(cmd *cobra.Command) {
+	f.clusters.warnOfIdle(cmd)
+	if f.clusters.onlyEmbedded() {
+		warnIfGiven(cmd, onVirtualTime, "speed")
+	} else if !slices.Contains(f.clusters.names, cluster.Embedded) {
+		warnIfGiven(cmd, "a real cluster runs one scenario at a time; see --envtest-servers and --kind-clusters", "concurrency")
+	}
+	warnIfEmpty(cmd, "artifacts")
 }

@@ -27,6 +27,8 @@ type serveFlags struct {
 	quiet    bool
 	clusters clusterFlags
 	options  serve.Options
+	// notes say what was assumed about the manifests.
+	notes []input.Note
 }
 
 func newServe() *cobra.Command {
@@ -75,7 +77,9 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	}
 	var started runner.Options
 	stop, err := f.clusters.start(cmd.Context(), kind, cmd.ErrOrStderr(), &started)
-	if err != nil {
+	if err != nil && cmd.Context().Err() != nil {
+		return errInterrupted
+	} else if err != nil {
 		return err
 	}
 	f.options.Cluster, f.options.Speed = started.Cluster, f.clusters.speed
@@ -87,7 +91,9 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	if f.quiet {
 		log = io.Discard
 	}
-	if err = f.announce(cmd, server); err == nil {
+	if cmd.Context().Err() != nil {
+		err = errInterrupted
+	} else if err = f.announce(cmd, server); err == nil {
 		err = server.Run(cmd.Context(), log)
 	}
 	return errors.Join(err, server.Close(), stop())
@@ -117,10 +123,17 @@ func (f *serveFlags) settle(cmd *cobra.Command) (kind cluster.Definition, err er
 			cmd.PrintErrf("warning: --%s is not on loopback, and lbsim lets in whoever can reach it\n", flag)
 		}
 	}
+	f.clusters.warnOfIdle(cmd)
+	for _, flag := range []string{"envtest-servers", "kind-clusters"} {
+		if f.clusters.owners[flag] == kinds[0].Name {
+			warnIfGiven(cmd, "serve uses one cluster", flag)
+		}
+	}
+	warnIfEmpty(cmd, "dir")
 	if len(f.files) == 0 {
 		return kinds[0], nil
 	}
-	objects, err := manifest.Options{Strict: true, Namespace: "default"}.Load(cmd.InOrStdin(), f.files...)
+	objects, err := loadManifests(cmd, manifest.Options{Strict: true, Namespace: "default"}, &destinations{}, f.files)
 	if err != nil {
 		return kind, err
 	}
@@ -131,25 +144,18 @@ func (f *serveFlags) settle(cmd *cobra.Command) (kind cluster.Definition, err er
 	if o.Objects = in.Objects; len(o.Objects) == 0 {
 		return kind, fmt.Errorf("-f gives %s, and none that bears on traffic", prose.Count(len(objects), "object"))
 	}
-	notes := in.Notes
+	f.notes = in.Notes
 	for _, object := range in.Objects {
-		for _, f := range diagnosis.Replaced(object) {
-			notes = append(notes, input.Note{About: object, Finding: f})
+		for _, replaced := range diagnosis.Replaced(object) {
+			f.notes = append(f.notes, input.Note{About: object, Finding: replaced})
 		}
-	}
-	for _, note := range notes {
-		cmd.PrintErrln(prose.Printable(fmt.Sprintf("%s: %s: %s", note.Code, world.ID(note.About), note.Message)))
 	}
 	return kinds[0], nil
 }
 
 // announce prints the environment in one write, so that a script that sees any of it may take the server as ready.
+// "Serving" comes last, so that whoever waits for that finds the environment too.
 func (f *serveFlags) announce(cmd *cobra.Command, server *serve.Server) error {
-	cmd.PrintErrf("Serving %s with %d nodes. State is in memory, and is lost at exit.\n  API    %s (any credentials)\n  proxy  %s\n",
-		f.options.Cloud.Title, serve.Nodes, server.API, server.Proxy)
-	if len(f.files) == 0 {
-		cmd.PrintErrf("  Pods %q answer HTTP on port %d of every node.\n", serve.HelloName, serve.HelloPort)
-	}
 	var script strings.Builder
 	for _, pair := range server.Env {
 		key, value, _ := strings.Cut(pair, "=")
@@ -157,6 +163,14 @@ func (f *serveFlags) announce(cmd *cobra.Command, server *serve.Server) error {
 	}
 	if _, err := io.WriteString(cmd.OutOrStdout(), script.String()); err != nil {
 		return fmt.Errorf("printing the environment: %w", err)
+	}
+	for _, note := range f.notes {
+		cmd.PrintErrln(prose.Line(fmt.Sprintf("%s: %s: %s", note.Code, world.ID(note.About), note.Message)))
+	}
+	cmd.PrintErrf("Serving %s with %d nodes. State is in memory, and is lost at exit.\n  API    %s (any credentials)\n  proxy  %s\n",
+		f.options.Cloud.Title, serve.Nodes, server.API, server.Proxy)
+	if len(f.files) == 0 {
+		cmd.PrintErrf("  Pods %q answer HTTP on port %d of every node.\n", serve.HelloName, serve.HelloPort)
 	}
 	return nil
 }

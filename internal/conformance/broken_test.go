@@ -118,7 +118,7 @@ func runCore(t *testing.T, d defect) (conformance.Report, *report.Result) {
 		paths = append(paths, "portable/"+name+".feature")
 	}
 	paths = append(paths, "aws/nlb-annotations.feature")
-	jobs, err := conformance.Plan(aws[0], options.Library, paths, "~@quirk")
+	jobs, err := conformance.Plan(aws[0], options.Library, paths, "~@quirk", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

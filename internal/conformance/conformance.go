@@ -40,9 +40,9 @@ func ProfileOf(s suite.Scenario) string {
 func Place(s suite.Scenario) string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 
 // Plan returns a cloud's scenarios: those under paths, such as "portable/nodes.feature:9", or else all.
-// A path that is not built in may be one of the user's own files or folders.
-func Plan(c cloud.Definition, library *steps.Library, paths []string, tags string) ([]suite.Job, error) {
-	builtIn := suite.Selection{FS: features.FS, Tags: tags, Clouds: []cloud.Definition{c}, Library: library}
+// A path that is not built in may be one of the user's own files or folders. Contents may be nil.
+func Plan(c cloud.Definition, library *steps.Library, paths []string, tags string, contents *suite.Contents) ([]suite.Job, error) {
+	builtIn := suite.Selection{FS: features.FS, Tags: tags, Clouds: []cloud.Definition{c}, Library: library, Contents: contents}
 	own := builtIn
 	own.FS = nil
 	if len(paths) == 0 {

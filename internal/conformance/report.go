@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"strconv"
-	"strings"
 
+	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/support/prose"
 )
@@ -129,6 +131,23 @@ func (r Report) Conforms(requireQuirks bool) bool {
 	return passed
 }
 
+// YAML is the report as a file holds it.
+func (r Report) YAML() ([]byte, error) {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	// Numbers stay as they are written: a seed may not fit a float.
+	var content map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&content); err != nil {
+		return nil, err
+	}
+	text, err := manifest.Marshal(content)
+	return []byte(text), err
+}
+
 // Summary is the report in a few lines.
 func (r Report) Summary() string {
 	rows := [][]string{{"PROFILE", "RESULT", "PASSED", "FAILED", "SKIPPED"}}
@@ -143,9 +162,12 @@ func (r Report) Summary() string {
 			notes = append(notes, fmt.Sprintf("%s: %s passed only on a retry", p.Name, test.Place))
 		}
 	}
+	for i := range notes {
+		notes[i] = prose.Line(notes[i])
+	}
 	if r.Fault != "" {
-		notes = append(notes, "The run was given up: "+r.Fault)
+		notes = append(notes, prose.Block("The run was given up: "+r.Fault)...)
 	}
 	title := fmt.Sprintf("%s %s on %s (%s cluster)", r.Implementation.Project, r.Implementation.Version, r.Suite.Cloud, r.Suite.Cluster)
-	return prose.Printable(title + "\n" + report.Indent("  ", prose.Table(rows)) + strings.Join(append(notes, ""), "\n"))
+	return prose.Guard(title) + "\n" + report.Indent("  ", prose.Table(rows)) + report.Indent("", notes)
 }

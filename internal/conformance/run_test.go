@@ -50,7 +50,7 @@ func own(t *testing.T, lastSteps ...string) ([]suite.Job, runner.Options) {
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	jobs, err := conformance.Plan(options.Clouds[0], options.Library, []string{file}, "")
+	jobs, err := conformance.Plan(options.Clouds[0], options.Library, []string{file}, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -74,7 +74,7 @@ func (c console) step(r *Result, i int) string {
 		lines = strings.Split(`"""`+"\n"+HideKeys(step.DocString.Content)+"\n"+`"""`, "\n")
 	}
 	for i := range lines {
-		lines[i] = c.Paint(Faint, lines[i])
+		lines[i] = c.Paint(Faint, prose.Guard(lines[i]))
 	}
 	if text += Indent("      ", lines); status == Failed {
 		text += Indent("      ", c.Explanation(r))
@@ -132,7 +132,7 @@ func (p *pretty) Finish(all []*Result, took time.Duration) error {
 	var failed []string
 	for _, r := range all {
 		if r.Status == Failed && len(all) > 1 {
-			failed = append(failed, prose.Printable(r.Replay()+"  # "+r.Name))
+			failed = append(failed, prose.Line(r.Replay()+"  # "+r.Name))
 		}
 	}
 	text := ""

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 )
@@ -70,9 +69,7 @@ func writeCucumber(w io.Writer, all []*Result) error {
 		f := features[len(features)-1]
 		f.Elements = append(f.Elements, cucumberElementOf(r))
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(features)
+	return WriteJSON(w, features)
 }
 
 func cucumberElementOf(r *Result) cucumberElement {

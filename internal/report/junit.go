@@ -53,10 +53,16 @@ type JUnitMessage struct {
 
 // Add puts a case in the last suite if that has the given name, and otherwise in a new one.
 func (j *JUnit) Add(suite string, c JUnitCase) {
-	if len(j.Suites) == 0 || j.Suites[len(j.Suites)-1].Name != suite {
+	if suite = prose.Guard(suite); len(j.Suites) == 0 || j.Suites[len(j.Suites)-1].Name != suite {
 		j.Suites = append(j.Suites, &JUnitSuite{JUnitTotals: JUnitTotals{Name: suite}})
 	}
 	s := j.Suites[len(j.Suites)-1]
+	c.Name, c.Class = prose.Guard(c.Name), prose.Guard(c.Class)
+	for _, m := range []*JUnitMessage{c.Failure, c.Skipped} {
+		if m != nil {
+			m.Message = prose.Guard(m.Message)
+		}
+	}
 	s.Cases = append(s.Cases, c)
 	s.Time = seconds(time.Duration((s.Time + c.Time) * float64(time.Second)))
 	for _, totals := range []*JUnitTotals{&j.JUnitTotals, &s.JUnitTotals} {
@@ -75,7 +81,7 @@ func (j *JUnit) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	_, err = io.WriteString(w, xml.Header+prose.Uncommand(string(text), "&#91;")+"\n")
 	return err
 }
 

@@ -44,7 +44,7 @@ func (s *seeds) flush() error {
 		text += s.Paint(Red, fmt.Sprintf("    fails on %d of %s; on seed %d:", len(failed), tried, failed[0].Seed)) + "\n"
 		text += s.step(failed[0], failed[0].Failure.Step)
 		for _, r := range failed[1:] {
-			text += "      replay: " + prose.Printable(r.Replay()) + "\n"
+			text += "      replay: " + prose.Line(r.Replay()) + "\n"
 		}
 	case tally[Passed] > 0:
 		text += s.Paint(Green, "    passes on "+tried) + "\n"

@@ -30,9 +30,9 @@ const (
 	Bold   = "1"
 )
 
-// Paint returns text in a colour, with any control characters of its own made harmless.
+// Paint returns text in a colour, on one line, and with any control characters of its own made harmless.
 func (p Palette) Paint(colour, text string) string {
-	if text = prose.Printable(text); !p || text == "" {
+	if text = prose.Line(text); !p || text == "" {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
@@ -50,10 +50,24 @@ func Indent(prefix string, lines []string) string {
 	return b.String()
 }
 
-func wrap(prefix, text string) []string {
-	lines := prose.Wrap(prose.Printable(text), width-len(prefix))
+// wrap lays out one paragraph, with a prefix for its first line and another for the rest.
+func wrap(first, rest, text string) []string {
+	lines := prose.Wrap(strings.TrimSpace(prose.Line(text)), width-len(rest))
 	for i := range lines {
-		lines[i] = prefix + lines[i]
+		lines[i], first = first+lines[i], rest
+	}
+	return lines
+}
+
+// evidence gives each item of a finding that lists things a dash. In any other finding, a newline is from a user's value.
+func evidence(f finding.Finding) []string {
+	items := []string{f.Message}
+	if f.Code == finding.RequestsLost || f.Code == finding.LeakedResource || f.Code == finding.ChangeStalled {
+		items = strings.Split(f.Message, "\n")
+	}
+	lines := wrap("  ", "  ", prose.Guard(items[0]))
+	for _, item := range items[1:] {
+		lines = append(lines, wrap("  - ", "    ", item)...)
 	}
 	return lines
 }
@@ -61,16 +75,16 @@ func wrap(prefix, text string) []string {
 // Finding returns a finding's lines: what and where, the evidence, the fix.
 func (p Palette) Finding(f finding.Finding) []string {
 	colour := map[finding.Severity]string{finding.Error: Red, finding.Warning: Yellow, finding.Note: Cyan}[f.Severity]
-	head := p.Paint(colour, string(f.Severity)) + " " + p.Paint(Bold, string(f.Code)) + "  " + prose.Printable(f.Object)
+	head := p.Paint(colour, string(f.Severity)) + " " + p.Paint(Bold, string(f.Code)) + "  " + prose.Line(f.Object)
 	if f.File != "" {
 		head += "  " + p.Paint(Faint, fmt.Sprintf("%s:%d", f.File, f.Line))
 	}
 	if f.Ignored {
 		head += "  (ignored)"
 	}
-	lines := append([]string{head}, wrap("  ", f.Message)...)
+	lines := append([]string{head}, evidence(f)...)
 	if f.Fix != "" && f.Fix != "nothing." {
-		lines = append(lines, wrap("  ", "fix: "+f.Fix)...)
+		lines = append(lines, wrap("  ", "  ", "fix: "+f.Fix)...)
 	}
 	return lines
 }
@@ -93,14 +107,14 @@ func (p Palette) Path(t *sim.Trace) []string {
 	}
 	lines := make([]string, len(t.Hops))
 	for i, hop := range t.Hops {
-		what := prose.Printable(hop.What())
+		what := prose.Line(hop.What())
 		if hop.Cause != "" {
 			what = p.Paint(Red, what)
 		}
 		if hop.Src.IsValid() {
 			what = fmt.Sprintf("%s > %s  %s", hop.Src, hop.Dst, what)
 		}
-		lines[i] = fmt.Sprintf("%-*s  %-*s  %s", timeWidth, times[i], nameWidth, prose.Printable(hop.Where), what)
+		lines[i] = fmt.Sprintf("%-*s  %-*s  %s", timeWidth, times[i], nameWidth, prose.Guard(hop.Where), what)
 	}
 	return lines
 }
@@ -108,7 +122,8 @@ func (p Palette) Path(t *sim.Trace) []string {
 // Explanation returns what a failed step saw, the diagnosis, one packet's way and how to replay it.
 func (p Palette) Explanation(r *Result) []string {
 	f := r.Failure
-	lines := append(wrap("", prose.Sentence(f.Seen)), "")
+	seen := prose.Block(prose.Sentence(f.Seen))
+	lines := slices.Concat(wrap("", "", seen[0]), seen[1:], []string{""})
 	hasError := slices.ContainsFunc(f.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
 	for _, found := range f.Findings {
 		// Beside an error, notes would only be in the way.
@@ -119,5 +134,5 @@ func (p Palette) Explanation(r *Result) []string {
 	if f.Path != nil && len(f.Path.Hops) > 0 {
 		lines = append(append(lines, p.Path(f.Path)...), "")
 	}
-	return append(lines, "replay: "+prose.Printable(r.Replay()))
+	return append(lines, "replay: "+prose.Line(r.Replay()))
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/report"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -34,6 +35,8 @@ type proxy struct {
 	connectWait time.Duration
 	// lookups takes a hostname's addresses in turn.
 	lookups atomic.Uint32
+	// bound is the real address that it listens on.
+	bound netip.Addr
 }
 
 func newProxy(w *world.World) (*proxy, error) {
@@ -49,6 +52,7 @@ func newProxy(w *world.World) (*proxy, error) {
 }
 
 func (p *proxy) serve(l net.Listener) (stop func() error) {
+	p.bound = endpoint.BoundTo(l)
 	server := &http.Server{Handler: p, ReadTimeout: endpoint.Patience, MaxHeaderBytes: 128 << 10, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(l) }() // it ends only with stop
 	return server.Close
@@ -56,10 +60,13 @@ func (p *proxy) serve(l net.Listener) (stop func() error) {
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
+	case endpoint.RefuseCrossSite(w, r):
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.Scheme == "http" && r.URL.Host != "":
 		p.forward(w, r)
+	// In a request that is to be forwarded, Host names a simulated address. Only here does it name this server.
+	case endpoint.RefuseForeignHost(w, r, p.bound):
 	default:
 		http.Error(w, "lbsim: this port is a proxy into the simulated network: use it as curl -x http://"+r.Host+" http://ADDRESS/", http.StatusBadRequest)
 	}
@@ -188,5 +195,5 @@ func (p *proxy) explain(w http.ResponseWriter, target string, trace *sim.Trace, 
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = fmt.Fprintf(w, "lbsim: %s: %s\n%s", target, what, report.Indent("  ", way))
+	_, _ = fmt.Fprintf(w, "lbsim: %s\n%s", prose.Line(target+": "+what), report.Indent("  ", way))
 }

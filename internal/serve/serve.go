@@ -19,6 +19,7 @@ import (
 	"github.com/lbsim/lbsim/internal/cluster"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -91,13 +92,10 @@ func (s *Server) start(o Options) error {
 		return err
 	}
 	s.world, s.closers = w, append(s.closers, w.Close)
-	api.Serve(w.Cloud)
 	door, err := newProxy(w)
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, door.serve(listener))
-
 	if err := s.configure(api, o.Dir); err != nil {
 		return fmt.Errorf("writing the clients' files: %w", err)
 	}
@@ -106,7 +104,13 @@ func (s *Server) start(o Options) error {
 			return err
 		}
 	}
-	return s.populate(o.Objects)
+	if err := s.populate(o.Objects); err != nil {
+		return err
+	}
+	// A client that knows the ports may have called already. It has waited, and sees the whole cluster.
+	api.Serve(w.Cloud)
+	s.closers = append(s.closers, door.serve(listener))
+	return nil
 }
 
 func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
@@ -125,10 +129,10 @@ func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
 	// A cloud's files have names such as "credentials", which must never replace real ones.
 	if present, err := os.ReadDir(dir); err != nil {
 		return err
-	} else if len(present) > 0 && !slices.ContainsFunc(present, func(e os.DirEntry) bool { return e.Name() == marker }) {
-		return fmt.Errorf("%s holds files that lbsim did not write\n  fix: name a folder that is new or empty", dir)
+	} else if len(present) > 0 && !slices.ContainsFunc(present, func(e os.DirEntry) bool { return e.Name() == manifest.ServeMarker }) {
+		return fmt.Errorf("%s holds files that lbsim did not write\n  fix: name a folder that is new or empty", prose.Line(dir))
 	}
-	if err := os.WriteFile(filepath.Join(dir, marker), nil, 0o600); err != nil {
+	if err := endpoint.WriteFile(filepath.Join(dir, manifest.ServeMarker), nil); err != nil {
 		return err
 	}
 	config, err := api.Configure(s.world.Cloud, dir)
@@ -144,11 +148,8 @@ func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
 	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
 	s.Env = append(s.Env, "KUBECONFIG="+kubeconfig)
-	return os.WriteFile(kubeconfig, s.world.Kubeconfig, 0o600)
+	return endpoint.WriteFile(kubeconfig, s.world.Kubeconfig)
 }
-
-// marker is in every folder that a server has written to.
-const marker = ".lbsim"
 
 func (s *Server) populate(objects []manifest.Object) error {
 	w := s.world

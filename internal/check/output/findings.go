@@ -96,11 +96,26 @@ func (p *page) assumptions(all []*shared) {
 	lines := []string{p.Paint(report.Cyan, "assumed")}
 	for _, guess := range guesses {
 		bullet := "  - "
-		for _, line := range prose.Wrap(strings.TrimSpace(prose.Printable(guess)+" "+p.on(clouds[guess])), width-len(bullet)) {
+		for _, line := range prose.Wrap(strings.TrimSpace(prose.Line(guess)+" "+p.on(clouds[guess])), width-len(bullet)) {
 			lines, bullet = append(lines, bullet+line), "    "
 		}
 	}
 	p.add(lines...)
+}
+
+// strictness says why --strict fails a check for front doors that have no failing finding.
+func (p *page) strictness() {
+	var lines []string
+	for _, o := range p.Clouds {
+		for _, gap := range Gaps(o) {
+			if p.Strict && gap.Open {
+				lines = append(lines, "  - "+prose.Line(strings.TrimSpace(gap.Sentence()+" "+p.on([]string{o.Cloud}))))
+			}
+		}
+	}
+	if len(lines) > 0 {
+		p.add(append([]string{p.Paint(report.Red, "--strict fails on what is untested or inconclusive")}, lines...)...)
+	}
 }
 
 func (p *page) verdict(all []*shared) string {
@@ -128,7 +143,7 @@ func (p *page) verdict(all []*shared) string {
 	for _, o := range p.Clouds {
 		untested += len(o.Untested)
 		for _, r := range o.Results {
-			if sent += r.Sent; r.Inconclusive && r.Sent > 0 {
+			if sent += r.Sent; r.Inconclusive && !isUntested(o, r.Object) {
 				open++
 			}
 		}

@@ -24,25 +24,24 @@ func writeJUnit(w io.Writer, r *check.Report, _ report.Palette) error {
 				objects = append(objects, f.Object)
 			}
 		}
-		gaps := map[string]string{}
-		for _, result := range o.Results {
-			if result.Inconclusive {
-				gaps[result.Object] = "inconclusive: it has settings that lbsim does not model"
-			}
-		}
-		for _, u := range o.Untested {
-			if gaps[u.Object] = "not tested: " + u.Reason; !slices.Contains(objects, u.Object) {
-				objects = append(objects, u.Object)
+		gaps := map[string]Gap{}
+		for _, gap := range Gaps(o) {
+			if gaps[gap.Object] = gap; !slices.Contains(objects, gap.Object) {
+				objects = append(objects, gap.Object)
 			}
 		}
 		for _, object := range objects {
 			c := junitCase(results[object], findings[object], r.Strict)
-			switch gap := gaps[object]; {
-			case gap == "" || c.Failure != nil:
-			case r.Strict && slices.Contains(o.Open, object):
-				c.Status, c.Skipped, c.Failure = report.Failed, nil, &report.JUnitMessage{Message: gap}
+			gap, hasGap := gaps[object]
+			if c.File == "" {
+				c.File, c.Line = gap.File, gap.Line
+			}
+			switch {
+			case !hasGap || c.Failure != nil:
+			case r.Strict && gap.Open:
+				c.Status, c.Skipped, c.Failure = report.Failed, nil, &report.JUnitMessage{Message: gap.String()}
 			default:
-				c.Status, c.Skipped = report.Skipped, &report.JUnitMessage{Message: gap}
+				c.Status, c.Skipped = report.Skipped, &report.JUnitMessage{Message: gap.String()}
 			}
 			c.Name, c.Class = fmt.Sprintf("%s [%s]", object, o.Cloud), "lbsim check "+o.Cloud
 			doc.Add(o.Cloud, c)

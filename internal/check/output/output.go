@@ -2,7 +2,6 @@
 package output
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -43,12 +42,5 @@ func writeJSON(w io.Writer, r *check.Report, _ report.Palette) error {
 		doc.Results, doc.Findings = append(doc.Results, o.Results...), append(doc.Findings, o.Findings...)
 		doc.Untested, doc.Changes = append(doc.Untested, o.Untested...), append(doc.Changes, o.Changes...)
 	}
-	return encode(w, doc)
-}
-
-func encode(w io.Writer, doc any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(doc)
+	return report.WriteJSON(w, doc)
 }

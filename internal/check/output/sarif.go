@@ -75,7 +75,7 @@ func writeSARIF(w io.Writer, r *check.Report, _ report.Palette) error {
 	driver.Name, driver.InformationURI, driver.Rules = "lbsim", "https://github.com/lbsim/lbsim", []sarifRule{}
 	repeats := map[string]int{}
 	for _, o := range r.Clouds {
-		for _, f := range o.Findings {
+		for _, f := range slices.Concat(o.Findings, untestedAsFindings(o, r.Strict)) {
 			rule := sarifRule{f.Code, sarifText{strings.ReplaceAll(string(f.Code), "-", " ")}}
 			if !slices.Contains(driver.Rules, rule) {
 				driver.Rules = append(driver.Rules, rule)
@@ -96,7 +96,25 @@ func writeSARIF(w io.Writer, r *check.Report, _ report.Palette) error {
 			run.Results = append(run.Results, result)
 		}
 	}
-	return encode(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return report.WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// untestedAsFindings puts untested front doors under a rule of their own, since code scanning shows only results.
+func untestedAsFindings(o *check.Outcome, strict bool) (findings []finding.Finding) {
+	for _, gap := range Gaps(o) {
+		if !gap.Untested {
+			continue
+		}
+		f := finding.Finding{
+			Cloud: o.Cloud, Severity: finding.Warning, Code: "untested", Object: gap.Object, File: gap.File, Line: gap.Line,
+			Message: "It was " + gap.String() + ".", Fix: "test it on a real cluster.", Ignored: !gap.Open,
+		}
+		if strict && gap.Open {
+			f.Severity = finding.Error
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 func placeOf(f finding.Finding) *sarifPlace {

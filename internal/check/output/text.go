@@ -40,6 +40,7 @@ func writeText(w io.Writer, r *check.Report, palette report.Palette) error {
 	findings := merge(r)
 	p.findings(findings)
 	p.assumptions(findings)
+	p.strictness()
 	p.add(p.verdict(findings))
 	if len(r.Clouds) > 1 {
 		p.add(p.comparison()...)
@@ -67,7 +68,7 @@ func (p *page) columns(indent string, rows [][]cell) []string {
 		line := indent
 		for i, c := range row {
 			if c.colour == "" {
-				line += prose.Printable(c.text)
+				line += prose.Line(c.text)
 			} else {
 				line += p.Paint(c.colour, c.text)
 			}
@@ -109,7 +110,7 @@ func (p *page) results(o *check.Outcome) {
 		if first.LetIn {
 			about += ", " + p.Paint(report.Red, "lets in clients that it should keep out")
 		}
-		lines = append(lines, "  "+prose.Printable(first.Object)+"  "+about)
+		lines = append(lines, "  "+prose.Line(first.Object)+"  "+about)
 		var rows [][]cell
 		for _, r := range group {
 			rows = append(rows, resultRow(r))
@@ -123,7 +124,7 @@ func (p *page) results(o *check.Outcome) {
 	}
 	for _, u := range o.Untested {
 		if !slices.ContainsFunc(o.Results, func(r check.Result) bool { return r.Object == u.Object }) {
-			lines = append(lines, "  "+prose.Printable(u.Object)+"  "+p.Paint(report.Yellow, "not tested: "+u.Reason))
+			lines = append(lines, "  "+prose.Line(u.Object)+"  "+p.Paint(report.Yellow, "not tested: "+u.Reason))
 		}
 	}
 	p.add(lines...)

@@ -31,7 +31,7 @@ type document struct {
 // fault reports a problem on a line of the text.
 func (d *document) fault(line int, message, fix string) {
 	if !d.explained[line] {
-		d.report(Problem{d.file, d.offset + line, message, fix})
+		d.report(Problem{File: d.file, Line: d.offset + line, Message: message, Fix: fix})
 	}
 }
 

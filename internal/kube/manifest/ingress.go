@@ -3,8 +3,6 @@ package manifest
 import (
 	"strconv"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 )
 
 // convertedIngress writes a v1beta1 Ingress as the v1 one that means the same.
@@ -27,8 +25,8 @@ func convertedIngress(o Object) string {
 			convertBackend(path["backend"])
 		}
 	}
-	text, _ := yaml.Marshal(u.Object) // it holds only JSON's types
-	return strings.TrimSpace(string(text))
+	text, _ := Marshal(u.Object) // it holds only JSON's types
+	return strings.TrimSpace(text)
 }
 
 func convertBackend(value any) {

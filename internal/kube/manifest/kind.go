@@ -43,7 +43,14 @@ func (d *document) identified(o Object) bool {
 func (d *document) served(o Object) bool {
 	gvk := o.GroupVersionKind()
 	if release := removedIn(gvk); release != "" {
-		d.fault(o.line("apiVersion"), fmt.Sprintf("%s %s was removed in Kubernetes %s", o.GetAPIVersion(), gvk.Kind, release), migration(o))
+		p := Problem{File: d.file, Line: o.LineOf("apiVersion"), Fix: migration(o)}
+		p.Message = fmt.Sprintf("%s %s was removed in Kubernetes %s", o.GetAPIVersion(), gvk.Kind, release)
+		if gvk.Kind == "Ingress" {
+			p.Example = convertedIngress(o)
+		}
+		if !d.explained[o.line("apiVersion")] {
+			d.report(p)
+		}
 		return false
 	}
 	if kinds.Of(gvk).Type != nil || isCustom(gvk) {
@@ -121,7 +128,7 @@ func removedIn(gvk schema.GroupVersionKind) string {
 func migration(o Object) string {
 	switch o.GetKind() {
 	case "Ingress":
-		return "write it for networking.k8s.io/v1:\n" + convertedIngress(o)
+		return "write it for networking.k8s.io/v1:"
 	case "PodSecurityPolicy":
 		return "remove it; Pod Security Admission took its place"
 	case "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet":

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/support/suggest"
@@ -16,12 +15,15 @@ import (
 const Stdin = "<stdin>"
 
 // Load reads files, standard input for "-", and the .yaml, .yml and .json files
-// in and below folders, passing over hidden ones. A file named twice is read once.
+// in and below folders, passing over hidden ones. A file named twice is read once,
+// and one that holds a report of lbsim's is passed over.
 func (o Options) Load(stdin io.Reader, paths ...string) ([]Object, error) {
 	l := loader{o.reader(), map[string]bool{}}
 	for _, path := range paths {
 		if path == "-" {
-			l.stream(Stdin, stdin)
+			if data, ok := l.readAll(Stdin, stdin); ok {
+				l.read(Stdin, data)
+			}
 			continue
 		}
 		switch info, err := os.Stat(path); {
@@ -75,49 +77,59 @@ func (l loader) folder(path string) (found int) {
 	}
 	for _, entry := range entries {
 		child := filepath.Join(path, entry.Name())
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(child)))
 		switch info, err := os.Stat(child); {
 		case strings.HasPrefix(entry.Name(), ".") || l.stopped:
 		case err == nil && info.IsDir():
 			found += l.folder(child)
-		case isManifest && (err != nil || info.Mode().IsRegular()):
-			l.file(child)
+		case hasExtension(child) && (err != nil || info.Mode().IsRegular()) && l.file(child):
 			found++
 		}
 	}
 	return found
 }
 
-func (l loader) file(path string) {
+// file returns false for a report.
+func (l loader) file(path string) (isInput bool) {
 	if !l.first(path) {
-		return
+		return true
 	}
 	f, err := os.Open(path)
 	if err != nil {
 		l.unreadable(path, err)
-		return
+		return true
 	}
 	defer func() { _ = f.Close() }()
 	if info, err := f.Stat(); err == nil && info.Size() > maxBytes {
 		l.stop(tooLarge(path))
 	}
-	l.stream(path, f)
+	data, ok := l.readAll(path, f)
+	if !ok {
+		return true
+	}
+	if isOwn(path, data) {
+		return false
+	}
+	// An empty file has nothing to lose, and is what a shell's > leaves for the report.
+	if l.OnFile != nil && len(data) > 0 {
+		l.OnFile(path)
+	}
+	l.read(path, data)
+	return true
 }
 
-func (l loader) stream(name string, from io.Reader) {
+func (l loader) readAll(name string, from io.Reader) ([]byte, bool) {
 	if l.stopped {
-		return
+		return nil, false
 	}
 	if from == nil {
 		l.report(Problem{File: name, Message: "there is no standard input to read here"})
-		return
+		return nil, false
 	}
 	data, err := io.ReadAll(io.LimitReader(from, maxBytes+1))
 	if err != nil {
 		l.unreadable(name, err)
-		return
 	}
-	l.read(name, data)
+	return data, err == nil
 }
 
 func (l loader) unreadable(path string, err error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // Limits on one call, far above what charts and cluster dumps need.
@@ -38,6 +39,8 @@ type Options struct {
 	Namespace string
 	// Custom are the kinds, beside the built-in ones, that a misspelt one may be taken for.
 	Custom []kinds.Custom
+	// OnFile, if not nil, is told each file that Load takes as input.
+	OnFile func(path string)
 }
 
 // Problem is one thing wrong with the input.
@@ -46,8 +49,10 @@ type Problem struct {
 	// Line is zero when the problem is with the whole file.
 	Line    int
 	Message string
-	// Fix may be empty, or run to several lines.
+	// Fix may be empty. It is printed on one line, as File and Message are.
 	Fix string
+	// Example holds the lines, if any, that follow Fix.
+	Example string
 }
 
 func (p Problem) String() string {
@@ -55,9 +60,12 @@ func (p Problem) String() string {
 	if p.Line > 0 {
 		text += fmt.Sprint(":", p.Line)
 	}
-	text += ": " + p.Message
+	text = prose.Guard(text + ": " + p.Message)
 	if p.Fix != "" {
-		text += "\n  fix: " + strings.ReplaceAll(p.Fix, "\n", "\n    ")
+		text += "\n  fix: " + prose.Line(p.Fix)
+	}
+	for line := range strings.Lines(p.Example) {
+		text += "\n    " + prose.Guard(strings.TrimSuffix(line, "\n"))
 	}
 	return text
 }

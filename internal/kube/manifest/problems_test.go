@@ -142,7 +142,7 @@ func TestOldIngressComesBackConverted(t *testing.T) {
 	_, err := manifest.Parse("web.yaml", []byte(oldIngress))
 	expectProblems(t, err, ":1: extensions/v1beta1 Ingress was removed in Kubernetes 1.22|defaultBackend|name: http|number: 80|pathType: ImplementationSpecific")
 	problems, _ := errors.AsType[manifest.Problems](err)
-	_, converted, _ := strings.Cut(problems[0].Fix, "\n")
+	converted := problems[0].Example
 	parse(t, converted)
 }
 

@@ -52,7 +52,9 @@ type Entry struct {
 	Place, Feature string
 	Status         report.Status
 	// Verdict is what a failed step saw, or why the scenario was skipped.
-	Verdict  string
+	Verdict string
+	// Gaps says which front doors a check left untested or inconclusive, a sentence for each.
+	Gaps     []string
 	Steps    []Step
 	Findings []finding.Finding
 	// Path is that of the packet that shows the failure.
@@ -135,7 +137,7 @@ func (r Report) render(budget int) ([]byte, error) {
 		return nil, err
 	}
 	for i, e := range entries {
-		c := card{Entry: e, Number: i + 1, Open: i == 0 && (e.Status == report.Failed || len(entries) == 1), Brief: html.Len() > budget}
+		c := card{Entry: e, Number: i + 1, Open: i == 0 && (e.Status == report.Failed || len(e.Gaps) > 0 || len(entries) == 1), Brief: html.Len() > budget}
 		if err := t.ExecuteTemplate(&html, "entry", c); err != nil {
 			return nil, err
 		}
@@ -148,6 +150,14 @@ func (r Report) render(budget int) ([]byte, error) {
 func digest(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// Label is the status in a word. A check that has gaps was not skipped as a whole.
+func (c card) Label() string {
+	if c.Status == report.Skipped && len(c.Gaps) > 0 {
+		return "incomplete"
+	}
+	return string(c.Status)
 }
 
 // Codes lists, once each, the codes of the entry's errors and warnings.

@@ -17,13 +17,20 @@ import (
 const maxFileSize = 32 << 20
 
 // files reads from an FS, or from the operating system if that is nil.
-type files struct{ fs fs.FS }
+type files struct {
+	fs fs.FS
+	// contents, if not nil, is told what is read from the operating system.
+	contents *Contents
+}
 
 func (f files) open(name string) (fs.File, error) {
-	if f.fs == nil {
-		return os.Open(name)
+	if f.fs != nil {
+		return f.fs.Open(name)
 	}
-	return f.fs.Open(name)
+	if f.contents != nil {
+		f.contents.Files = append(f.contents.Files, name)
+	}
+	return os.Open(name)
 }
 
 func (f files) stat(name string) (fs.FileInfo, error) {

@@ -28,6 +28,8 @@ type Selection struct {
 	// Library is the built-in steps. Custom ones are matched ahead of them.
 	Library *steps.Library
 	Custom  []*regexp.Regexp
+	// Contents, if not nil, is filled in as the files are read.
+	Contents *Contents
 }
 
 // A Job is one scenario on one cloud.
@@ -55,6 +57,9 @@ func Plan(s Selection) ([]Job, error) {
 	var jobs []Job
 	var theirClouds []string
 	for _, scenario := range scenarios {
+		if s.Contents != nil {
+			s.Contents.add(scenario)
+		}
 		if !filter.admits(scenario.Tags) {
 			continue
 		}
@@ -76,7 +81,7 @@ func Plan(s Selection) ([]Job, error) {
 	case len(problems) > 0:
 		return nil, problems
 	case len(scenarios) == 0:
-		return nil, fmt.Errorf("there is no scenario in %s", strings.Join(s.Paths, ", "))
+		return nil, fmt.Errorf("there is no scenario in %s", prose.Line(strings.Join(s.Paths, ", ")))
 	case len(theirClouds) == 0:
 		return nil, errors.New("no scenario is selected: none has those tags")
 	case len(jobs) == 0:
@@ -91,7 +96,7 @@ func (s Selection) read() (scenarios []Scenario, problems manifest.Problems) {
 		file string
 		line int
 	}
-	source, seen := files{s.FS}, map[place]bool{}
+	source, seen := files{s.FS, s.Contents}, map[place]bool{}
 	for _, path := range s.Paths {
 		names, line, err := source.expand(path)
 		if err != nil {
@@ -132,7 +137,7 @@ func (s Selection) match(scenario Scenario, cloudName string) (calls []steps.Cal
 			calls = append(calls, steps.Call{})
 			continue
 		}
-		call, problem := Resolve(s.Library, s.FS, scenario.File, step, cloudName)
+		call, problem := resolve(s.Library, files{s.FS, s.Contents}, scenario.File, step, cloudName)
 		if problem != nil {
 			problems = append(problems, *problem)
 			continue
@@ -148,6 +153,10 @@ func (s Selection) match(scenario Scenario, cloudName string) (calls []steps.Cal
 
 // Resolve makes a call of a built-in step that stands in a file, or says why it is none.
 func Resolve(library *steps.Library, fsys fs.FS, file string, step Step, cloudName string) (steps.Call, *manifest.Problem) {
+	return resolve(library, files{fs: fsys}, file, step, cloudName)
+}
+
+func resolve(library *steps.Library, source files, file string, step Step, cloudName string) (steps.Call, *manifest.Problem) {
 	problem := func(message, fix string) (steps.Call, *manifest.Problem) {
 		return steps.Call{}, &manifest.Problem{File: file, Line: step.Line, Message: message, Fix: fix}
 	}
@@ -156,10 +165,13 @@ func Resolve(library *steps.Library, fsys fs.FS, file string, step Step, cloudNa
 	case !found && strings.ContainsAny(step.Text, "“”‘’"):
 		return problem("undefined step: "+step.Text, `replace its curly quotes with straight ones (" and ').`)
 	case !found:
-		nearest := library.Nearest(step.Text)
-		return problem("undefined step: "+step.Text, "the nearest step is\n  "+nearest.Usage+"\nas in\n  "+nearest.Example)
+		_, p := problem("undefined step: "+step.Text, "run lbsim steps for the list of steps, or lbsim steps WORD to search it.")
+		if nearest, near := library.Nearest(step.Text); near {
+			p.Fix, p.Example = "the nearest step is", "  "+nearest.Usage+"\nas in\n  "+nearest.Example
+		}
+		return steps.Call{}, p
 	}
-	call.File, call.Table, call.ReadFile = file, step.Table, files{fsys}.beside(file)
+	call.File, call.Table, call.ReadFile = file, step.Table, source.beside(file)
 	var given steps.Argument
 	if step.DocString != nil {
 		given, call.DocString, call.DocLine = steps.DocString, step.DocString.Content, step.DocString.Line+1
@@ -177,6 +189,8 @@ func Resolve(library *steps.Library, fsys fs.FS, file string, step Step, cloudNa
 	if err := call.Check(); err != nil {
 		return problem(err.Error(), "")
 	}
+	// Steps run concurrently, and must not write to the contents.
+	call.ReadFile = files{fs: source.fs}.beside(file)
 	return call, nil
 }
 

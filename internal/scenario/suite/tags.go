@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A tagFilter is godog's: "&&" joins groups that must all hold, "," their
-// alternatives, and "~" negates a tag.
+// A tagFilter is godog's: "," parts alternatives, "&&" the terms of one that
+// must all hold, and "~" negates a tag. So "&&" binds tighter than ",".
 type tagFilter [][]string
 
 func parseTags(expression string) (tagFilter, error) {
@@ -15,9 +15,9 @@ func parseTags(expression string) (tagFilter, error) {
 		return nil, nil
 	}
 	var filter tagFilter
-	for group := range strings.SplitSeq(expression, "&&") {
+	for group := range strings.SplitSeq(expression, ",") {
 		var terms []string
-		for term := range strings.SplitSeq(group, ",") {
+		for term := range strings.SplitSeq(group, "&&") {
 			term = strings.ReplaceAll(strings.TrimSpace(term), "@", "")
 			if strings.TrimPrefix(term, "~") == "" || strings.ContainsAny(term, " ()!|&") {
 				return nil, fmt.Errorf(`cannot read the tags %q: write "@a,@b" for either, "@a && @b" for both and "~@a" for not`, expression)
@@ -30,9 +30,11 @@ func parseTags(expression string) (tagFilter, error) {
 }
 
 func (f tagFilter) admits(tags []string) bool {
-	holds := func(term string) bool {
+	fails := func(term string) bool {
 		tag, negated := strings.CutPrefix(term, "~")
-		return slices.Contains(tags, "@"+tag) != negated
+		return hasTag(tags, tag) == negated
 	}
-	return !slices.ContainsFunc(f, func(terms []string) bool { return !slices.ContainsFunc(terms, holds) })
+	return f == nil || slices.ContainsFunc(f, func(terms []string) bool { return !slices.ContainsFunc(terms, fails) })
 }
+
+func hasTag(tags []string, name string) bool { return slices.Contains(tags, "@"+name) }

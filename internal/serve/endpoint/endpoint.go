@@ -10,6 +10,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -21,12 +22,15 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 // Patience is how long a client may take to send a request.
 const Patience = 20 * time.Second
 
 // A Server speaks HTTP and HTTPS on one port. Requests wait until it is given a handler.
+// It refuses a browser's cross-site requests, and on loopback a foreign Host.
 type Server struct {
 	address     netip.AddrPort
 	certificate []byte
@@ -53,8 +57,9 @@ func listen(address string, patience time.Duration) (*Server, error) {
 		certificate: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Certificate[0]}),
 		listener:    newSniffer(l, &tls.Config{Certificates: []tls.Certificate{cert}}, patience),
 	}
+	current := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) })
 	s.http = &http.Server{
-		Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) }),
+		Handler:     guard(current, BoundTo(l)),
 		ReadTimeout: patience,
 		// Compute Engine's operations.wait may hold a request for two minutes.
 		WriteTimeout:   3 * time.Minute,
@@ -82,9 +87,17 @@ func (s *Server) Configure(c cloud.Cloud, dir string) (cloud.ClientConfig, error
 	e := cloud.Endpoint{URL: s.URL(), SecureURL: "https://" + s.address.String(), Certificate: s.certificate, Dir: dir}
 	config, err := c.ClientConfig(e)
 	for name, content := range config.Files {
-		err = errors.Join(err, os.WriteFile(e.Path(name), content, 0o600))
+		err = errors.Join(err, WriteFile(e.Path(name), content))
 	}
 	return config, err
+}
+
+// WriteFile writes one of the clients' files for its owner alone, unless a manifest is in its place.
+func WriteFile(path string, content []byte) error {
+	if manifest.HeldBy(path) {
+		return fmt.Errorf("%s is a manifest, which lbsim does not overwrite\n  fix: name a folder that is new or empty", prose.Line(path))
+	}
+	return os.WriteFile(path, content, 0o600)
 }
 
 // Close frees the port and drops every connection.

@@ -43,6 +43,9 @@ func Bind(address string) (net.Listener, netip.AddrPort, error) {
 	return l, netip.AddrPortFrom(ip, l.Addr().(*net.TCPAddr).AddrPort().Port()), nil
 }
 
+// BoundTo returns the address of a listener that [Bind] made.
+func BoundTo(l net.Listener) netip.Addr { return l.Addr().(*net.TCPAddr).AddrPort().Addr().Unmap() }
+
 // A sniffer tells TLS from plain HTTP by a connection's first byte.
 type sniffer struct {
 	net.Listener

@@ -65,7 +65,7 @@ func Sentence(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// Wrap breaks text into lines of at most width columns, where its words allow.
+// Wrap breaks text into lines of at most width columns, where its words allow. It moves no [Reserved] word to the start of one.
 func Wrap(text string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(text, "\n") {
@@ -73,9 +73,10 @@ func Wrap(text string, width int) []string {
 			lines = append(lines, paragraph)
 			continue
 		}
-		line := ""
-		for word := range strings.FieldsSeq(paragraph) {
-			if line != "" && len(line)+1+len(word) > width {
+		line, words := "", strings.Fields(paragraph)
+		for i, word := range words {
+			const lookahead = 3
+			if line != "" && len(line)+1+len(word) > width && !Reserved(strings.Join(words[i:min(i+lookahead, len(words))], " ")) {
 				lines, line = append(lines, line), ""
 			}
 			if line != "" {
@@ -86,16 +87,6 @@ func Wrap(text string, width int) []string {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// Printable replaces control characters, so that users' text cannot steer a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\n' && r != '\t' || r >= 0x7f && r < 0xa0 {
-			return '\uFFFD'
-		}
-		return r
-	}, text)
 }
 
 // Table lays rows out as Gherkin does, between bars.
