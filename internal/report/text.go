@@ -67,7 +67,12 @@ func evidence(f finding.Finding) []string {
 	}
 	lines := wrap("  ", "  ", prose.Guard(items[0]))
 	for _, item := range items[1:] {
-		lines = append(lines, wrap("  - ", "    ", item)...)
+		// An indented item names something, and stays whole.
+		if strings.HasPrefix(item, " ") {
+			lines = append(lines, "  - "+prose.Line(strings.TrimSpace(item)))
+		} else {
+			lines = append(lines, wrap("  - ", "    ", item)...)
+		}
 	}
 	return lines
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cluster"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
 	"github.com/lbsim/lbsim/internal/support/prose"
@@ -59,7 +61,7 @@ type Server struct {
 	closers []func() error
 }
 
-// Start returns once the API answers and the objects are applied. If it fails, it leaves nothing behind.
+// Start returns once the API answers, the objects are applied and their pods have started. If it fails, it leaves nothing behind.
 func Start(o Options) (*Server, error) {
 	s := &Server{}
 	if err := s.start(o); err != nil {
@@ -105,6 +107,9 @@ func (s *Server) start(o Options) error {
 		}
 	}
 	if err := s.populate(o.Objects); err != nil {
+		return err
+	}
+	if err := s.awaitPods(); err != nil {
 		return err
 	}
 	// A client that knows the ports may have called already. It has waited, and sees the whole cluster.
@@ -178,6 +183,23 @@ func (s *Server) populate(objects []manifest.Object) error {
 			Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(podPort), NodePort: HelloPort}},
 		},
 	})
+}
+
+// awaitPods returns once the pods that have a node have started, and kube-proxy has had time to see them.
+// It does not wait for readiness probes or load balancers, which are what a client comes to watch.
+func (s *Server) awaitPods() error {
+	const poll, longest = 50 * time.Millisecond, 10 * time.Second
+	w := s.world
+	starting := func(p fleet.PodInfo) bool { return p.Node != "" && p.Host == nil && !p.Gone }
+	for limit := w.Now() + longest; w.Now() < limit && slices.ContainsFunc(w.Fleet.Pods(), starting); {
+		if err := w.Pass(poll); err != nil {
+			return err
+		}
+	}
+	w.Quiesce()
+	err := w.Pass(w.Fleet.ProxyLag() + poll)
+	w.Quiesce()
+	return err
 }
 
 // Run writes what happens to log until ctx ends. It fails if the world breaks.

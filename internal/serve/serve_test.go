@@ -182,7 +182,7 @@ func TestBadRequestsGetErrorsAndNoCredentialIsLogged(t *testing.T) {
 				"linode": "POST /v4/nodebalancers?token=",
 			}[c.Name]
 			for _, body := range []string{"%zz={[", strings.Repeat("x", 20<<20)} {
-				request := fmt.Sprintf("%s%s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %[2]s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", path, secret, len(body), body)
+				request := fmt.Sprintf("%s%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %[2]s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", path, secret, len(body), body)
 				wants(t, raw(t, s.API, request), "HTTP/1.1 4")
 			}
 			wants(t, raw(t, s.API, "\x00nonsense\r\n\r\n"), "400 Bad Request")
@@ -228,5 +228,45 @@ func TestClientFiles(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Dir(config)); !os.IsNotExist(err) {
 		t.Errorf("the temporary folder is left: %v", err)
+	}
+}
+
+func TestPodsAnswerAsSoonAsItHasStarted(t *testing.T) {
+	t.Parallel()
+	clouds, _ := all.Select("linode")
+	s, err := Start(Options{Cloud: clouds[0], Listen: "0", Proxy: "0", Seed: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+	wants(t, get(s.Proxy, fmt.Sprintf("http://%s:%d", s.world.Fleet.Nodes()[0].Address, HelloPort)), "200 hello")
+}
+
+func TestBrowsersAndForeignHostsAreRefused(t *testing.T) {
+	t.Parallel()
+	s := started(t, Options{Cloud: aws.Definition(), NoControllers: true})
+	ask := func(server, target, headers string) string {
+		return raw(t, server, "GET "+target+" HTTP/1.1\r\n"+headers+"\r\nConnection: close\r\n\r\n")
+	}
+	const create, list = "/?Version=2016-11-15&Action=CreateVpc&CidrBlock=10.99.0.0/16", "/?Version=2016-11-15&Action=DescribeVpcs"
+	for _, headers := range []string{
+		"Host: rebound.example", "Host: 127.0.0.1.example:80", "Host: 0.0.0.0",
+		"Host: localhost\r\nSec-Fetch-Site: cross-site", "Host: localhost:1\r\nSec-Fetch-Site: same-site",
+		"Host: localhost:1\r\nOrigin: http://localhost:2", "Host: localhost\r\nOrigin: null",
+	} {
+		wants(t, ask(s.API, create, headers), "403 ", "lbsim: ")
+		wants(t, ask(s.Proxy, "/", headers), "403 ", "lbsim: ")
+	}
+	wants(t, ask(s.API, create, "Host: localhost\r\nReferer: http://page.example/"), "403 ")
+	wants(t, ask(s.Proxy, "http://web.example/", "Host: web.example\r\nOrigin: http://page.example"), "403 ")
+	wants(t, ask(s.Proxy, "http://web.example/", "Host: web.example"), "502 ", "no load balancer has that name")
+	for _, headers := range []string{
+		"Host: localhost:4566", "Host: [::1]:4566", "Host: 127.0.0.2", "Host: ec2.localhost",
+		"Host: localhost\r\nSec-Fetch-Site: none", "Host: localhost:1\r\nOrigin: http://localhost:1",
+	} {
+		answer := ask(s.API, list, headers)
+		if wants(t, answer, "200 OK"); strings.Contains(answer, "10.99.0.0") {
+			t.Fatal("a refused request made a VPC")
+		}
 	}
 }

@@ -2,8 +2,12 @@ package input
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/annotation"
@@ -16,8 +20,12 @@ func redactAnnotations(whole map[string]string, clouds []cloud.Definition) (kept
 		switch read, noticed := classify(key, clouds); {
 		case !read && !noticed:
 			continue
-		case !read && !isPlain(value):
-			value = redacted
+		case !read:
+			value = keepPlain(value)
+		case strings.HasSuffix(key, "path"):
+			value = redactQuery(value)
+		case strings.HasSuffix(key, "-resource-tags") || strings.HasSuffix(key, "-pip-tags"):
+			value = tagValue.ReplaceAllStringFunc(value, maskLetters)
 		}
 		if kept == nil {
 			kept = map[string]string{}
@@ -27,9 +35,23 @@ func redactAnnotations(whole map[string]string, clouds []cloud.Definition) (kept
 	return kept
 }
 
+var readByKubernetes = []string{corev1.AnnotationTopologyMode, corev1.DeprecatedAnnotationTopologyAwareHints, corev1.PodDeletionCost}
+
+var tagValue = regexp.MustCompile(`=[^,]*`)
+
+// maskLetters keeps the length and the punctuation of a tag's value, for which a cloud may refuse it.
+func maskLetters(value string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return 'x'
+		}
+		return r
+	}, value)
+}
+
 func classify(key string, clouds []cloud.Definition) (read, noticed bool) {
 	domain, name, _ := strings.Cut(key, "/")
-	if domain == "lbsim.io" || domain == "service.kubernetes.io" || domain == "controller.kubernetes.io" {
+	if domain == "lbsim.io" || slices.Contains(readByKubernetes, key) {
 		return true, true
 	}
 	var keys, names []string
@@ -50,12 +72,17 @@ func classify(key string, clouds []cloud.Definition) (read, noticed bool) {
 	return false, nearKey || nearName || kubernetes
 }
 
-// isPlain is true of a switch or a list of ranges, which is all that is read from a key that no controller knows.
-func isPlain(value string) bool {
+// keepPlain keeps a switch, or the ranges in a list, which is all that is read from a key that no controller knows.
+func keepPlain(value string) string {
 	words := []string{"", "true", "false", "yes", "no", "on", "off", "0", "1", "auto", "internal", "internet-facing", "external", "intranet", "private"}
-	notRange := func(item string) bool {
-		_, err := netip.ParsePrefix(strings.TrimSpace(item))
-		return err != nil
+	if slices.Contains(words, strings.ToLower(strings.TrimSpace(value))) {
+		return value
 	}
-	return slices.Contains(words, strings.ToLower(strings.TrimSpace(value))) || !slices.ContainsFunc(strings.Split(value, ","), notRange)
+	items := strings.Split(value, ",")
+	for i, item := range items {
+		if _, err := netip.ParsePrefix(strings.TrimSpace(item)); err != nil {
+			items[i] = redacted
+		}
+	}
+	return strings.Join(slices.Compact(items), ",")
 }

@@ -2,8 +2,7 @@ package input
 
 import (
 	"encoding/base64"
-	"regexp"
-	"slices"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
-	"github.com/lbsim/lbsim/internal/kube/policy"
 )
 
 // redacted takes the place of a value that only has to be there.
@@ -29,7 +27,12 @@ func Redact(o manifest.Object, clouds []cloud.Definition) manifest.Object {
 	o.Unstructured = &unstructured.Unstructured{Object: pick(whole.Object, "apiVersion", "kind")}
 	o.SetNamespace(whole.GetNamespace())
 	o.SetName(whole.GetName())
-	o.SetLabels(whole.GetLabels())
+	// Only these are selected by their labels, or pass them on.
+	if is(whole, "Pod") || is(whole, "Namespace") {
+		o.SetLabels(whole.GetLabels())
+	} else if is(whole, "Service") {
+		o.SetLabels(proxyLabels(whole.GetLabels()))
+	}
 	o.SetAnnotations(redactAnnotations(whole.GetAnnotations(), clouds))
 	spec, _ := runtime.DeepCopyJSONValue(whole.Object["spec"]).(map[string]any)
 	switch {
@@ -41,7 +44,9 @@ func Redact(o manifest.Object, clouds []cloud.Definition) manifest.Object {
 	case is(whole, "Pod"):
 		spec = redactPods(Template(whole).Spec)
 	case IsWorkload(whole):
-		spec = pick(spec, "replicas", "selector", "strategy", "updateStrategy", "minReadySeconds", "paused", "serviceName", "podManagementPolicy", "ordinals")
+		spec = pick(spec, "replicas", "selector", "strategy", "updateStrategy", "minReadySeconds", "progressDeadlineSeconds", "paused",
+			"serviceName", "podManagementPolicy", "ordinals", "volumeClaimTemplates")
+		redactClaims(spec)
 		template := Template(whole)
 		template.ObjectMeta = metav1.ObjectMeta{Labels: template.Labels, Annotations: redactAnnotations(template.Annotations, clouds)}
 		spec["template"] = map[string]any{"metadata": toMap(&template.ObjectMeta), "spec": redactPods(template.Spec)}
@@ -50,6 +55,26 @@ func Redact(o manifest.Object, clouds []cloud.Definition) manifest.Object {
 		o.Object["spec"] = spec
 	}
 	return o
+}
+
+func proxyLabels(whole map[string]string) map[string]string {
+	kept := maps.Clone(whole)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !strings.HasPrefix(key, "service.kubernetes.io/") })
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+// redactClaims leaves a StatefulSet's claims, since the API server refuses a change to them, without the values of their annotations.
+func redactClaims(spec map[string]any) {
+	claims, _ := spec["volumeClaimTemplates"].([]any)
+	for _, claim := range claims {
+		if content, ok := claim.(map[string]any); ok {
+			annotations, _, _ := unstructured.NestedFieldNoCopy(content, "metadata", "annotations")
+			redactStrings(annotations, "", nil, false)
+		}
+	}
 }
 
 func pick(from map[string]any, keys ...string) map[string]any {
@@ -117,9 +142,7 @@ func redactProbe(whole *corev1.Probe) *corev1.Probe {
 	case probe.Exec != nil:
 		probe.Exec.Command = []string{redacted}
 	case probe.HTTPGet != nil:
-		if path, _, hasQuery := strings.Cut(probe.HTTPGet.Path, "?"); hasQuery {
-			probe.HTTPGet.Path = path + "?" + redacted
-		}
+		probe.HTTPGet.Path = redactQuery(probe.HTTPGet.Path)
 		for i, header := range probe.HTTPGet.HTTPHeaders {
 			// GKE copies the Host into its health check.
 			if !strings.EqualFold(header.Name, "Host") {
@@ -128,6 +151,18 @@ func redactProbe(whole *corev1.Probe) *corev1.Probe {
 		}
 	}
 	return probe
+}
+
+// redactQuery hides the query of a health check's path. One that a request could not carry stays so.
+func redactQuery(target string) string {
+	path, query, hasQuery := strings.Cut(target, "?")
+	switch {
+	case !hasQuery:
+		return target
+	case strings.ContainsFunc(query, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return path + "?" + redacted + " " + redacted
+	}
+	return path + "?" + redacted
 }
 
 // redactSecret keeps which keys have a value, so that a Secret without a usable key pair fails as it would.
@@ -142,38 +177,4 @@ func redactSecret(o manifest.Object, secret *corev1.Secret) {
 	if secret.Type != "" {
 		o.Object["type"] = string(secret.Type)
 	}
-}
-
-func redactCustom(whole manifest.Object, kind kinds.Custom, spec map[string]any) map[string]any {
-	switch kind.Role {
-	case kinds.FrontDoor:
-		return pick(spec, "gateways")
-	case kinds.Policy:
-		return toMap(new(policy.ScopeOf(whole.Unstructured)))
-	}
-	redactStrings(spec, kind.Plain)
-	return spec
-}
-
-var headerName = regexp.MustCompile(`^[\w-]+:`)
-
-// redactStrings keeps the keys, which may be misspelt, and of the strings only those under the plain keys.
-func redactStrings(value any, plain []string) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, inner := range v {
-			if !slices.Contains(plain, key) {
-				v[key] = redactStrings(inner, plain)
-			}
-		}
-	case []any:
-		for i, inner := range v {
-			v[i] = redactStrings(inner, plain)
-		}
-	case string:
-		if v != "" {
-			return headerName.FindString(v) + redacted
-		}
-	}
-	return value
 }

@@ -40,10 +40,16 @@ func Marshal(object map[string]any) (string, error) {
 }
 
 func isAwkward(s string) bool {
-	// The library folds a long string at its spaces.
-	const folded = 40
-	return len(s) > longestRun || len(s) > folded && strings.Contains(s, " ") || strings.Contains(s, " ::") || s == "<<" ||
-		misread.MatchString(s) || prose.Reserved(s+":") || strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) })
+	if len(s) > longestRun || s == "<<" || misread.MatchString(s) || strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return true
+	}
+	// A key begins a line, and the library may fold a value at any of its spaces.
+	for rest, more := s+":", true; more; _, rest, more = strings.Cut(rest, " ") {
+		if prose.Reserved(rest) {
+			return true
+		}
+	}
+	return false
 }
 
 // quote writes a double-quoted scalar (YAML 1.2, section 7.3.1) with no quote inside it.

@@ -11,7 +11,7 @@ import (
 var stepValue = regexp.MustCompile(`"[^"]*"|\b\d+\b|\bN\b`)
 
 // fillers are in so many steps that sharing them shows nothing. "_" stands for a value.
-var fillers = strings.Fields("_ a an the i is are has have to of on in for with and it be should")
+var fillers = strings.Fields("_ a an the i is are has have to of on in for with and it be should node pod pods service ingress")
 
 // Nearest returns the step that shares the most words, in order, with text.
 // It is near if it has more than half of the words of text that say something.

@@ -46,7 +46,7 @@ func TestOnePortSpeaksBothProtocols(t *testing.T) {
 
 func TestSlowClientsAreDropped(t *testing.T) {
 	s := serving(t, 100*time.Millisecond)
-	for _, beginning := range []string{"", "\x16\x03", "GET / HT", "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\nab"} {
+	for _, beginning := range []string{"", "\x16\x03", "GET / HT", "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nab"} {
 		conn, err := net.Dial("tcp", s.address.String())
 		if err != nil {
 			t.Fatal(err)

@@ -1,0 +1,69 @@
+package input
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/kube/policy"
+)
+
+func redactCustom(whole manifest.Object, kind kinds.Custom, spec map[string]any) map[string]any {
+	switch kind.Role {
+	case kinds.FrontDoor:
+		return pick(spec, "gateways")
+	case kinds.Policy:
+		return toMap(new(policy.ScopeOf(whole.Unstructured)))
+	}
+	redactStrings(spec, "", kind.Plain, false)
+	return spec
+}
+
+// redactStrings keeps the keys, which may be misspelt, and of the strings only those under the plain keys. The value stands under key.
+func redactStrings(value any, key string, plain []string, underPlain bool) any {
+	underPlain = underPlain || slices.Contains(plain, key)
+	switch v := value.(type) {
+	case map[string]any:
+		for name, inner := range v {
+			// No setting has headers as a map, but people write them so.
+			v[name] = redactStrings(inner, name, plain, underPlain && !isHeaders(key))
+		}
+	case []any:
+		for i, inner := range v {
+			v[i] = redactStrings(inner, key, plain, underPlain)
+		}
+	case string:
+		switch {
+		case v == "":
+		case isHeaders(key):
+			return redactHeader(v)
+		case underPlain:
+			return redactQuery(v)
+		default:
+			return redacted
+		}
+	}
+	return value
+}
+
+func isHeaders(key string) bool { return strings.HasSuffix(strings.ToLower(key), "headers") }
+
+// headerVariable is one that Google's load balancer fills in ("Create custom headers in backend services").
+var headerVariable = regexp.MustCompile(`\{(client|server|tls|cdn|origin)_[a-z0-9_]+\}`)
+
+// redactHeader keeps of "Name:value" the name, the variables, and whatever would have it refused or not modelled.
+func redactHeader(header string) string {
+	name, value, ok := strings.Cut(header, ":")
+	if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		return redacted
+	}
+	kept := name + ":" + redacted + strings.Join(headerVariable.FindAllString(value, -1), "")
+	if strings.Contains(headerVariable.ReplaceAllString(value, ""), "{") {
+		kept += "{" + redacted + "}"
+	}
+	return kept
+}
