@@ -24,7 +24,8 @@ func Gaps(o *check.Outcome) (gaps []Gap) {
 	}
 	for _, group := range byObject(o.Results) {
 		if r := group[0]; r.Inconclusive && !isUntested(o, r.Object) {
-			gaps = append(gaps, Gap{r.Object, r.File, r.Line, false, "it has settings that lbsim does not model", slices.Contains(o.Open, r.Object)})
+			const reason = "it has settings that lbsim does not model"
+			gaps = append(gaps, Gap{r.Object, r.File, r.Line, false, reason, slices.Contains(o.Open, r.Object)})
 		}
 	}
 	return gaps

@@ -40,7 +40,8 @@ func Marshal(object map[string]any) (string, error) {
 }
 
 func isAwkward(s string) bool {
-	if len(s) > longestRun || s == "<<" || misread.MatchString(s) || strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+	unprintable := func(r rune) bool { return !strconv.IsPrint(r) }
+	if len(s) > longestRun || s == "<<" || misread.MatchString(s) || strings.ContainsFunc(s, unprintable) {
 		return true
 	}
 	// A key begins a line, and the library may fold a value at any of its spaces.

@@ -19,13 +19,15 @@ var (
 	// An apiVersion at the top level, in YAML's block style or in its flow style.
 	apiVersionLine = regexp.MustCompile(`(?m)^(\x{FEFF}|- |\{.*)?["']?apiVersion["']?\s*:`)
 	// The first lines of JUnit, of the text of lbsim check, and of the formats pretty and progress.
-	reportStart = regexp.MustCompile(`^(<\?xml .*\n<testsuites name="lbsim|\w+, \d+ nodes?( in \d+ zones)?\n  |Feature: .*\n\n  Scenario: |[.F-]+( \d+)?\n[\n.F-])`)
-	reportEnd   = regexp.MustCompile(`(?m)^(</testsuites>|(Passed|Failed|Incomplete|Nothing tested): .*\.|\d+ scenarios? \(.*\) in \S+)$`)
+	reportStart = regexp.MustCompile(`^(<\?xml .*\n<testsuites name="lbsim|\w+, \d+ nodes?( in \d+ zones)?\n  |` +
+		`Feature: .*\n\n  Scenario: |[.F-]+( \d+)?\n[\n.F-])`)
+	reportEnd = regexp.MustCompile(`(?m)^(</testsuites>|(Passed|Failed|Incomplete|Nothing tested): .*\.|\d+ scenarios? \(.*\) in \S+)$`)
 )
 
 // isOwn reports whether a file is one that lbsim wrote. It goes by content, and is false if any part of the file could be an object.
 func isOwn(path string, data []byte) bool {
-	if _, err := os.Lstat(filepath.Join(filepath.Dir(path), ServeMarker)); err == nil && json.Valid(data) && !bytes.Contains(data, []byte(`"kind"`)) {
+	_, notServed := os.Lstat(filepath.Join(filepath.Dir(path), ServeMarker))
+	if notServed == nil && json.Valid(data) && !bytes.Contains(data, []byte(`"kind"`)) {
 		return true
 	}
 	return isJSONReport(data) || isConformanceReport(data) || reportStart.Match(data) && reportEnd.Match(data) && !apiVersionLine.Match(data)
@@ -40,16 +42,16 @@ func isJSONReport(data []byte) bool {
 			return n > 0 && errors.Is(err, io.EOF)
 		}
 		var features []json.RawMessage
-		notFeature := func(item json.RawMessage) bool { return !hasOnlyReportKeys(item, "uri", "keyword", "elements") }
+		notFeature := func(item json.RawMessage) bool { return !hasReportKeys(item, "uri", "keyword", "elements") }
 		cucumber := value[0] == '[' && json.Unmarshal(value, &features) == nil && !slices.ContainsFunc(features, notFeature)
-		if !cucumber && !hasOnlyReportKeys(value, "version", "results", "findings") && !hasOnlyReportKeys(value, "$schema", "version", "runs") {
+		if !cucumber && !hasReportKeys(value, "version", "results", "findings") && !hasReportKeys(value, "$schema", "version", "runs") {
 			return false
 		}
 	}
 }
 
-// hasOnlyReportKeys reports whether a JSON object has all the keys, and none of a Kubernetes object's.
-func hasOnlyReportKeys(value json.RawMessage, keys ...string) bool {
+// hasReportKeys reports whether a JSON object has all the keys, and none of a Kubernetes object's.
+func hasReportKeys(value json.RawMessage, keys ...string) bool {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(value, &fields) != nil {
 		return false

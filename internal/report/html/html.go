@@ -137,7 +137,8 @@ func (r Report) render(budget int) ([]byte, error) {
 		return nil, err
 	}
 	for i, e := range entries {
-		c := card{Entry: e, Number: i + 1, Open: i == 0 && (e.Status == report.Failed || len(e.Gaps) > 0 || len(entries) == 1), Brief: html.Len() > budget}
+		open := i == 0 && (e.Status == report.Failed || len(e.Gaps) > 0 || len(entries) == 1)
+		c := card{Entry: e, Number: i + 1, Open: open, Brief: html.Len() > budget}
 		if err := t.ExecuteTemplate(&html, "entry", c); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 var stepValue = regexp.MustCompile(`"[^"]*"|\b\d+\b|\bN\b`)
 
 // fillers are in so many steps that sharing them shows nothing. "_" stands for a value.
-var fillers = strings.Fields("_ a an the i is are has have to of on in for with and it be should node pod pods service ingress")
+var fillers = strings.Fields("_ a an the i is are has have to of on in for with and it be should node pod pods service ingress deployment")
 
 // Nearest returns the step that shares the most words, in order, with text.
 // It is near if it has more than half of the words of text that say something.
@@ -31,7 +31,8 @@ func (l *Library) Nearest(text string) (best *Definition, near bool) {
 }
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(stepValue.ReplaceAllString(text, " _ ")), func(r rune) bool { return strings.ContainsRune(" []|,:", r) })
+	text = strings.ToLower(stepValue.ReplaceAllString(text, " _ "))
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" []|,:", r) })
 }
 
 func isNear(given, known []string) bool {

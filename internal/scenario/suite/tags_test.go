@@ -15,7 +15,8 @@ func FuzzTags(f *testing.F) {
 			return
 		}
 		tags := strings.Fields(tagLine)
-		if both, err := parseTags(a + " && " + b); len(x)+len(y) == 2 && (err != nil || both.admits(tags) != (x.admits(tags) && y.admits(tags))) {
+		both, err := parseTags(a + " && " + b)
+		if len(x)+len(y) == 2 && (err != nil || both.admits(tags) != (x.admits(tags) && y.admits(tags))) {
 			t.Errorf("%q && %q on %q: error %v", a, b, tags, err)
 		}
 		if either, err := parseTags(a + "," + b); err != nil || either.admits(tags) != (x.admits(tags) || y.admits(tags)) {
