@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +18,10 @@ import (
 
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cluster"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/serve/endpoint"
+	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
 )
 
@@ -58,7 +61,7 @@ type Server struct {
 	closers []func() error
 }
 
-// Start returns once the API answers and the objects are applied. If it fails, it leaves nothing behind.
+// Start returns once the API answers, the objects are applied and their pods have started. If it fails, it leaves nothing behind.
 func Start(o Options) (*Server, error) {
 	s := &Server{}
 	if err := s.start(o); err != nil {
@@ -91,13 +94,10 @@ func (s *Server) start(o Options) error {
 		return err
 	}
 	s.world, s.closers = w, append(s.closers, w.Close)
-	api.Serve(w.Cloud)
 	door, err := newProxy(w)
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, door.serve(listener))
-
 	if err := s.configure(api, o.Dir); err != nil {
 		return fmt.Errorf("writing the clients' files: %w", err)
 	}
@@ -106,7 +106,16 @@ func (s *Server) start(o Options) error {
 			return err
 		}
 	}
-	return s.populate(o.Objects)
+	if err := s.populate(o.Objects); err != nil {
+		return err
+	}
+	if err := s.awaitPods(); err != nil {
+		return err
+	}
+	// A client that knows the ports may have called already. It has waited, and sees the whole cluster.
+	api.Serve(w.Cloud)
+	s.closers = append(s.closers, door.serve(listener))
+	return nil
 }
 
 func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
@@ -125,10 +134,10 @@ func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
 	// A cloud's files have names such as "credentials", which must never replace real ones.
 	if present, err := os.ReadDir(dir); err != nil {
 		return err
-	} else if len(present) > 0 && !slices.ContainsFunc(present, func(e os.DirEntry) bool { return e.Name() == marker }) {
-		return fmt.Errorf("%s holds files that lbsim did not write\n  fix: name a folder that is new or empty", dir)
+	} else if len(present) > 0 && !slices.ContainsFunc(present, func(e os.DirEntry) bool { return e.Name() == manifest.ServeMarker }) {
+		return fmt.Errorf("%s holds files that lbsim did not write\n  fix: name a folder that is new or empty", prose.Line(dir))
 	}
-	if err := os.WriteFile(filepath.Join(dir, marker), nil, 0o600); err != nil {
+	if err := endpoint.WriteFile(filepath.Join(dir, manifest.ServeMarker), nil); err != nil {
 		return err
 	}
 	config, err := api.Configure(s.world.Cloud, dir)
@@ -144,11 +153,8 @@ func (s *Server) configure(api *endpoint.Server, dir string) (err error) {
 	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
 	s.Env = append(s.Env, "KUBECONFIG="+kubeconfig)
-	return os.WriteFile(kubeconfig, s.world.Kubeconfig, 0o600)
+	return endpoint.WriteFile(kubeconfig, s.world.Kubeconfig)
 }
-
-// marker is in every folder that a server has written to.
-const marker = ".lbsim"
 
 func (s *Server) populate(objects []manifest.Object) error {
 	w := s.world
@@ -177,6 +183,23 @@ func (s *Server) populate(objects []manifest.Object) error {
 			Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(podPort), NodePort: HelloPort}},
 		},
 	})
+}
+
+// awaitPods returns once the pods that have a node have started, and kube-proxy has had time to see them.
+// It does not wait for readiness probes or load balancers, which are what a client comes to watch.
+func (s *Server) awaitPods() error {
+	const poll, longest = 50 * time.Millisecond, 10 * time.Second
+	w := s.world
+	starting := func(p fleet.PodInfo) bool { return p.Node != "" && p.Host == nil && !p.Gone }
+	for limit := w.Now() + longest; w.Now() < limit && slices.ContainsFunc(w.Fleet.Pods(), starting); {
+		if err := w.Pass(poll); err != nil {
+			return err
+		}
+	}
+	w.Quiesce()
+	err := w.Pass(w.Fleet.ProxyLag() + poll)
+	w.Quiesce()
+	return err
 }
 
 // Run writes what happens to log until ctx ends. It fails if the world breaks.
