@@ -31,14 +31,24 @@ type Queue struct {
 	workqueue.TypedRateLimitingInterface[provider.Object]
 	env  provider.Env
 	loop Loop
+	// waiting holds the objects that have been added and whose reconcile has not begun.
+	waiting sync.Map
 }
 
 // NewQueue returns a queue that shuts down when ctx ends.
 func NewQueue(ctx context.Context, env provider.Env, loop Loop) *Queue {
 	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[provider.Object](loop.FirstRetry, loop.SlowestRetry)
-	q := &Queue{workqueue.NewTypedRateLimitingQueue(backOff), env, loop}
+	q := &Queue{TypedRateLimitingInterface: workqueue.NewTypedRateLimitingQueue(backOff), env: env, loop: loop}
 	context.AfterFunc(ctx, q.ShutDown)
 	return q
+}
+
+// Add asks for a reconcile, unless one is still to begin. Otherwise the number of reconciles
+// would depend on whether a worker woke between two events of one instant.
+func (q *Queue) Add(o provider.Object) {
+	if _, waits := q.waiting.LoadOrStore(o, true); !waits {
+		q.TypedRateLimitingInterface.Add(o)
+	}
 }
 
 // RunInTurn reconciles one object at a time until ctx ends. Those that wait together go in order of name.
@@ -52,7 +62,7 @@ func (q *Queue) RunInTurn(ctx context.Context) {
 		Sleep(ctx, q.loop.Gather)
 		// Taking it afresh drops a repeat that came during the pause.
 		q.Done(first)
-		q.Add(first)
+		q.TypedRateLimitingInterface.Add(first)
 		batch := []provider.Object{first}
 		for q.Len() > 0 {
 			if next, _ := q.Get(); next != first {
@@ -101,15 +111,18 @@ func (q *Queue) next(ctx context.Context) (o provider.Object, done func(error)) 
 
 // begin returns nil for an object that does not concern the loop, and takes it off the queue.
 func (q *Queue) begin(o provider.Object) (done func(error)) {
-	if q.loop.Concerns != nil && !q.loop.Concerns(o) {
-		q.Forget(o)
-		q.Done(o)
-		return nil
+	if q.loop.Concerns != nil {
+		if q.waiting.Delete(o); !q.loop.Concerns(o) {
+			q.Forget(o)
+			q.Done(o)
+			return nil
+		}
 	}
 	return q.env.Working(provider.Work{Controller: q.loop.Controller, Task: q.loop.Task, Object: o})
 }
 
 func (q *Queue) attempt(ctx context.Context, o provider.Object, done func(error)) {
+	q.waiting.Delete(o)
 	err := ctx.Err()
 	if err == nil {
 		err = q.loop.Reconcile(ctx, o)

@@ -48,7 +48,7 @@ func New(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube
 		env: env, cloud: cloud, cluster: cluster, legacy: legacy, released: released,
 		events: control.Events{Client: env.Client, Component: "loadbalancer-controller", APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
 	}
-	c.queue = kube.NewQueue(ctx, env, "", c.reconcile)
+	c.queue = kube.NewQueue(ctx, env, "", 200*time.Millisecond, c.reconcile)
 	c.configs = &configWatch{client: env.Dynamic, changed: func(namespace string) {
 		c.enqueueIf(func(ing *networkingv1.Ingress) bool {
 			return ing.Namespace == namespace || namespace == metav1.NamespaceSystem

@@ -92,10 +92,11 @@ func (c *Cluster) EndpointsOf(svc *corev1.Service, port corev1.ServicePort) map[
 	return found
 }
 
-// NewQueue returns the queue of one of ingress-gce's loops.
-func NewQueue(ctx context.Context, env provider.Env, task string, reconcile func(context.Context, provider.Object) error) *control.Queue {
+// NewQueue returns the queue of one of ingress-gce's loops. Each has its own time to gather:
+// two that woke in the same instant would see each other's writes in an order that the seed does not fix.
+func NewQueue(ctx context.Context, env provider.Env, task string, gather time.Duration, reconcile func(context.Context, provider.Object) error) *control.Queue {
 	return control.NewQueue(ctx, env, control.Loop{
 		Controller: settings.IngressController, Task: task, Reconcile: reconcile,
-		Gather: 200 * time.Millisecond, FirstRetry: 5 * time.Second, SlowestRetry: 2 * time.Minute,
+		Gather: gather, FirstRetry: 5 * time.Second, SlowestRetry: 2 * time.Minute,
 	})
 }

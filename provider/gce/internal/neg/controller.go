@@ -49,7 +49,7 @@ func New(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube
 		env: env, cloud: cloud, cluster: cluster,
 		events: control.ServiceEvents(env.Client, "neg-controller"),
 	}
-	c.queue = kube.NewQueue(ctx, env, "neg", c.reconcile)
+	c.queue = kube.NewQueue(ctx, env, "neg", 193*time.Millisecond, c.reconcile)
 	// A Service may have gone while no controller ran.
 	c.Collect()
 	f := env.Informers
