@@ -17,6 +17,9 @@ import (
 // revisionAnnotation marks a pod template that differs from the old one, so that a change to a field that [Redact] drops still replaces the pods.
 const revisionAnnotation = "lbsim.io/revision"
 
+// refusedRevision is its value on a Pod whose change the API server refuses. [Redact] then leaves a difference in.
+const refusedRevision = "refused"
+
 func byID(objects []manifest.Object) map[provider.Object]manifest.Object {
 	index := map[provider.Object]manifest.Object{}
 	for _, o := range objects {
@@ -46,7 +49,8 @@ func keepLiveFields(objects, from []manifest.Object) {
 	}
 }
 
-// markRevisions has an API server say which pod templates the change alters, since it fills in their defaults.
+// markRevisions has an API server say which pod templates the change alters, since it fills in their defaults,
+// and which Pods cannot be changed so.
 func (p *preparer) markRevisions() {
 	if len(p.Before) == 0 {
 		return
@@ -54,22 +58,32 @@ func (p *preparer) markRevisions() {
 	api := apiserver.New(apiserver.Config{})
 	defer api.Close()
 	client := kubectl.Client{Dynamic: api.Dynamic()}
-	stored := func(o manifest.Object) *corev1.PodTemplateSpec {
+	store := func(o manifest.Object) *unstructured.Unstructured {
 		u := o.DeepCopy()
 		u.SetNamespace("")
 		result, err := client.Apply(context.Background(), u)
 		if err != nil {
 			return nil
 		}
-		return Template(manifest.Object{Unstructured: result.Object})
+		return result.Object
+	}
+	stored := func(o manifest.Object) *corev1.PodTemplateSpec {
+		if u := store(o); u != nil {
+			return Template(manifest.Object{Unstructured: u})
+		}
+		return nil
 	}
 	old := byID(p.Before)
 	for _, o := range p.Objects {
 		before, found := old[world.ID(o)]
-		if !found || !IsWorkload(o) || o.GetKind() == "Pod" {
+		switch {
+		case !found:
 			continue
-		}
-		if !equality.Semantic.DeepEqual(stored(before), stored(o)) {
+		case is(o, "Pod"):
+			if store(before) != nil && store(o) == nil {
+				_ = unstructured.SetNestedField(o.Object, refusedRevision, "metadata", "annotations", revisionAnnotation)
+			}
+		case IsWorkload(o) && !equality.Semantic.DeepEqual(stored(before), stored(o)):
 			_ = unstructured.SetNestedField(o.Object, "2", PodField(o, "metadata", "annotations", revisionAnnotation)...)
 		}
 		_, _ = client.Delete(context.Background(), o.GetKind(), o.GetName())

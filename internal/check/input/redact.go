@@ -42,7 +42,9 @@ func Redact(o manifest.Object, clouds []cloud.Definition) manifest.Object {
 	case is(whole, "Secret"):
 		redactSecret(o, as[corev1.Secret](whole))
 	case is(whole, "Pod"):
-		spec = redactPods(Template(whole).Spec)
+		if spec = redactPods(Template(whole).Spec); whole.GetAnnotations()[revisionAnnotation] == refusedRevision {
+			spec["subdomain"] = "changed"
+		}
 	case IsWorkload(whole):
 		spec = pick(spec, "replicas", "selector", "strategy", "updateStrategy", "minReadySeconds", "progressDeadlineSeconds", "paused",
 			"serviceName", "podManagementPolicy", "ordinals", "volumeClaimTemplates")
