@@ -25,7 +25,7 @@ func (w *World) AcceptAnyProtocol() error {
 		return err
 	}
 	w.probed.open = true
-	return w.Fleet.Behave("", func(b *echo.Behaviour) { b.Adaptive, b.Certificate = true, &cert })
+	return w.Fleet.Behave("", func(b *echo.Behaviour) { b.Adapt(&cert) })
 }
 
 // probedPorts is the state of [World.openProbedPorts].

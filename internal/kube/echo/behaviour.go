@@ -24,8 +24,10 @@ type Behaviour struct {
 	// PortCertificates make those ports speak TLS, each with its own.
 	PortCertificates map[uint16]*tls.Certificate
 	// Adaptive accepts a PROXY header and TLS wherever they come, and requires
-	// neither. TLS still needs a Certificate.
+	// neither, unless the fields above say so for a port. TLS still needs a Certificate.
 	Adaptive bool
+	// TLSOnly and NoProxy hold on every port even if it is Adaptive.
+	TLSOnly, NoProxy bool
 	// StartsIn is how long the application takes to open its ports. It is read when a pod starts.
 	StartsIn time.Duration
 	// KeepServing is how long the application goes on after SIGTERM.
@@ -100,7 +102,7 @@ func (b *Behaviour) SetCertificate(port uint16, cert *tls.Certificate) {
 func (b *Behaviour) SetProxy(port uint16, required bool) {
 	switch {
 	case port == 0:
-		b.Proxy, b.ProxyPorts, b.NoProxyPorts = required, nil, nil
+		b.Proxy, b.NoProxy, b.ProxyPorts, b.NoProxyPorts = required, !required, nil, nil
 	case required:
 		b.Proxy, b.ProxyPorts = false, append(b.ProxyPorts, port)
 	default:
@@ -111,6 +113,21 @@ func (b *Behaviour) SetProxy(port uint16, required bool) {
 
 func (b *Behaviour) expectsProxy(port uint16) bool {
 	return b.Proxy && !slices.Contains(b.NoProxyPorts, port) || slices.Contains(b.ProxyPorts, port)
+}
+
+func (b *Behaviour) takesProxy(port uint16) bool {
+	return b.expectsProxy(port) || b.Adaptive && !b.NoProxy && !slices.Contains(b.NoProxyPorts, port)
+}
+
+func (b *Behaviour) requiresTLS(port uint16) bool {
+	return b.PortCertificates[port] != nil || b.Certificate != nil && (b.TLSOnly || !b.Adaptive)
+}
+
+// Adapt makes it Adaptive, whatever was said of TLS and PROXY before.
+func (b *Behaviour) Adapt(cert *tls.Certificate) {
+	b.SetCertificate(0, cert)
+	b.SetProxy(0, false)
+	b.Adaptive, b.TLSOnly, b.NoProxy = true, false, false
 }
 
 func (b *Behaviour) certificate(port uint16) *tls.Certificate {

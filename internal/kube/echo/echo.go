@@ -83,16 +83,16 @@ func (s *Server) Serve(conn net.Conn) {
 	b := s.Behaviour()
 	from := Request{Peer: addrPort(conn.RemoteAddr())}
 	port := addrPort(conn.LocalAddr()).Port()
-	expected, cert := b.expectsProxy(port), b.certificate(port)
+	cert := b.certificate(port)
 	switch sent := startsWithProxy(in); {
-	case sent && (expected || b.Adaptive):
+	case sent && b.takesProxy(port):
 		header, err := proxyproto.Read(in)
 		if err != nil {
 			s.mismatch(MissingProxy)
 			return
 		}
 		from.ProxySource = addrPort(header.SourceAddr)
-	case expected && !b.Adaptive:
+	case b.expectsProxy(port):
 		s.mismatch(MissingProxy)
 		return
 	}
@@ -108,7 +108,7 @@ func (s *Server) Serve(conn net.Conn) {
 		s.serveTLS(readAhead{conn, in}, cert, from)
 	case hello:
 		s.refuse(conn, UnexpectedTLS)
-	case cert != nil && !b.Adaptive:
+	case b.requiresTLS(port):
 		s.refuse(conn, MissingTLS)
 	default:
 		s.converse(in, conn, from)

@@ -62,7 +62,10 @@ func podSteps() []*Definition {
 		pattern: `pods? Q(pods) serves? TLS for Q(hosts)(?: on port N(port))?`,
 		direct: behave(func(c Call) func(*echo.Behaviour) {
 			cert, port := must(certs.New(c.hosts()...)), c.portOrAll()
-			return func(b *echo.Behaviour) { b.SetCertificate(port, &cert) }
+			return func(b *echo.Behaviour) {
+				b.SetCertificate(port, &cert)
+				b.TLSOnly = b.TLSOnly || port == 0
+			}
 		}),
 	}, {
 		Group:   TheWorld,
