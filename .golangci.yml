@@ -44,6 +44,7 @@ linters:
             - "!$test"
           allow:
             - github.com/lbsim/lbsim/internal/cloud/annotation
+            - github.com/lbsim/lbsim/internal/cloud/remedy
           list-mode: lax
           deny:
             - {pkg: github.com/lbsim/lbsim/internal/cloud/, desc: reach a cloud through internal/cloud}

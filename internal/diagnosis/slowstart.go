@@ -33,8 +33,8 @@ func (h history) slowPod(run traffic.FailureRun, found *raceInstance) bool {
 	return false
 }
 
-func (found *raceInstance) blameSlowStart(pod *fleet.PodInfo) {
-	found.race, found.who, found.pod, found.gap = notListening, pod.Name, pod, pod.Listens.Sub(pod.ReadyAt)
+func (h *raceInstance) blameSlowStart(pod *fleet.PodInfo) {
+	h.race, h.who, h.pod, h.gap = notListening, pod.Name, pod, pod.Listens.Sub(pod.ReadyAt)
 }
 
 // probeFix keeps a pod from being Ready before it listens.
