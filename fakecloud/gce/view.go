@@ -28,7 +28,7 @@ func (c *Cloud) healthOf(pool string) poolHealth {
 	return health
 }
 
-// of returns the state of a present member. One that is still draining from an earlier spell is new again.
+// of returns the state of a present member. One that is still draining from an earlier membership is new again.
 func (h poolHealth) of(t sim.Target) sim.Health {
 	if state := h[keyOf(t)]; state != sim.Draining {
 		return cmp.Or(state, sim.Initial)
