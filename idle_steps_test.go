@@ -13,6 +13,8 @@ var idleSteps = []struct{ situation, step, says string }{
 	{served, `pods "web-7" take 5 seconds to start listening`, `there never was a pod called "web-7"`},
 	{served + "\nAnd I delete pod \"web-1\"", `pod "web-1" answers "/" with status 500`, "had gone before it"},
 	{served, `pods "web" expect the PROXY protocol on port 80`, "they have 8080"},
+	{served, `pods "web" take 5 seconds to start listening`, "had started before it"},
+	{served, `pods "web" do not serve TLS on port 443`, "they have 8080"},
 	{served, `pods "web" serve TLS for "a.example.com" on port 443`, "they have 8080"},
 	{served, `pods "web" answer "/health?full=1" with status 500`, `write "/health"`},
 	{served, `"node-9" has the label "pool=edge"`, `no node "node-9"`},
@@ -32,4 +34,10 @@ func TestStepsThatDoNothingFail(t *testing.T) {
 		wantFailure(t, r, "And "+r.Name)
 		wantFailure(t, r, idleSteps[i].says)
 	}
+}
+
+func TestFailedRequestsThatNoStepJudgesFailTheScenario(t *testing.T) {
+	feature := "Feature: Unjudged\nScenario: A stream\nGiven a cluster on AWS with 3 nodes\nAnd pods \"web\" on \"node-1\" listening on port 8080\n" + served +
+		"\nWhen an internet client keeps sending 5 requests per second to service \"web\" on port 80\nAnd \"node-1\" fails\n"
+	wantFailure(t, results(t, inline(feature))[0], "No step judges the last requests")
 }

@@ -33,7 +33,7 @@ func (s *session) streams() (all []*probeRun, err error) {
 		seen, rate := map[string]bool{}, rateFor(door, changeRate)
 		for _, r := range door.Served() {
 			key := fmt.Sprint(r.Port, r.Protocol, r.Backends)
-			if kind := kindFor(door, r); door.Provisioned && len(welcome) > 0 && kind != "" && !seen[key] {
+			if kind := s.kindFor(door, r); door.Provisioned && len(welcome) > 0 && kind != "" && !seen[key] {
 				seen[key] = true
 				all = append(all, &probeRun{door: door, route: r, kind: kind, client: welcome[0], pace: traffic.Pace{PerSecond: rate}})
 			}
@@ -96,6 +96,13 @@ func (s *session) drain() error {
 	}
 	pods, err := s.serving()
 	pods = slices.DeleteFunc(pods, func(pod fleet.PodInfo) bool { return pod.Node == "" })
+	noted := map[provider.Object]bool{}
+	for _, pod := range pods {
+		if id := world.WorkloadOf(pod); id.Kind == "daemonset" && !noted[id] {
+			noted[id] = true
+			s.note(id, fmt.Sprintf("The drain leaves the pods of DaemonSet %q running, as kubectl's does, so it does not test how they stop.", id.Name), "use --rollout for that.")
+		}
+	}
 	var nodes []string
 	for len(pods) > 0 {
 		busiest, load := "", map[string]int{}

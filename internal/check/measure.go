@@ -55,7 +55,7 @@ func (s *session) plan(door world.Provision) (runs []*probeRun, err error) {
 	welcome, err := s.welcome(door)
 	intruders, routes, rate := s.intruders(door), door.Served(), rateFor(door, perSecond)
 	for i, r := range routes {
-		kind := kindFor(door, r)
+		kind := s.kindFor(door, r)
 		if kind == "" {
 			continue
 		}

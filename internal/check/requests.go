@@ -24,8 +24,8 @@ type probeRun struct {
 }
 
 // kindFor returns "" for a protocol that the network cannot carry. The listener decides:
-// a port's name counts only where the load balancer leaves the bytes alone.
-func kindFor(door world.Provision, r frontdoor.Route) traffic.Kind {
+// what the pods speak counts only where the load balancer leaves the bytes alone.
+func (s *session) kindFor(door world.Provision, r frontdoor.Route) traffic.Kind {
 	l := door.Balancer.Listener(r.Port, r.Protocol)
 	switch {
 	case r.Protocol == corev1.ProtocolUDP:
@@ -34,7 +34,7 @@ func kindFor(door world.Provision, r frontdoor.Route) traffic.Kind {
 		return ""
 	case l.Proxy != nil && len(l.Proxy.Certificates) > 0:
 		return traffic.HTTPS
-	case l.Proxy != nil && (l.Proxy.HTTP != nil || door.Balancer.Pool(l.Pool).TLS), !r.TLS:
+	case l.Proxy != nil && (l.Proxy.HTTP != nil || door.Balancer.Pool(l.Pool).TLS), !s.endsInTLS(r):
 		return traffic.HTTP
 	}
 	return traffic.HTTPS

@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/cloud"
+	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report/recording"
 	"github.com/lbsim/lbsim/internal/scenario/steps"
@@ -32,6 +35,8 @@ type session struct {
 
 	// before and objects are the input's, fitted to this world.
 	before, objects []manifest.Object
+	// schemes holds what the pods behind a backend are known to speak.
+	schemes map[frontdoor.Backend]corev1.URIScheme
 	// changed holds the background traffic of each change.
 	changed []*probeRun
 	// notes are about what was assumed. They never bear on the verdict.
@@ -55,7 +60,7 @@ func newSession(c cloud.Definition, in *input.Input, library *steps.Library, o O
 }
 
 func (s *session) run() error {
-	for _, stage := range []func() error{s.build, s.assume, s.relaxRules, s.install, s.measure, s.rollOut, s.drain, s.conclude} {
+	for _, stage := range []func() error{s.build, s.assume, s.relaxRules, s.openGates, s.install, s.heedProbes, s.measure, s.rollOut, s.drain, s.conclude} {
 		if err := stage(); err != nil {
 			return err
 		}

@@ -26,6 +26,11 @@ func RangesOf(svc *corev1.Service) []string {
 	return svc.Spec.LoadBalancerSourceRanges
 }
 
+// ListIn returns a [Definition.Allowed] for an annotation that lists ranges with commas.
+func ListIn(key string) func(metav1.Object) ([]string, string) {
+	return func(o metav1.Object) ([]string, string) { return strings.Split(o.GetAnnotations()[key], ","), key }
+}
+
 // Networks parses ranges, and passes over what is not one.
 func Networks(texts []string) []netip.Prefix {
 	var networks []netip.Prefix

@@ -31,6 +31,8 @@ type Definition struct {
 	// Privacy reads only this cloud's annotations. Stated is false if they say neither public nor internal,
 	// and private quotes the one that says internal.
 	Privacy func(metav1.Object) (private string, stated bool)
+	// Allowed, if not nil, returns the ranges that this cloud's own annotations admit, and the key that holds them.
+	Allowed func(metav1.Object) (ranges []string, key string)
 	// Steps are the steps that only this cloud has.
 	Steps []Step
 	New   func(Config) (Cloud, error)

@@ -81,6 +81,15 @@ func (h history) guessBehind(found raceInstance) (finding.Finding, bool) {
 	if found.pod.Exited.Sub(found.pod.ToldToStop)+found.gap >= podspec.Grace(spec) {
 		return finding.Finding{}, false
 	}
+	outlasts := func(c corev1.Container) bool {
+		exited := found.pod.Exits[c.Name]
+		return exited.IsZero() || exited.Sub(found.pod.Exited) >= found.gap
+	}
+	if v.guessed && slices.ContainsFunc(spec.Containers, outlasts) {
+		return finding.Warn(finding.NotModelled, nil,
+			fmt.Sprintf("No container declares port %s. It was taken to belong to %s, and another stops later.", v.port, v),
+			"add the containerPort to the container that listens there."), true
+	}
 	deciding := []corev1.Container{*v.container}
 	if v.field()[0] == "initContainers" {
 		// A sidecar waits for the main containers.

@@ -19,6 +19,9 @@ import (
 func (s *subject) readBackends() {
 	s.readStops()
 	s.readProbedPorts()
+	if s.verdict != nil {
+		s.readPending()
+	}
 	for _, svc := range s.world.BackendServices(s.FrontDoor) {
 		for _, f := range Replaced(svc) {
 			s.report(provider.ObjectOf("service", svc), f)
@@ -37,6 +40,19 @@ func (s *subject) readBackends() {
 				s.readCustomPolicies(pod.Object)
 			}
 		}
+	}
+}
+
+// readPending warns of pods that no node takes, where others still serve.
+func (s *subject) readPending() {
+	pending := s.world.PodsBehind(s.FrontDoor, s.pending)
+	if len(pending) == 0 {
+		return
+	}
+	if pods := s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods()); slices.ContainsFunc(pods, func(p fleet.PodInfo) bool { return p.Ready }) {
+		s.say(finding.Warning, finding.NoEndpoints,
+			fmt.Sprintf("%d of its %d pods %s pending. %s is not ready: %s.", len(pending), len(pods), prose.Pick(len(pending), "is", "are"), pending[0].Name, pending[0].Why),
+			"add nodes, or lower the replicas or loosen their rules.")
 	}
 }
 
@@ -69,15 +85,17 @@ func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodI
 	})
 }
 
-// readProbedPorts warns of a health check that pods pass only because its port was taken to be open.
+// readProbedPorts warns of a health check that pods pass only because its port was taken to be open, or a policy to admit it.
 func (s *subject) readProbedPorts() {
 	for _, pool := range s.Balancer.Pools {
 		for _, target := range pool.Targets {
 			pod, isPod := s.world.Fleet.PodAt(target.Address)
-			if !isPod || isStandIn(pod) || pool.Check == nil || pool.Check.Port == target.Port {
+			if !isPod || pool.Check == nil || pool.Check.Port == 0 || pool.Check.Port == target.Port {
 				continue
 			}
-			if port := podspec.NewPort(corev1.ProtocolTCP, int32(pool.Check.Port)); slices.Contains(pod.AssumedPorts, port) {
+			port := podspec.NewPort(corev1.ProtocolTCP, int32(pool.Check.Port))
+			s.readPolicies(pod.Object, port)
+			if isOwn(pod) && slices.Contains(pod.AssumedPorts, port) {
 				s.say(finding.Warning, finding.NothingListening,
 					fmt.Sprintf("The health check calls port %s, which the pods of %s do not declare. It was taken to be open; if it is not, every target turns unhealthy.",
 						port, pod.Workload),

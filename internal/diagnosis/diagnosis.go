@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/support/prose"
@@ -36,6 +37,8 @@ type diagnoser struct {
 	doors    []frontdoor.FrontDoor
 	failures map[provider.Object]world.Failure
 	subjects []*subject
+	// pending are the pods that have no node. They are read only for a verdict.
+	pending []fleet.PodInfo
 	// findingsOn holds the indexes in Findings for each object.
 	findingsOn map[string][]int
 	// probeRank is the rank of the finding that Path shows, while that is a probe's.
@@ -75,7 +78,11 @@ func (d *diagnoser) diagnose(batches []world.Batch) (err error) {
 		return err
 	}
 	if d.verdict != nil {
+		d.pending = slices.DeleteFunc(w.Fleet.Pods(), func(p fleet.PodInfo) bool { return p.Node != "" || p.Terminating })
 		for _, t := range w.Trials() {
+			if t.Stalled != nil {
+				d.pending = nil // change-stalled names them
+			}
 			d.readTrial(t)
 		}
 	}

@@ -147,6 +147,7 @@ func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *draft
 	who := "The target"
 	if a := probe.Trace.Arrival; a != nil {
 		who = "Pod " + a.Pod
+		s.excuseAnswer(a, probe)
 	}
 	switch {
 	case probe.TimedOut:
@@ -157,6 +158,19 @@ func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *draft
 		c.with(s.Intent.Fix(cloud.ChangeProbePath, fmt.Sprintf("point the health check at a path that answers 200, or make %s do so.", path)))
 	}
 	return c
+}
+
+// excuseAnswer keeps a health check that refuses a made-up answer from being an error.
+func (s *subject) excuseAnswer(a *sim.Arrival, probe *sim.Probe) {
+	pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod)
+	if err != nil || a.Request == nil || probe.Status == 0 || pod.Behaviour == nil || !pod.Behaviour.Guesses(a.Request.URL.Path) {
+		return
+	}
+	f := finding.Warn(finding.NotModelled, nil,
+		fmt.Sprintf("The health check refuses the answer that lbsim made up for %s. What the application answers there is not known.", a.Request.URL.Path),
+		fmt.Sprintf("check the real answer, or in a scenario say `pods %q answer %q with status N and body \"…\"`.", pod.Workload, a.Request.URL.Path))
+	f.Explains = []finding.Code{finding.HealthCheckStatus, finding.NoHealthyTargets, finding.FailingOpen}
+	s.report(s.ID, f)
 }
 
 // readProbePath warns of a probe that pods answer only because the model's pods answer everything.

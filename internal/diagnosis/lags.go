@@ -53,7 +53,8 @@ func (s *subject) noteLags(b world.Batch) {
 		return
 	}
 	if pool := s.Balancer.Pool(b.Groups[0].Sample.Trace.Pool); pool.Name != "" {
-		s.say(finding.Note, finding.Assumed, h.restsOn("That no request is lost when pods stop rests", []sim.Pool{pool}),
-			"if yours are longer, say so with the steps for lags in the scenario that --emit-feature writes.")
+		s.say(finding.Note, finding.Assumed, h.restsOn("That no request is lost when pods stop rests", []sim.Pool{pool})+
+			" New pods are taken to listen a second after they are scheduled.",
+			"if yours take longer, say so with the steps for lags and slow starts in the scenario that --emit-feature writes.")
 	}
 }

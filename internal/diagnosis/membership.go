@@ -53,7 +53,7 @@ func (s *subject) readMembership() {
 			continue
 		}
 		o := s.whyUnregistered(node)
-		if o.Why == "" && (len(registered) == 0 || s.failures[s.ID].Err != nil) {
+		if o.Why == "" && (len(registered) == 0 || s.failures[s.ID].Err != nil) || len(registered) == 0 && o.Fix == finding.NothingToFix {
 			continue
 		}
 		if o.Why == "" {

@@ -110,9 +110,9 @@ func (s *subject) readIntrusions(b world.Batch) {
 		if s.denies(b.Client.Host.Address()) {
 			wish = "denies " + prose.List(prose.Strings(s.Intent.Denied))
 		}
-		s.note(&draft{code: finding.SourceRangeNotEnforced, severity: finding.Error, effects: []string{reached},
-			cause: fmt.Sprintf("The manifest %s, and nothing on the way enforces that.", wish),
-			fix:   s.Intent.Fix(cloud.EnforceSources, "restrict the clients in the cloud's firewall.").Text})
+		c := &draft{code: finding.SourceRangeNotEnforced, severity: finding.Error, effects: []string{reached},
+			cause: fmt.Sprintf("The manifest %s, and nothing on the way enforces that.", wish)}
+		s.note(c.with(s.Intent.Fix(cloud.EnforceSources, "restrict the clients in the cloud's firewall.")))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/provider"
 )
@@ -51,15 +52,33 @@ func (v Verdict) Open() []Gap {
 }
 
 // findings returns those with one of the codes, about the front door or the Services behind it.
-func (s *subject) findings(codes ...finding.Code) (found []finding.Finding) {
-	for _, id := range slices.Compact(append([]provider.Object{s.ID}, s.Backends()...)) {
-		for _, i := range s.findingsOn[id.String()] {
-			if slices.Contains(codes, s.Findings[i].Code) {
-				found = append(found, s.Findings[i])
+func (s *subject) findings(codes ...finding.Code) []finding.Finding {
+	return s.findingsAbout(slices.Compact(append([]provider.Object{s.ID}, s.Backends()...)), codes...)
+}
+
+func (d *diagnoser) findingsAbout(objects []provider.Object, codes ...finding.Code) (found []finding.Finding) {
+	for _, id := range objects {
+		for _, i := range d.findingsOn[id.String()] {
+			if slices.Contains(codes, d.Findings[i].Code) {
+				found = append(found, d.Findings[i])
 			}
 		}
 	}
 	return found
+}
+
+// notRolledOut returns the workloads behind the front door that a rollout passed over.
+func (s *subject) notRolledOut() (skipped []provider.Object) {
+	for _, t := range s.world.Trials() {
+		skipped = append(skipped, t.Skipped...)
+	}
+	if len(skipped) == 0 {
+		return nil
+	}
+	behind := s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods())
+	return slices.DeleteFunc(skipped, func(id provider.Object) bool {
+		return !slices.ContainsFunc(behind, func(p fleet.PodInfo) bool { return world.WorkloadOf(p) == id })
+	})
 }
 
 func (s *subject) findGaps() {
@@ -67,7 +86,7 @@ func (s *subject) findGaps() {
 		stands := slices.ContainsFunc(explained, func(f finding.Finding) bool { return !f.Ignored })
 		return Gap{s.ID, reason, len(explained) > 0 && !stands}
 	}
-	unmodelled := s.findings(finding.NotModelled)
+	unmodelled := append(s.findings(finding.NotModelled), s.findingsAbout(s.notRolledOut(), finding.NotModelled)...)
 	if !slices.ContainsFunc(s.batches, func(b world.Batch) bool { return b.Request.Address != "" }) {
 		explained := append(s.findings(finding.NoController, finding.ProvisioningFailed), unmodelled...)
 		s.verdict.Untested = append(s.verdict.Untested, gap(s.whyUntested(), explained))

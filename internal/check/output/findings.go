@@ -133,8 +133,9 @@ func (p *page) verdict(all []*shared) string {
 			parts = append(parts, prose.Count(counts[severity], string(severity)))
 		}
 	}
+	const clean = "no errors or warnings"
 	if len(parts) == 0 {
-		parts = []string{"no errors or warnings"}
+		parts = []string{clean}
 	}
 	if ignored > 0 {
 		parts = append(parts, prose.Count(ignored, "finding")+" ignored")
@@ -162,6 +163,9 @@ func (p *page) verdict(all []*shared) string {
 		word = p.Paint(report.Yellow, "Nothing tested")
 	case open+untested > 0:
 		word = p.Paint(report.Yellow, "Incomplete")
+	}
+	if p.Failed() && len(parts) > 1 && parts[0] == clean {
+		parts = parts[1:]
 	}
 	return word + ": " + strings.Join(parts, ", ") + "."
 }

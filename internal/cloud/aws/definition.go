@@ -35,8 +35,8 @@ func Definition() cloud.Definition {
 			cloud.ShortCircuit:    "status holds a hostname, which kube-proxy does not serve",
 			cloud.UDP:             "a Classic Load Balancer does not carry UDP",
 		},
-		Privacy: privacy,
-		Steps:   steps(),
+		Privacy: privacy, Allowed: cloud.ListIn("alb.ingress.kubernetes.io/inbound-cidrs"),
+		Steps: steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			a, err := newAccount(config)
 			if err != nil {

@@ -89,7 +89,7 @@ func (a *account) WhyUnregistered(o metav1.Object, node *corev1.Node) cloud.Omis
 	controller := settings.OwnerOf(svc) == settings.LBC
 	switch c := settings.CandidacyOf(svc, node); {
 	case c.PodTargets:
-		return cloud.Omission{Why: "the targets are pods.", Fix: "none is needed.", Intended: true}
+		return cloud.Omission{Why: "the targets are pods.", Fix: finding.NothingToFix, Intended: true}
 	case c.Lacks != "":
 		return cloud.Omission{
 			Why: fmt.Sprintf("it lacks the label %s, which aws-load-balancer-target-node-labels asks for.", c.Lacks),

@@ -32,8 +32,8 @@ func Definition() cloud.Definition {
 			cloud.NoNodePorts: "under Cluster policy Azure's controller probes the node port, and Azure refuses a probe of port 0",
 			cloud.NodeList:    "Azure's controller judges nodes for itself: any value of the exclusion label takes one out, and the autoscaler's taint does not",
 		},
-		Privacy: privacy,
-		Steps:   steps(),
+		Privacy: privacy, Allowed: cloud.ListIn(keyRanges),
+		Steps: steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			connected := []netip.Prefix{peeredNetwork()}
 			if config.Pods.IsValid() {

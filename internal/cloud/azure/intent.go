@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,8 @@ const (
 	keyTags       = prefix + "azure-allowed-service-tags"
 	keyDenyAll    = prefix + "azure-deny-all-except-load-balancer-source-ranges"
 	keyNoSecurity = prefix + "azure-disable-load-balancer-nsg-rule"
+
+	keyPrivateGateway = "appgw.ingress.kubernetes.io/use-private-ip"
 )
 
 func (a *account) Intent(o metav1.Object) cloud.Intent {
@@ -58,6 +61,9 @@ func privacy(o metav1.Object) (private string, stated bool) {
 	annotations := o.GetAnnotations()
 	if key := privateKey(annotations); key != "" {
 		return fmt.Sprintf("%s: %q", key, annotations[key]), true
+	}
+	if private, _ := strconv.ParseBool(annotations[keyPrivateGateway]); private {
+		return keyPrivateGateway + `: "true"`, true
 	}
 	return "", annotations[keyInternal] != ""
 }

@@ -40,8 +40,8 @@ func Definition() cloud.Definition {
 			cloud.Internal:        "a NodeBalancer outside a VPC always has a public address",
 			cloud.UDP:             "Linode offers UDP only on premium NodeBalancers",
 		},
-		Privacy: privacy,
-		Steps:   steps(),
+		Privacy: privacy, Allowed: allowedByACL,
+		Steps: steps(),
 		New: func(config cloud.Config) (cloud.Cloud, error) {
 			return &account{Cloud: fake.New(config.Config), legacy: config.Legacy}, nil
 		},

@@ -63,6 +63,13 @@ func privacy(o metav1.Object) (private string, stated bool) {
 	return "", err == nil
 }
 
+func allowedByACL(o metav1.Object) (ranges []string, key string) {
+	if svc, ok := o.(*corev1.Service); ok {
+		ranges, _ = settings.ACL(svc)
+	}
+	return ranges, aclKey
+}
+
 func whyUnclaimed(svc *corev1.Service) finding.Finding {
 	if svc == nil || svc.Spec.LoadBalancerClass == nil {
 		return finding.Finding{}

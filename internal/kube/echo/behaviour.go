@@ -23,6 +23,8 @@ type Behaviour struct {
 	Certificate *tls.Certificate
 	// PortCertificates make those ports speak TLS, each with its own.
 	PortCertificates map[uint16]*tls.Certificate
+	// PlainPorts speak no TLS, whatever Certificate is.
+	PlainPorts []uint16
 	// Adaptive accepts a PROXY header and TLS wherever they come, and requires
 	// neither, unless the fields above say so for a port. TLS still needs a Certificate.
 	Adaptive bool
@@ -76,12 +78,17 @@ func (b *Behaviour) Answer(path string) Answer {
 	return a
 }
 
+// Guesses reports whether the answer to a path is only what lbsim check assumes.
+func (b *Behaviour) Guesses(path string) bool {
+	return b.Adaptive && b.DefaultStatus == 0 && b.Paths[path].Status == 0
+}
+
 // Clone returns a copy that can be changed while b is in use.
 func (b *Behaviour) Clone() *Behaviour {
 	c := *b
 	c.Paths = maps.Clone(b.Paths)
 	c.ProxyPorts, c.NoProxyPorts = slices.Clone(b.ProxyPorts), slices.Clone(b.NoProxyPorts)
-	c.PortCertificates = maps.Clone(b.PortCertificates)
+	c.PortCertificates, c.PlainPorts = maps.Clone(b.PortCertificates), slices.Clone(b.PlainPorts)
 	return &c
 }
 
@@ -95,6 +102,12 @@ func (b *Behaviour) SetCertificate(port uint16, cert *tls.Certificate) {
 	default:
 		b.PortCertificates[port] = cert
 	}
+}
+
+// SetPlain makes a port speak no TLS.
+func (b *Behaviour) SetPlain(port uint16) {
+	delete(b.PortCertificates, port)
+	b.PlainPorts = append(b.PlainPorts, port)
 }
 
 // SetProxy says whether a port requires a PROXY header, or every port if it is 0.
@@ -120,16 +133,19 @@ func (b *Behaviour) takesProxy(port uint16) bool {
 }
 
 func (b *Behaviour) requiresTLS(port uint16) bool {
-	return b.PortCertificates[port] != nil || b.Certificate != nil && (b.TLSOnly || !b.Adaptive)
+	return b.PortCertificates[port] != nil || b.certificate(port) != nil && (b.TLSOnly || !b.Adaptive)
 }
 
 // Adapt makes it Adaptive, whatever was said of TLS and PROXY before.
 func (b *Behaviour) Adapt(cert *tls.Certificate) {
 	b.SetCertificate(0, cert)
 	b.SetProxy(0, false)
-	b.Adaptive, b.TLSOnly, b.NoProxy = true, false, false
+	b.Adaptive, b.TLSOnly, b.NoProxy, b.PlainPorts = true, false, false, nil
 }
 
 func (b *Behaviour) certificate(port uint16) *tls.Certificate {
+	if slices.Contains(b.PlainPorts, port) {
+		return b.PortCertificates[port]
+	}
 	return cmp.Or(b.PortCertificates[port], b.Certificate)
 }

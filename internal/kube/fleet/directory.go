@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lbsim/lbsim/internal/kube/echo"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -43,6 +44,8 @@ type PodInfo struct {
 	Exits map[string]time.Time
 	// KeepServing is how long a step has said that it serves on after SIGTERM.
 	KeepServing time.Duration
+	// Behaviour is nil until it has started, and must not be changed.
+	Behaviour *echo.Behaviour
 	// ReadyAt is when it last became Ready, also if it is so no longer.
 	ReadyAt time.Time
 

@@ -200,7 +200,8 @@ func (f *Fleet) publishPod(p *pod) {
 	}
 	if p.app != nil {
 		info.Ports, info.AssumedPorts = p.app.ports, p.app.assumed
-		info.KeepServing = p.app.behaviour.Load().KeepServing
+		info.Behaviour = p.app.behaviour.Load()
+		info.KeepServing = info.Behaviour.KeepServing
 		if p.startsIn > 0 {
 			info.Started, info.Listens = p.startAt, p.startAt.Add(p.startsIn)
 		}

@@ -64,7 +64,7 @@ func List(ctx context.Context, client kubernetes.Interface) (all []FrontDoor, er
 // Named reads an object of a kind that is declared as a front door and not modelled. It reports false for any other.
 func Named(u *unstructured.Unstructured, declared []kinds.Custom) (FrontDoor, bool) {
 	kind, ok := kinds.Find(declared, u.GroupVersionKind().GroupKind())
-	if !ok || kind.Role != kinds.FrontDoor || kind.Kind == "VirtualService" && !boundToGateway(u) {
+	if !ok || kind.Role != kinds.FrontDoor || kind.Group == "networking.istio.io" && !boundToGateway(u) {
 		return FrontDoor{}, false
 	}
 	return FrontDoor{

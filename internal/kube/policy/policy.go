@@ -27,6 +27,9 @@ type Scope struct {
 // ScopeOf returns a policy's scope. A policy with rules only for egress gets the type Egress.
 func ScopeOf(u *unstructured.Unstructured) (scope Scope) {
 	spec, _ := u.Object["spec"].(map[string]any)
+	if selector, isIstios := spec["selector"].(map[string]any); isIstios {
+		spec = map[string]any{"podSelector": selector}
+	}
 	if _, several := u.Object["specs"]; several || runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &scope) != nil {
 		return Scope{}
 	}

@@ -28,7 +28,9 @@ func TestAPolicyMayGuardAPodUnlessItPlainlyDoesNot(t *testing.T) {
 		"spec: {selector: all(), types: [Egress]}":                                               false,
 		"spec: {podSelector: {}, egress: [{}]}":                                                  true,
 		"spec: {podSelector: {}, policyTypes: [Egress]}":                                         false,
-		"spec: {selector: 7}": true,
+		"spec: {selector: {matchLabels: {app: db}}}":                                             false,
+		"spec: {selector: {matchLabels: {app: web}}}":                                            true,
+		"spec: {selector: 7}":                                                                    true,
 	} {
 		var u unstructured.Unstructured
 		if err := yaml.Unmarshal([]byte(document), &u.Object); err != nil {

@@ -211,7 +211,14 @@ func (s *Session) end() error {
 	}
 	r := s.result
 	if r.Status == report.Passed {
-		if err := s.bubble.Do(s.scenario.Finish); err != nil {
+		var last steps.Call
+		for _, call := range s.job.Calls {
+			// A step of the user's own has no definition, and may be an outcome.
+			if call.Definition == nil || call.Group == steps.Traffic || call.Group == steps.Outcomes {
+				last = call
+			}
+		}
+		if err := s.bubble.Do(func() error { return s.scenario.Finish(last) }); err != nil {
 			step := len(r.Outcomes) - 1
 			if idle, ok := errors.AsType[*steps.NoEffect](err); ok {
 				step = idle.Step

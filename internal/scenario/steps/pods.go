@@ -64,13 +64,25 @@ func podSteps() []*Definition {
 			cert, port := must(certs.New(c.hosts()...)), c.portOrAll()
 			return func(b *echo.Behaviour) {
 				b.SetCertificate(port, &cert)
-				b.TLSOnly = b.TLSOnly || port == 0
+				if port == 0 {
+					b.TLSOnly, b.PlainPorts = true, nil
+				}
 			}
 		}),
 	}, {
 		Group:   TheWorld,
+		Usage:   `pods "name" do not serve TLS on port N`,
+		Meaning: "An exception to an earlier step. A TLS handshake there gets 400.",
+		Example: `pods "web" do not serve TLS on port 8080`,
+		pattern: `pods? Q(pods) do(?:es)? not serve TLS on port N(port)`,
+		direct: behave(func(c Call) func(*echo.Behaviour) {
+			port := c.portOrAll()
+			return func(b *echo.Behaviour) { b.SetPlain(port) }
+		}),
+	}, {
+		Group:   TheWorld,
 		Usage:   `pods "name" take N seconds to start listening`,
-		Meaning: "Those that start after this step. Without a readiness or startup probe they are Ready before they listen.",
+		Meaning: "Those that start after this step, of which there must be one. Without a readiness or startup probe they are Ready before they listen.",
 		Example: `pods "web" take 30 seconds to start listening`,
 		pattern: `pods? Q(pods) takes? {duration} to start listening`,
 		direct: func(s *Scenario, c Call) error {
@@ -78,7 +90,11 @@ func podSteps() []*Definition {
 				return cloud.Unsupported("lbsim cannot delay an application's start on a real node")
 			}
 			d := c.duration()
-			return s.behave(c, func(b *echo.Behaviour) { b.StartsIn = d })
+			err := s.behave(c, func(b *echo.Behaviour) { b.StartsIn = d })
+			if d > 0 {
+				s.unmatched[len(s.unmatched)-1].onlyLater()
+			}
+			return err
 		},
 	}, {
 		Group:   TheWorld,

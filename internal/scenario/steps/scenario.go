@@ -80,12 +80,21 @@ func (s *Scenario) Run(call Call) (err error) {
 func (s *Scenario) dropMatched() { s.unmatched = slices.DeleteFunc(s.unmatched, (*podStep).matched) }
 
 // Finish returns what makes a scenario fail although each of its steps has passed.
-func (s *Scenario) Finish() error {
+// Last is the call of its last step that is not a change or a given.
+func (s *Scenario) Finish(last Call) error {
 	if s.dropMatched(); len(s.unmatched) > 0 {
 		return &NoEffect{s.unmatched[0].step, s.unmatched[0].whyUnmatched(s.world)}
 	}
 	if s.unjudged {
 		return errors.New("nothing judges what `I try to …` did: end the scenario with `the check finds no errors`")
+	}
+	if last.Definition == nil || last.Group != Traffic {
+		return nil
+	}
+	for _, b := range s.world.RecentTraffic() {
+		if b.Failed() > 0 {
+			return errors.New("no step judges the last requests, and " + b.Summary() + " End the scenario with an outcome, such as `every request succeeds`.")
+		}
 	}
 	return nil
 }

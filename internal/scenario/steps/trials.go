@@ -102,7 +102,9 @@ func rolls(w *world.World, id provider.Object) bool {
 	}
 	paused, _, _ := unstructured.NestedBool(source.Object, "spec", "paused")
 	strategy, _, _ := unstructured.NestedString(source.Object, "spec", "updateStrategy", "type")
-	return id.Kind != "pod" && !paused && strategy != "OnDelete"
+	partition, _, _ := unstructured.NestedInt64(source.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	replicas, _, _ := unstructured.NestedInt64(source.Object, "spec", "replicas")
+	return id.Kind != "pod" && !paused && strategy != "OnDelete" && partition < max(replicas, 1)
 }
 
 func tryToDrain(w *world.World, c Call) error {

@@ -33,6 +33,8 @@ type podStep struct {
 	port uint16
 	// past holds the pods of that name that had gone before it.
 	past map[types.UID]bool
+	// running is true if past also holds those that had started, which the step does not affect.
+	running bool
 	// met is true once there has been such a pod, and ports are the TCP ports of all of them.
 	met   bool
 	ports []uint16
@@ -46,6 +48,15 @@ func newPodStep(w *world.World, step int, name string, port uint16) *podStep {
 		}
 	}
 	return p
+}
+
+// onlyLater passes over the pods that have already started without the step's delay.
+func (p *podStep) onlyLater() {
+	for _, pod := range p.world.Fleet.Pods() {
+		if pod.IsCalled(p.name) && pod.Address.IsValid() && pod.Started.IsZero() {
+			p.past[pod.Object.UID], p.running = true, true
+		}
+	}
 }
 
 // matched looks at the pods that there have been, and reports whether the step has found what it names.
@@ -77,6 +88,8 @@ func (p *podStep) whyUnmatched(last *world.World) string {
 		return fmt.Sprintf("pods %q never listen on TCP port %d; they have %s", p.name, p.port, prose.List(ports))
 	case last != p.world:
 		return fmt.Sprintf("a later step started a new cluster before there were pods %q; put this step after that one", p.name)
+	case p.running:
+		return fmt.Sprintf("the pods called %q had started before it, and no others came; put it earlier, or roll them out", p.name)
 	case len(p.past) > 0:
 		return fmt.Sprintf("the pods called %q had gone before it, and no others came", p.name)
 	}

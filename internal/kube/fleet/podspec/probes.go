@@ -34,6 +34,21 @@ func probes(spec *corev1.PodSpec) iter.Seq[*corev1.Probe] {
 	}
 }
 
+// Scheme returns that of the httpGet probes of a port, or "" if there are none or they differ.
+func Scheme(spec *corev1.PodSpec, port Port) (scheme corev1.URIScheme) {
+	for probe := range probes(spec) {
+		if probed, _ := resolve(spec, corev1.ProtocolTCP, probePort(probe)); probe.HTTPGet == nil || probe.HTTPGet.Host != "" || probed != port {
+			continue
+		}
+		own := cmp.Or(probe.HTTPGet.Scheme, corev1.URISchemeHTTP)
+		if scheme != "" && scheme != own {
+			return ""
+		}
+		scheme = own
+	}
+	return scheme
+}
+
 // ProbePaths returns the paths of the pod's httpGet probes.
 func ProbePaths(spec *corev1.PodSpec) (paths []string) {
 	for probe := range probes(spec) {
