@@ -125,7 +125,26 @@ func (s *session) nodesFor(t tenant, all []tenant) int {
 	return perZone * zones
 }
 
-// makeRoom adds nodes for the pods that keep apart, since the default number is lbsim's own invention.
+// nodesToHold returns how many nodes have addresses for all the pods at once, and the tenant with the most.
+func (s *session) nodesToHold(all []tenant) (nodes int, largest *tenant) {
+	// A node's /24 has 253. The rest are left for DaemonSets, and for pods that are stopping.
+	const podsPerNode = 200
+	peaks, pods := map[provider.Object]int{}, 0
+	for i, t := range all {
+		if id := world.ID(t.Object); !t.onEveryNode() && t.peak > peaks[id] {
+			pods, peaks[id] = pods+t.peak-peaks[id], t.peak
+			if largest == nil || t.peak > largest.peak {
+				largest = &all[i]
+			}
+		}
+	}
+	if nodes = (pods + podsPerNode - 1) / podsPerNode; s.Drain && nodes > 1 {
+		nodes++
+	}
+	return nodes, largest
+}
+
+// makeRoom adds nodes for pods that are many or keep apart, since the default number is lbsim's own invention.
 func (s *session) makeRoom() {
 	all := s.tenants()
 	var neediest *tenant
@@ -133,6 +152,9 @@ func (s *session) makeRoom() {
 		if need := s.nodesFor(t, all); need > s.setup.Nodes && need <= mostAssumedNodes {
 			s.setup.Nodes, neediest = need, &all[i]
 		}
+	}
+	if need, largest := s.nodesToHold(all); need > s.setup.Nodes {
+		s.setup.Nodes, neediest = need, largest
 	}
 	if neediest != nil {
 		s.notes = append(s.notes, input.Assumed(neediest.Object,
