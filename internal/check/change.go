@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lbsim/lbsim/internal/check/input"
 	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/internal/world/traffic"
@@ -77,9 +78,20 @@ func (s *session) rollOut() error {
 		return nil
 	}
 	pods, err := s.serving()
+	kinds, seen := map[string]int{}, map[provider.Object]bool{}
+	for _, o := range slices.Concat(s.before, s.objects) {
+		if id := world.ID(o); input.IsWorkload(o) && !seen[id] {
+			seen[id] = true
+			kinds[id.Namespace+"/"+id.Name]++
+		}
+	}
 	var names []string
 	for _, pod := range pods {
-		if name := pod.Namespace + "/" + pod.Workload; !slices.Contains(names, name) {
+		name := pod.Namespace + "/" + pod.Workload
+		if kinds[name] > 1 {
+			name = world.WorkloadOf(pod).String()
+		}
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/diagnosis/finding"
+	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/internal/world"
@@ -68,9 +69,11 @@ func (s *subject) readStops() {
 // guessBehind returns a warning if a race might have been won by what the manifests leave open.
 func (h history) guessBehind(found raceInstance) (finding.Finding, bool) {
 	if len(h.pods) > 0 && !slices.ContainsFunc(h.pods, isOwn) || found.pod != nil && isStandIn(*found.pod) {
-		return finding.Warn(finding.NotModelled, nil,
-			"Pods that lbsim made up were replaced. How many real ones there are, and how they start and stop, is not known.",
-			"add the workload to the files."), true
+		what := "The pods are ones that lbsim made up. How many real ones there are, and where they run, is not known."
+		if slices.ContainsFunc(h.pods, func(p fleet.PodInfo) bool { return !p.ToldToStop.IsZero() }) {
+			what = "Pods that lbsim made up were replaced. How many real ones there are, and how they start and stop, is not known."
+		}
+		return finding.Warn(finding.NotModelled, nil, what, "add the workload to the files."), true
 	}
 	if found.pod == nil || found.pod.ToldToStop.IsZero() || found.pod.KeepServing > 0 ||
 		!slices.Contains([]race{lateBalancer, lateProxy, cutShort, lateCheck, staleZone}, found.race) {

@@ -60,7 +60,7 @@ func (f *Fleet) changeWorkload(name string, do func(*workload) error) error {
 	return f.change(func() error {
 		var found []*workload
 		for _, w := range f.workloads {
-			if names(name, w.key) {
+			if names(name, w.key) || name == w.String() {
 				found = append(found, w)
 			}
 		}

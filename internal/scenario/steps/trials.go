@@ -32,7 +32,7 @@ func trialSteps() []*Definition {
 	}, {
 		Group:   Changes,
 		Usage:   `I try to roll out "names"`,
-		Meaning: "All at once, as in an upgrade of a chart, and on the same terms.",
+		Meaning: "All at once, as in an upgrade of a chart, and on the same terms. Where two kinds share a name, write \"deployment/namespace/name\".",
 		Example: `I try to roll out "web"`,
 		pattern: `I try to roll out Q(names)`,
 		trial:   tryToRollOut,
@@ -71,7 +71,9 @@ func tryToRollOut(w *world.World, c Call) error {
 	t, pods := &world.Trial{Change: "rollout", Name: "the rollout"}, w.Fleet.Pods()
 	var rolling []string
 	for _, name := range c.names("names") {
-		i := slices.IndexFunc(pods, func(p fleet.PodInfo) bool { return p.Workload == name || p.Namespace+"/"+p.Workload == name })
+		i := slices.IndexFunc(pods, func(p fleet.PodInfo) bool {
+			return p.Workload == name || p.Namespace+"/"+p.Workload == name || world.WorkloadOf(p).String() == name
+		})
 		if i < 0 {
 			reject("no workload called %q has a pod", name)
 		}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ const (
 
 // A Connection carries a client's requests, one at a time.
 type Connection struct {
+	// to is the address that was dialled.
+	to      netip.Addr
 	client  *Client
 	request Request
 	// single asks the server to close it after one request.
@@ -62,7 +65,8 @@ func (c *Connection) dial(result *Result) Outcome {
 	if !ok {
 		return NoAddress
 	}
-	result.StaleDNS = c.request.cache.withdrawn(c.client.net, c.request.Address, to.Addr())
+	c.to = to.Addr()
+	result.StaleDNS = c.request.cache.withdrawn(c.client.net, c.request.Address, c.to)
 	if c.request.Kind == UDP {
 		c.udp = c.client.Host.DialUDP(to)
 		return Succeeded
@@ -108,6 +112,10 @@ func (c *Connection) Exchange() *Result {
 		result.Source = c.tcp.Local()
 		_ = c.tcp.SetDeadline(deadline)
 		result.Outcome = c.exchangeStream(result)
+	}
+	// A zone can lose its last target, and its address with it, while a request is on its way.
+	if fault, _ := result.Trace.Fault(); c.to.IsValid() && (fault.Cause == sim.NoTargets || fault.Cause == sim.NoHealthyTarget) {
+		result.StaleDNS = result.StaleDNS || c.request.cache.withdrawn(n, c.request.Address, c.to)
 	}
 	result.Ended = n.Now()
 	return result
