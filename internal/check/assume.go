@@ -1,9 +1,9 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/cloud"
@@ -23,15 +23,15 @@ func (s *session) assume() error {
 			all = append(all, o.DeepCopy())
 		}
 	}
-	labels := map[string][]string{}
+	wanted := map[string][]string{}
 	s.world.Cloud.Assume(all, func(a cloud.Assumption) bool {
 		// A step that fails names something malformed, which the controller will report.
 		if a.NodeLabels != nil && len(s.in.Nodes) > 0 || a.Step != "" && s.do(given("%s", a.Step)) != nil {
 			return false
 		}
 		for key, value := range a.NodeLabels {
-			if !slices.Contains(labels[key], value) {
-				labels[key] = append(labels[key], value)
+			if !slices.Contains(wanted[key], value) {
+				wanted[key] = append(wanted[key], value)
 			}
 		}
 		door, _ := frontdoor.Read(a.For)
@@ -44,7 +44,7 @@ func (s *session) assume() error {
 		}
 		return true
 	})
-	if err := s.do(s.labelSteps(labels)...); err != nil {
+	if err := s.do(s.labelSteps(wanted)...); err != nil {
 		return err
 	}
 	nodes, err := s.world.Nodes()
@@ -55,11 +55,8 @@ func (s *session) assume() error {
 func annotate(objects []manifest.Object, id provider.Object, added map[string]string) {
 	for i, o := range objects {
 		if world.ID(o) == id {
-			annotations := maps.Clone(added)
-			maps.Copy(annotations, o.GetAnnotations())
-			maps.Copy(annotations, added)
 			objects[i].Unstructured = o.DeepCopy()
-			objects[i].SetAnnotations(annotations)
+			objects[i].SetAnnotations(labels.Merge(o.GetAnnotations(), added))
 		}
 	}
 }

@@ -108,10 +108,8 @@ func (s *session) drain() error {
 	}
 	pods, err := s.serving()
 	pods = slices.DeleteFunc(pods, func(pod fleet.PodInfo) bool { return pod.Node == "" })
-	noted := map[provider.Object]bool{}
 	for _, pod := range pods {
-		if id := world.WorkloadOf(pod); id.Kind == "daemonset" && !noted[id] {
-			noted[id] = true
+		if id := world.WorkloadOf(pod); id.Kind == "daemonset" {
 			s.note(id, fmt.Sprintf("The drain leaves the pods of DaemonSet %q running, as kubectl's does, so it does not test how they stop.", id.Name), "use --rollout for that.")
 		}
 	}

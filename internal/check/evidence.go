@@ -35,12 +35,13 @@ func (s *session) heedProbes() error {
 		for _, r := range door.Served() {
 			for _, b := range r.Backends {
 				for _, said := range s.evidenceBehind(b, workloads) {
-					line := given("pods %q serve TLS for %q on port %d", said.pods, "pod.example", said.port)
+					pods := said.workload.Namespace + "/" + said.workload.Name
+					line := given("pods %q serve TLS for %q on port %d", pods, "pod.example", said.port)
 					if said.scheme == corev1.URISchemeHTTP {
 						if !encrypts {
 							continue
 						}
-						line = given("pods %q do not serve TLS on port %d", said.pods, said.port)
+						line = given("pods %q do not serve TLS on port %d", pods, said.port)
 					}
 					s.schemes[b] = said.scheme
 					if !slices.ContainsFunc(lines, func(other step) bool { return other.text == line.text }) {
@@ -58,7 +59,6 @@ func (s *session) heedProbes() error {
 // evidence is the scheme with which a workload's pods are probed on one port.
 type evidence struct {
 	workload provider.Object
-	pods     string
 	port     uint16
 	scheme   corev1.URIScheme
 }
@@ -73,7 +73,7 @@ func (s *session) evidenceBehind(b frontdoor.Backend, workloads []fleet.PodInfo)
 			for _, port := range svc.Spec.Ports {
 				target, ok := podspec.Target(&pod.Object.Spec, port)
 				if scheme := podspec.Scheme(&pod.Object.Spec, target); ok && scheme != "" && only.Uses(b.Service, port) {
-					found = append(found, evidence{world.WorkloadOf(pod), pod.Namespace + "/" + pod.Workload, target.Number, scheme})
+					found = append(found, evidence{world.WorkloadOf(pod), target.Number, scheme})
 				}
 			}
 		}

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,7 +22,7 @@ func (s *session) openGates() error {
 			field := input.PodField(o, "spec", "readinessGates")
 			gates, _, _ := unstructured.NestedSlice(o.Object, field...)
 			for j, gate := range slices.Backward(input.Template(o).Spec.ReadinessGates) {
-				if s.belongsToACloud(string(gate.ConditionType)) {
+				if slices.ContainsFunc(s.Known, func(c cloud.Definition) bool { return c.HasPrefix(string(gate.ConditionType)) }) {
 					continue
 				}
 				gates = slices.Delete(gates, j, j+1)
@@ -35,10 +34,4 @@ func (s *session) openGates() error {
 		}
 	}
 	return nil
-}
-
-func (s *session) belongsToACloud(key string) bool {
-	return slices.ContainsFunc(s.Known, func(c cloud.Definition) bool {
-		return slices.ContainsFunc(c.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	})
 }

@@ -2,6 +2,8 @@ package cloud
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -40,6 +42,11 @@ type Definition struct {
 
 // Manager returns the controller that runs Kubernetes' service controller over the cloud's provider.
 func (d Definition) Manager() Controller { return d.Controllers[0] }
+
+// HasPrefix reports whether a key is meant for this cloud, known or not.
+func (d Definition) HasPrefix(key string) bool {
+	return slices.ContainsFunc(d.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
 
 // CustomKinds returns the kinds of the clouds, and the portable ones.
 func CustomKinds(clouds []Definition) []kinds.Custom {

@@ -48,16 +48,12 @@ func lookUp(c cloud.Definition, key, kind string) (found annotation.Row, known b
 	return found, known
 }
 
-func hasPrefixOf(c cloud.Definition, key string) bool {
-	return slices.ContainsFunc(c.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-}
-
 // ownerOf returns the other cloud that a key is meant for. An Ingress's class
 // is in GCE's table, and belongs to Kubernetes.
 func (s *subject) ownerOf(key string) (cloud.Definition, bool) {
 	for _, other := range s.world.Config.Clouds {
 		_, known := lookUp(other, key, s.ID.Kind)
-		if other.Name != s.world.Config.Cloud.Name && hasPrefixOf(other, key) && key != frontdoor.ClassAnnotation && (known || !hasPrefixOf(s.world.Config.Cloud, key)) {
+		if other.Name != s.world.Config.Cloud.Name && other.HasPrefix(key) && key != frontdoor.ClassAnnotation && (known || !s.world.Config.Cloud.HasPrefix(key)) {
 			return other, true
 		}
 	}
@@ -115,7 +111,7 @@ func (s *subject) readUnknown(key string) {
 	if near {
 		fix = fmt.Sprintf("did you mean %s?", nearest)
 	}
-	if near || hasPrefixOf(here, key) {
+	if near || here.HasPrefix(key) {
 		s.say(finding.Warning, finding.AnnotationUnknown, fmt.Sprintf("No controller on %s knows the annotation %s, so it does nothing.", here.Title, key), fix, "metadata", "annotations", key)
 	}
 }

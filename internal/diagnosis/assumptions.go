@@ -75,7 +75,7 @@ func (h history) guessBehind(found raceInstance) (finding.Finding, bool) {
 		}
 		return finding.Warn(finding.NotModelled, nil, what, "add the workload to the files."), true
 	}
-	if found.pod == nil || found.pod.ToldToStop.IsZero() || found.pod.KeepServing > 0 ||
+	if found.pod == nil || found.pod.ToldToStop.IsZero() || found.pod.Behaviour != nil && found.pod.Behaviour.KeepServing > 0 ||
 		!slices.Contains([]race{lateBalancer, lateProxy, cutShort, lateCheck, staleZone}, found.race) {
 		return finding.Finding{}, false
 	}

@@ -61,7 +61,7 @@ func classify(key string, clouds []cloud.Definition) (read, noticed bool) {
 			read = read || row.Matches(key) && (row.Effect != annotation.NotModelled || row.Key == key)
 			keys, names = append(keys, row.Key), append(names, row.Key[strings.IndexByte(row.Key, '/')+1:])
 		}
-		noticed = noticed || slices.ContainsFunc(c.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		noticed = noticed || c.HasPrefix(key)
 	}
 	if read || noticed {
 		return read, true

@@ -42,8 +42,6 @@ type PodInfo struct {
 	ToldToStop, Exited time.Time
 	// Exits holds when each container that has stopped did so.
 	Exits map[string]time.Time
-	// KeepServing is how long a step has said that it serves on after SIGTERM.
-	KeepServing time.Duration
 	// Behaviour is nil until it has started, and must not be changed.
 	Behaviour *echo.Behaviour
 	// ReadyAt is when it last became Ready, also if it is so no longer.

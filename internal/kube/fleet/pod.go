@@ -201,7 +201,6 @@ func (f *Fleet) publishPod(p *pod) {
 	if p.app != nil {
 		info.Ports, info.AssumedPorts = p.app.ports, p.app.assumed
 		info.Behaviour = p.app.behaviour.Load()
-		info.KeepServing = info.Behaviour.KeepServing
 		if p.startsIn > 0 {
 			info.Started, info.Listens = p.startAt, p.startAt.Add(p.startsIn)
 		}
