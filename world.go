@@ -133,14 +133,18 @@ func requestOf(req *http.Request) (traffic.Request, error) {
 }
 
 func exchangeOf(result *traffic.Result) *Exchange {
+	// Like messages share what they were parsed into, and the caller may change these.
 	response := *result.Response
+	response.Header = response.Header.Clone()
 	response.Body = io.NopCloser(bytes.NewReader(result.Body))
 	if result.Certificate != nil {
 		response.TLS = &tls.ConnectionState{HandshakeComplete: true, PeerCertificates: []*x509.Certificate{result.Certificate}}
 	}
 	e := &Exchange{Response: &response}
 	if a := result.Trace.Arrival; a != nil {
-		e.Pod, e.Received, e.Peer = a.Pod, a.Request, a.Peer
+		if e.Pod, e.Peer = a.Pod, a.Peer; a.Request != nil {
+			e.Received = a.Request.Clone(a.Request.Context())
+		}
 	}
 	return e
 }

@@ -12,6 +12,11 @@ type balancer struct {
 	*Balancer
 	site
 	frontends []*frontend
+	// needed names the pools of which each must have a healthy target in a zone for DNSFailover to give its address.
+	needed []string
+	// answer is what DNS gave when the network's count of choices was answeredAt, or nil.
+	answer     []netip.Addr
+	answeredAt uint64
 }
 
 type frontend struct {
@@ -22,7 +27,16 @@ type frontend struct {
 }
 
 func (b *balancer) configure(spec *Balancer) {
-	b.Balancer, b.frontends, b.routers = spec, nil, nil
+	b.Balancer, b.frontends, b.routers, b.needed, b.answer = spec, nil, nil, nil, nil
+	for _, l := range spec.Listeners {
+		switch {
+		case !spec.DNSFailover:
+		case l.Proxy == nil || l.Proxy.HTTP == nil:
+			b.needed = append(b.needed, l.Pool)
+		default:
+			b.needed = append(b.needed, l.Pools()...)
+		}
+	}
 	for _, f := range spec.Frontends {
 		c := b.net.cloudNIC(spec.Name, f.Address)
 		if c.frontend == nil {
@@ -86,14 +100,24 @@ func (f *frontend) receive(p *packet) {
 
 // Resolve returns the addresses that DNS now gives for a balancer's hostname.
 func (n *Network) Resolve(hostname string) []netip.Addr {
-	b := n.hostnames[strings.ToLower(hostname)]
+	b := n.hostnames[hostname]
+	if b == nil {
+		b = n.hostnames[strings.ToLower(hostname)]
+	}
 	if b == nil {
 		return nil
 	}
+	if b.answer == nil || b.answeredAt != n.choices {
+		b.answer, b.answeredAt = b.addresses(), n.choices
+	}
+	return slices.Clone(b.answer)
+}
+
+func (b *balancer) addresses() []netip.Addr {
 	var all, working []netip.Addr
 	for _, f := range b.frontends {
 		all = append(all, f.Address)
-		if b.DNSFailover && !slices.ContainsFunc(b.Listeners, f.lacksHealthyTarget) {
+		if b.DNSFailover && !slices.ContainsFunc(b.needed, f.lacksHealthyTarget) {
 			working = append(working, f.Address)
 		}
 	}
@@ -103,13 +127,11 @@ func (n *Network) Resolve(hostname string) []netip.Addr {
 	return all
 }
 
-func (f *frontend) lacksHealthyTarget(l Listener) bool {
-	lacks := func(name string) bool {
-		p := f.balancer.pool(name)
-		return p == nil || len(p.candidates(f.Zone).targets) == 0 || p.candidates(f.Zone).failingOpen
+func (f *frontend) lacksHealthyTarget(pool string) bool {
+	p := f.balancer.pool(pool)
+	if p == nil {
+		return true
 	}
-	if l.Proxy == nil || l.Proxy.HTTP == nil {
-		return lacks(l.Pool)
-	}
-	return slices.ContainsFunc(l.Pools(), lacks)
+	c := p.candidates(f.Zone)
+	return len(c.targets) == 0 || c.failingOpen
 }

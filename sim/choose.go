@@ -28,6 +28,12 @@ func (t *target) keepsUDP() bool {
 	return t.inDataPlane() && (t.works() || t.pool.candidates(t.Zone).failingOpen)
 }
 
+// reconsider drops what was worked out from the targets' states.
+func (p *pool) reconsider() {
+	p.eligible = nil
+	p.net.choices++
+}
+
 func (p *pool) candidates(zone string) candidates {
 	if !p.Zonal {
 		zone = ""

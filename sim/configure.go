@@ -87,7 +87,7 @@ func (n *Network) configureBalancers(specs []Balancer) {
 
 // cloudNIC returns the cloud's own interface with an address, making it on first use.
 func (n *Network) cloudNIC(name string, address netip.Addr) *nic {
-	c := n.nics[address]
+	c := n.nics.get(address)
 	if c == nil || c.place != inCloud {
 		c = n.attach(name, address, inCloud)
 		c.host = newHost(name, address, c, fromWire)

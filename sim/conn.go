@@ -42,7 +42,7 @@ var _ net.Conn = (*Conn)(nil)
 func (h *Host) newConn(out flow, trace *Trace) *Conn {
 	h.opened++
 	c := &Conn{host: h, name: h.name, out: out, number: h.opened, trace: trace, readBy: loop.Never, writeBy: loop.Never}
-	h.conns[out.reversed().key()] = c
+	h.conns.put(out.replyKey(), c)
 	return c
 }
 
@@ -195,7 +195,8 @@ func (c *Conn) receive(p *packet) {
 type connOwner Conn
 
 func (c *connOwner) Transmit(s tcp.Segment, again bool) {
-	p := &packet{flow: c.out, Segment: s, trace: c.trace, streams: c.streams}
+	p := c.host.net.newPacket()
+	p.flow, p.Segment, p.trace, p.streams = c.out, s, c.trace, c.streams
 	if c.lead && !again && (s.Opens() || len(s.Payload) > 0) {
 		p.lead, c.lead = true, false
 		what := "data"
@@ -224,7 +225,5 @@ func (c *connOwner) Progressed() {
 }
 
 func (c *connOwner) Ended() {
-	if in := c.out.reversed().key(); c.host.conns[in] == (*Conn)(c) {
-		delete(c.host.conns, in)
-	}
+	c.host.conns.remove(c.out.replyKey(), (*Conn)(c))
 }

@@ -65,7 +65,7 @@ func (n *Network) Route(prefix netip.Prefix, to *Node) {
 }
 
 func (n *Network) lookup(a netip.Addr) *nic {
-	if to := n.nics[a]; to != nil {
+	if to := n.nics.get(a); to != nil {
 		return to
 	}
 	for _, r := range slices.Backward(n.routes) {
@@ -80,12 +80,12 @@ func (n *Network) lookup(a netip.Addr) *nic {
 // 198.19.0.0/16, from the benchmarking range of RFC 2544.
 func (n *Network) attach(name string, address netip.Addr, place Place) *nic {
 	c := &nic{net: n, name: name, address: address, place: place}
-	n.nics[address] = c
+	n.nics.put(address, c)
 	if place == InRegion || place == OtherRegion {
-		for h := n.hash("gateway").address(address); !c.public.IsValid() || n.nics[c.public] != nil; h = h.number(1) {
+		for h := n.hash("gateway").address(address); !c.public.IsValid() || n.nics.get(c.public) != nil; h = h.number(1) {
 			c.public = netip.AddrFrom4([4]byte{198, 19, byte(h >> 8), byte(1 + h.below(254))})
 		}
-		n.nics[c.public] = c
+		n.nics.put(c.public, c)
 	}
 	return c
 }
@@ -97,7 +97,7 @@ func (c *nic) onInternet() bool {
 // send routes a packet that leaves c.
 func (c *nic) send(p *packet) {
 	n := c.net
-	if f, ok := c.returns.get(p.flow, n.Now()); ok {
+	if f, ok := c.returns.get(p.key(), n.Now()); ok {
 		p.returning = f
 		c.sendTo(f.source, p)
 		return
@@ -157,8 +157,12 @@ func (n *Network) deliverAfter(p *packet, d time.Duration) {
 type arrival packet
 
 func (a *arrival) Run() {
-	p := (*packet)(a)
-	c := p.to
+	p, c := (*packet)(a), a.to
+	c.arrive(p)
+	c.net.reuse(p)
+}
+
+func (c *nic) arrive(p *packet) {
 	if c.down {
 		c.net.drop(p, c.downHop())
 		return

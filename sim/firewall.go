@@ -136,7 +136,7 @@ func (c *nic) filter(p *packet, peer *nic, d direction) bool {
 	if remember && p.starts() {
 		l := &life{}
 		l.observe(p, false, c.net.Now())
-		c.admitted.put(p.flow, l, c.net.Now())
+		c.admitted.put(p.key(), l, c.net.Now())
 	}
 	return true
 }
@@ -144,10 +144,10 @@ func (c *nic) filter(p *packet, peer *nic, d direction) bool {
 // follow reports whether p belongs to a flow that c's stateful firewalls have admitted.
 func (c *nic) follow(p *packet) bool {
 	now := c.net.Now()
-	l, forward := c.admitted.get(p.flow, now)
+	l, forward := c.admitted.get(p.key(), now)
 	if !forward {
 		var ok bool
-		if l, ok = c.admitted.get(p.reversed(), now); !ok {
+		if l, ok = c.admitted.get(p.replyKey(), now); !ok {
 			return false
 		}
 	}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"maps"
 	"time"
 
 	"github.com/lbsim/lbsim/sim/internal/tcp"
@@ -60,35 +59,22 @@ type expiring interface {
 // A flowTable holds state by flow. It clears out what has expired whenever it
 // has doubled, so it needs no timers and stays in proportion to live flows.
 type flowTable[T expiring] struct {
-	entries map[flowKey]T
+	flowMap[T]
 	sweepAt int
 }
 
-func (t *flowTable[T]) get(f flow, now time.Duration) (entry T, ok bool) {
-	if len(t.entries) == 0 {
-		return entry, false
-	}
-	if found, ok := t.entries[f.key()]; ok && !found.expired(now) {
+func (t *flowTable[T]) get(k flowKey, now time.Duration) (entry T, ok bool) {
+	if found := t.flowMap.get(k); found != entry && !found.expired(now) {
 		return found, true
 	}
 	return entry, false
 }
 
-func (t *flowTable[T]) put(f flow, entry T, now time.Duration) {
+func (t *flowTable[T]) put(k flowKey, entry T, now time.Duration) {
 	const smallest = 32
-	if t.entries == nil {
-		t.entries = map[flowKey]T{}
+	if t.len >= max(t.sweepAt, smallest) {
+		t.removeFunc(func(e T) bool { return e.expired(now) })
+		t.sweepAt = 2 * t.len
 	}
-	if len(t.entries) >= max(t.sweepAt, smallest) {
-		maps.DeleteFunc(t.entries, func(_ flowKey, e T) bool { return e.expired(now) })
-		t.sweepAt = 2 * len(t.entries)
-	}
-	t.entries[f.key()] = entry
-}
-
-// remove deletes f if it still leads to entry.
-func (t *flowTable[T]) remove(f flow, entry T) {
-	if t.entries[f.key()] == entry {
-		delete(t.entries, f.key())
-	}
+	t.flowMap.put(k, entry)
 }

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -29,7 +28,7 @@ type Host struct {
 	// proxy is nil until ServeProxy.
 	proxy *HostProxy
 	// conns and sockets are keyed by the flow of the packets that they receive.
-	conns   map[flowKey]*Conn
+	conns   flowMap[*Conn]
 	sockets map[flow]*UDPConn
 	hash    hash
 	opened  uint64
@@ -39,7 +38,7 @@ type Host struct {
 
 // AddHost attaches a host outside the cluster. It fails if the address is taken.
 func (n *Network) AddHost(name string, address netip.Addr, place Place) (*Host, error) {
-	if other := n.nics[address]; other != nil {
+	if other := n.nics.get(address); other != nil {
 		return nil, fmt.Errorf("%s is the address of %s", address, other.name)
 	}
 	c := n.attach(name, address, place)
@@ -48,7 +47,7 @@ func (n *Network) AddHost(name string, address netip.Addr, place Place) (*Host, 
 }
 
 func newHost(name string, address netip.Addr, c *nic, o origin) *Host {
-	h := &Host{net: c.net, name: name, address: address, nic: c, origin: o, conns: map[flowKey]*Conn{}}
+	h := &Host{net: c.net, name: name, address: address, nic: c, origin: o}
 	h.hash = c.net.hash("host").address(address)
 	h.ports = h.hash.below(ephemeralPorts)
 	return h
@@ -115,7 +114,7 @@ func (h *Host) freePort(dst netip.AddrPort, protocol Protocol) netip.AddrPort {
 	for range ephemeralPorts {
 		h.ports++
 		src = netip.AddrPortFrom(h.address, uint16(firstEphemeral+h.ports%ephemeralPorts))
-		if in := (flow{dst, src, protocol}); h.conns[in.key()] == nil && h.sockets[in] == nil {
+		if in := (flow{dst, src, protocol}); h.conns.get(in.key()) == nil && h.sockets[in] == nil {
 			break
 		}
 	}
@@ -123,7 +122,7 @@ func (h *Host) freePort(dst netip.AddrPort, protocol Protocol) netip.AddrPort {
 }
 
 func (h *Host) sortedConns() []*Conn {
-	return slices.SortedFunc(maps.Values(h.conns), func(a, b *Conn) int { return cmp.Compare(a.number, b.number) })
+	return slices.SortedFunc(h.conns.values(), func(a, b *Conn) int { return cmp.Compare(a.number, b.number) })
 }
 
 // send starts a packet on its way. Via, if not nil, is the next hop whatever the destination.
@@ -161,7 +160,7 @@ func (h *Host) receiveKnown(p *packet) bool {
 		}
 		socket.receive(p)
 	} else {
-		c := h.conns[p.key()]
+		c := h.conns.get(p.key())
 		if c == nil {
 			return false
 		}

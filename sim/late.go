@@ -65,10 +65,10 @@ func (t *target) scout() {
 
 // preferred returns the target that a trace's Prefer leads to, or nil: the pod itself, or else its node.
 func (n *Network) preferred(targets []*target, trace *Trace) *target {
-	if trace == nil || n.nics[trace.Prefer] == nil {
+	if trace == nil || n.nics.get(trace.Prefer) == nil {
 		return nil
 	}
-	for _, a := range []netip.Addr{trace.Prefer, n.nics[trace.Prefer].address} {
+	for _, a := range []netip.Addr{trace.Prefer, n.nics.get(trace.Prefer).address} {
 		if i := slices.IndexFunc(targets, func(t *target) bool { return t.Address == a }); i >= 0 {
 			return targets[i]
 		}

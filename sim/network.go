@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"math/rand/v2"
-	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,13 +37,15 @@ type Network struct {
 	mu   sync.Mutex
 	loop loop.Loop
 
-	nics        map[netip.Addr]*nic // by every address that leads to one
+	nics        addressMap[*nic] // by every address that leads to one
 	routes      []route
 	impairments []Impairment
 	lags        map[Lag]time.Duration
 	chance      *rand.Rand
 	capture     *capture
 	counters    counters
+	// spent holds empty packets for the next senders.
+	spent []*packet
 
 	plan      Plan
 	balancers map[string]*balancer
@@ -57,6 +58,8 @@ type Network struct {
 	proxies []*site
 	late    lateness
 	leases  uint64
+	// choices moves on whenever a pool's candidates may have changed.
+	choices uint64
 	probing probing
 }
 
@@ -66,7 +69,6 @@ func NewNetwork(config Config) *Network {
 		config:    config,
 		epoch:     time.Now(),
 		wake:      make(chan struct{}, 1),
-		nics:      map[netip.Addr]*nic{},
 		chance:    rand.New(rand.NewPCG(config.Seed, 0)),
 		counters:  counters{Dropped: map[Cause]int{}},
 		balancers: map[string]*balancer{},

@@ -41,7 +41,7 @@ type Node struct {
 	host    *Host
 	gateway netip.Addr
 	hash    hash
-	pods    map[netip.Addr]*Host
+	pods    addressMap[*Host]
 	// departed names the pods that had each address, for the traces of packets that come too late.
 	departed  map[netip.Addr]string
 	conntrack flowTable[*tracked]
@@ -67,14 +67,13 @@ func (n *Network) AddNode(config NodeConfig) *Node {
 		nic:      n.attach(config.Name, config.Address, InRegion),
 		gateway:  config.Pods.Masked().Addr().Next(),
 		hash:     n.hash(config.Name),
-		pods:     map[netip.Addr]*Host{},
 		departed: map[netip.Addr]string{},
 		proxy:    KubeProxy{Hostname: config.Name},
 		rules:    &ServiceRules{},
 	}
 	node.host = newHost(config.Name, config.Address, node.nic, fromNode)
 	node.nic.node = node
-	n.nics[node.gateway] = node.nic
+	n.nics.put(node.gateway, node.nic)
 	n.Route(config.Pods, node)
 	n.Changed()
 	return node
@@ -92,17 +91,18 @@ func (nd *Node) SetDown(down bool) {
 // AddPod gives the node a pod with no open port.
 func (nd *Node) AddPod(name string, address netip.Addr) *Host {
 	pod := newHost(name, address, nd.nic, fromPod)
-	nd.pods[address], nd.net.nics[address] = pod, nd.nic
+	nd.pods.put(address, pod)
+	nd.net.nics.put(address, nd.nic)
 	nd.net.Changed()
 	return pod
 }
 
 // RemovePod takes a pod's interface away. What is left of its connections ends without a packet.
 func (nd *Node) RemovePod(pod *Host) {
-	if nd.pods[pod.address] != pod {
+	if nd.pods.get(pod.address) != pod {
 		return
 	}
-	delete(nd.pods, pod.address)
+	nd.pods.remove(pod.address, pod)
 	nd.departed[pod.address] = pod.name
 	maps.DeleteFunc(nd.hostPorts, func(_ hostPort, e *Endpoint) bool { return e.Address.Addr() == pod.address })
 	// What the pod sent as it stopped is still let out.
@@ -120,7 +120,10 @@ func (nd *Node) RemovePod(pod *Host) {
 
 // owns reports whether a is one of the node's own addresses.
 func (nd *Node) owns(a netip.Addr) bool {
-	return a == nd.config.Address || a == nd.gateway || a.IsLoopback() || nd.net.local[localAddress{nd.config.Address, a}]
+	if a == nd.config.Address || a == nd.gateway || a.IsLoopback() {
+		return true
+	}
+	return len(nd.net.local) > 0 && nd.net.local[localAddress{nd.config.Address, a}]
 }
 
 // receive is the kernel's way with a packet: translate it, then route it.
@@ -145,12 +148,12 @@ func (nd *Node) receive(p *packet) {
 
 func (nd *Node) forward(p *packet) {
 	dst := p.dst.Addr()
-	switch pod := nd.pods[dst]; {
+	switch pod := nd.pods.get(dst); {
 	case pod != nil:
 		pod.receive(p)
 	case nd.owns(dst):
 		nd.host.receive(p)
-	case nd.config.Pods.Contains(dst) || nd.departed[dst] != "":
+	case nd.config.Pods.Contains(dst) || len(nd.departed) > 0 && nd.departed[dst] != "":
 		nd.noSuchPod(p)
 	default:
 		nd.nic.send(p)

@@ -21,10 +21,10 @@ type tracked struct {
 // translate applies connection tracking and kube-proxy's rules. It returns false if they drop p.
 func (nd *Node) translate(p *packet) bool {
 	now := nd.net.Now()
-	t, ok := nd.conntrack.get(p.flow, now)
+	t, ok := nd.conntrack.get(p.key(), now)
 	if ok && (t.replacedBy(p) || p.flow == t.original && nd.staleUDP(t)) {
-		nd.conntrack.remove(t.original, t)
-		nd.conntrack.remove(t.translated.reversed(), t)
+		nd.conntrack.remove(t.original.key(), t)
+		nd.conntrack.remove(t.translated.replyKey(), t)
 		ok = false
 	}
 	if !ok {
@@ -38,7 +38,9 @@ func (nd *Node) translate(p *packet) bool {
 	}
 	p.rewrite(t.translated)
 	p.forwarded = t.forwarded
-	nd.net.moved(p, Hop{Where: nd.config.Name, format: "follows its conntrack entry"})
+	if p.lead {
+		nd.net.moved(p, Hop{Where: nd.config.Name, format: "follows its conntrack entry"})
+	}
 	return nd.permits(t, p)
 }
 
@@ -72,7 +74,7 @@ func (nd *Node) track(p *packet) bool {
 	t := &tracked{original: p.flow, translated: p.flow, rules: nd.rules, forwarded: p.forwarded}
 	hop := Hop{Where: name, format: "routes it"}
 	if v.endpoint != nil {
-		hop.Subject, hop.detail, hop.format = v.service.Name, v.endpoint.Pod, "kube-proxy sends service %s to %t"
+		hop.Subject, hop.detail, hop.format = v.service.Name, v.endpoint.Pod, sentToEndpoint
 	} else if v = nd.judgeHostPort(p); v.endpoint != nil {
 		hop.detail, hop.format = v.endpoint.Pod, "its host port leads to %t"
 	}
@@ -81,13 +83,13 @@ func (nd *Node) track(p *packet) bool {
 	}
 	if v.masquerade || nd.leavesCluster(p.origin, t.translated.dst.Addr()) {
 		nd.findPort(t, nd.addressTowards(t.translated.dst.Addr()))
-		hop.format += ", masqueraded"
-	} else if _, taken := nd.conntrack.get(t.translated.reversed(), n.Now()); taken && v.endpoint != nil {
+		hop.format = masqueraded(hop.format)
+	} else if _, taken := nd.conntrack.get(t.translated.replyKey(), n.Now()); taken && v.endpoint != nil {
 		nd.findPort(t, p.src.Addr())
 	}
 	t.observe(p, false, n.Now())
-	nd.conntrack.put(t.original, t, n.Now())
-	nd.conntrack.put(t.translated.reversed(), t, n.Now())
+	nd.conntrack.put(t.original.key(), t, n.Now())
+	nd.conntrack.put(t.translated.replyKey(), t, n.Now())
 	p.rewrite(t.translated)
 	if t.translated != t.original {
 		n.moved(p, hop)
@@ -95,6 +97,17 @@ func (nd *Node) track(p *packet) bool {
 		n.passed(p, hop)
 	}
 	return nd.permits(t, p)
+}
+
+const sentToEndpoint = "kube-proxy sends service %s to %t"
+
+// masqueraded makes no new string for the usual hop.
+func masqueraded(format string) string {
+	const suffix = ", masqueraded"
+	if format == sentToEndpoint {
+		return sentToEndpoint + suffix
+	}
+	return format + suffix
 }
 
 func (nd *Node) leavesCluster(o origin, dst netip.Addr) bool {
@@ -112,7 +125,7 @@ func (nd *Node) findPort(t *tracked, source netip.Addr) {
 	for range attempts {
 		h = h.number(1)
 		t.translated.src = netip.AddrPortFrom(source, uint16(lowest+h.below(1<<16-lowest)))
-		_, taken := nd.conntrack.get(t.translated.reversed(), nd.net.Now())
+		_, taken := nd.conntrack.get(t.translated.replyKey(), nd.net.Now())
 		if !taken && t.translated.src.Port() != t.original.src.Port() {
 			return
 		}

@@ -50,13 +50,13 @@ func (nd *Node) permits(t *tracked, p *packet) bool {
 		}
 		return by != ""
 	}
-	if pod := nd.pods[src.Addr()]; pod != nil && p.origin == fromPod {
+	if pod := nd.pods.get(src.Addr()); pod != nil && p.origin == fromPod {
 		c.Egress, c.OwnNode = true, nd.owns(dst.Addr())
 		if refuses(pod, PolicyEgress, "dropped: no egress rule of NetworkPolicy %s allows it") {
 			return false
 		}
 	}
-	if pod := nd.pods[dst.Addr()]; pod != nil {
+	if pod := nd.pods.get(dst.Addr()); pod != nil {
 		c.Egress, c.OwnNode = false, p.origin == fromNode
 		if refuses(pod, PolicyIngress, "dropped: no ingress rule of NetworkPolicy %s allows it") {
 			return false

@@ -26,7 +26,7 @@ func (nd *Node) sendUnreachable(p *packet, code ICMPCode, delay time.Duration) {
 
 // addressTowards is that of the interface by which the node reaches dst.
 func (nd *Node) addressTowards(dst netip.Addr) netip.Addr {
-	if nd.pods[dst] != nil || nd.config.Pods.Contains(dst) {
+	if nd.pods.get(dst) != nil || nd.config.Pods.Contains(dst) {
 		return nd.gateway
 	}
 	return nd.config.Address

@@ -41,16 +41,6 @@ type flow struct {
 
 func (f flow) reversed() flow { return flow{f.dst, f.src, f.protocol} }
 
-// A flowKey is a flow as plain memory, which a map hashes in one go.
-type flowKey struct {
-	src, dst                   [16]byte
-	srcPort, dstPort, protocol uint16
-}
-
-func (f flow) key() flowKey {
-	return flowKey{f.src.Addr().As16(), f.dst.Addr().As16(), f.src.Port(), f.dst.Port(), uint16(f.protocol)}
-}
-
 // A packet is changed in place as it crosses the network, and has one holder at a time.
 type packet struct {
 	flow
@@ -78,6 +68,25 @@ type packet struct {
 	returning *forwarded
 	// origin is where it enters a node from.
 	origin origin
+}
+
+func (n *Network) newPacket() *packet {
+	last := len(n.spent) - 1
+	if last < 0 {
+		return &packet{}
+	}
+	p := n.spent[last]
+	n.spent = n.spent[:last]
+	return p
+}
+
+// reuse takes back a packet that is on no link. Only a UDP socket keeps what it receives.
+func (n *Network) reuse(p *packet) {
+	const most = 1024
+	if p.protocol == TCP && !p.timer.Pending() && len(n.spent) < most {
+		*p = packet{}
+		n.spent = append(n.spent, p)
+	}
 }
 
 // answer returns an empty packet that goes back the way p came.

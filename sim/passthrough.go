@@ -48,7 +48,7 @@ func (f *forwarded) release() {
 
 func (f *frontend) passThrough(l *Listener, p *packet) {
 	n := f.balancer.net
-	fw, ok := f.flows.get(p.flow, n.Now())
+	fw, ok := f.flows.get(p.key(), n.Now())
 	if ok && fw.supersededBy(p) {
 		fw.release()
 		ok = false
@@ -118,8 +118,8 @@ func (f *frontend) open(l *Listener, p *packet) *forwarded {
 	}
 	fw.lease = t.lease(fw.reset)
 	fw.seen = n.Now()
-	f.flows.put(fw.client, fw, n.Now())
-	fw.exit.returns.put(fw.onward.reversed(), fw, n.Now())
+	f.flows.put(fw.client.key(), fw, n.Now())
+	fw.exit.returns.put(fw.onward.replyKey(), fw, n.Now())
 
 	hop := choice.hop(&f.balancer.site)
 	hop.Src, hop.Dst = fw.onward.src, fw.onward.dst
@@ -134,7 +134,8 @@ func (f *forwarded) freeSource() netip.AddrPort {
 	var src netip.AddrPort
 	for range ephemeralPorts {
 		src = f.source.host.freePort(f.onward.dst, f.onward.protocol)
-		if old, taken := f.exit.returns.get(flow{f.onward.dst, src, f.onward.protocol}, f.source.net.Now()); !taken || old.ended {
+		reply := flow{f.onward.dst, src, f.onward.protocol}
+		if old, taken := f.exit.returns.get(reply.key(), f.source.net.Now()); !taken || old.ended {
 			break
 		}
 	}

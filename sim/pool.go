@@ -91,8 +91,8 @@ func (t *target) addressFor(clientPort uint16) netip.AddrPort {
 
 // name prefers what the cluster calls the target, so that traces read in one vocabulary.
 func (t *target) name() string {
-	if c := t.pool.net.nics[t.Address]; c != nil && c.node != nil {
-		if pod := c.node.pods[t.Address]; pod != nil {
+	if c := t.pool.net.nics.get(t.Address); c != nil && c.node != nil {
+		if pod := c.node.pods.get(t.Address); pod != nil {
 			return pod.name
 		}
 		return cmp.Or(c.node.departed[t.Address], c.name)
@@ -102,7 +102,8 @@ func (t *target) name() string {
 
 func (p *pool) configure(spec *Pool) {
 	checkChanged := p.Pool != nil && !reflect.DeepEqual(p.Check, spec.Check)
-	p.Pool, p.eligible = spec, nil
+	p.Pool = spec
+	p.reconsider()
 	old := make(map[netip.AddrPort]*target, len(p.targets))
 	for _, t := range p.targets {
 		old[t.key()] = t
@@ -152,7 +153,8 @@ func (p *pool) lag(lag Lag, planned time.Duration) time.Duration {
 func (t *target) enter(s stage, d time.Duration) {
 	p, n := t.pool, t.pool.net
 	wasProbed, wasPending, before := t.probed(), t.pending(), t.reported()
-	t.stage, p.eligible = s, nil
+	t.stage = s
+	p.reconsider()
 	if s == serving || s == gone {
 		n.loop.Stop(&t.transition)
 	} else {
@@ -213,7 +215,8 @@ func (t *target) setHealth(h Health) {
 	if t.warmAt = 0; h == Healthy && p.SlowStart > 0 && slices.ContainsFunc(p.targets, (*target).longHealthy) {
 		t.warmAt = p.net.Now() + p.net.scaled(p.SlowStart)
 	}
-	t.health, p.eligible = h, nil
+	t.health = h
+	p.reconsider()
 	if h == Healthy {
 		t.healthyAt = p.net.Now()
 	}

@@ -173,7 +173,7 @@ func (s *session) dial(t *target) (side, error) {
 	var steering *forwarded
 	if s.listener.Proxy.KeepSource && exit != nil && s.host == nil {
 		out.src, steering = client.Remote(), &forwarded{source: from.nic, life: life{seen: n.Now()}}
-		exit.returns.put(out.reversed(), steering, n.Now())
+		exit.returns.put(out.replyKey(), steering, n.Now())
 	} else {
 		out.src = from.freePort(out.dst, TCP)
 	}

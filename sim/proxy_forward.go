@@ -268,7 +268,7 @@ func readWhole(r *bufio.Reader, req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	content, err := readBody(resp.Body, resp.ContentLength)
 	if err != nil {
 		return nil, err
 	}

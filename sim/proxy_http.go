@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lbsim/lbsim/sim/h2"
@@ -35,7 +36,7 @@ func (s *session) serveHTTP() {
 		if !ok {
 			return
 		}
-		body, err := io.ReadAll(io.LimitReader(req.Body, maxBody))
+		body, err := readBody(req.Body, req.ContentLength)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			s.recordIdle()
 			writeStatus(s.client.stream, http.StatusRequestTimeout, "Connection: close\r\n")
@@ -108,13 +109,17 @@ func (s *session) followPlan() {
 
 // writeWhole sends a message in one write, so that it fills as few TLS records as it can.
 func writeWhole(w io.Writer, write func(io.Writer) error) error {
-	var message bytes.Buffer
-	if err := write(&message); err != nil {
+	message := messages.Get().(*bytes.Buffer)
+	defer messages.Put(message)
+	message.Reset()
+	if err := write(message); err != nil {
 		return err
 	}
 	_, err := w.Write(message.Bytes())
 	return err
 }
+
+var messages = sync.Pool{New: func() any { return &bytes.Buffer{} }}
 
 func ownResponse(status int) *http.Response {
 	return &http.Response{StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{}}

@@ -99,10 +99,10 @@ func (r *edge) inject(p *packet) {
 func (r *edge) visitOf(p *packet) *visit {
 	const openingBytes = 16
 	now := r.node.net.Now()
-	v, ok := r.visits.get(p.flow, now)
+	v, ok := r.visits.get(p.key(), now)
 	if !ok || v.entered != p.flow || v.replacedBy(p) {
 		v = &visit{entered: p.flow}
-		r.visits.put(p.flow, v, now)
+		r.visits.put(p.key(), v, now)
 	}
 	v.observe(p, false, now)
 	if p.trace != nil && (v.trace == nil || p.lead || len(p.Payload) > 0) {
@@ -142,13 +142,13 @@ func (nd *Node) Emit(data []byte, toPod bool) error {
 			return nil
 		}
 		r.passedOn(in, p, "")
-	} else if v, ok := r.visits.get(p.reversed(), n.Now()); ok {
+	} else if v, ok := r.visits.get(p.replyKey(), n.Now()); ok {
 		v.heard++
 		v.observe(p, true, n.Now())
 		p.trace = v.trace
 		r.readAnswer(v, p)
 	}
-	if pod := nd.pods[p.dst.Addr()]; toPod && pod != nil {
+	if pod := nd.pods.get(p.dst.Addr()); toPod && pod != nil {
 		pod.receive(p)
 	} else {
 		nd.nic.send(p)
@@ -168,7 +168,7 @@ func (nd *Node) Delivered(data []byte) error {
 		return nil
 	}
 	in.visit.pod = p.dst
-	r.visits.put(p.flow, in.visit, now)
+	r.visits.put(p.key(), in.visit, now)
 	if p.protocol == UDP {
 		r.datagrams.put(withoutDestination(p.flow), in.visit, now)
 	}
@@ -176,21 +176,23 @@ func (nd *Node) Delivered(data []byte) error {
 	return nil
 }
 
-func withoutDestination(f flow) flow {
-	return flow{f.src, netip.AddrPortFrom(netip.Addr{}, f.dst.Port()), f.protocol}
+func withoutDestination(f flow) flowKey {
+	f.dst = netip.AddrPortFrom(netip.Addr{}, f.dst.Port())
+	return f.key()
 }
 
 // TraceOf returns the trace of the request that a real pod of the node has from peer, or nil.
 // A datagram needs only the port of local.
 func (nd *Node) TraceOf(protocol Protocol, peer, local netip.AddrPort) *Trace {
 	f, now := flow{peer, local, protocol}, nd.net.Now()
-	v, ok := nd.relay.visits.get(f, now)
+	v, ok := nd.relay.visits.get(f.key(), now)
 	if !ok && protocol == UDP {
 		v, ok = nd.relay.datagrams.get(withoutDestination(f), now)
 	}
 	if !ok {
 		// A pod on the node's own network has no interface to watch.
-		v, ok = nd.relay.visits.get(flow{peer, netip.AddrPortFrom(nd.config.Address, local.Port()), protocol}, now)
+		f.dst = netip.AddrPortFrom(nd.config.Address, local.Port())
+		v, ok = nd.relay.visits.get(f.key(), now)
 	}
 	if !ok {
 		return nil

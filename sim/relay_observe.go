@@ -21,7 +21,7 @@ import (
 const silence = 900 * time.Millisecond
 
 func (nd *Node) podName(a netip.Addr) string {
-	if pod := nd.pods[a]; pod != nil {
+	if pod := nd.pods.get(a); pod != nil {
 		return pod.name
 	}
 	return cmp.Or(nd.departed[a], a.String())

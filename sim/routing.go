@@ -15,6 +15,8 @@ import (
 // A router is one listener's routes, ready to be tried.
 type router struct {
 	routes []Route
+	// fitting holds the routes whose hosts and paths fit some recent requests', so that thousands are not tried for each.
+	fitting map[hostAndPath][]routed
 	// compiled holds the Glob and Regexp patterns that have been tried. Nil is one that does not compile.
 	compiled map[Pattern]*regexp.Regexp
 	// credit is the standing of each weighted route's backends in their rotation.
@@ -39,21 +41,43 @@ func hostOf(req *http.Request) string {
 	return strings.ToLower(host)
 }
 
+type hostAndPath struct{ host, path string }
+
 // find returns the first route that matches.
 func (r *router) find(q *inquiry, host, path string, secure bool) routed {
+	for _, by := range r.routesFor(host, path) {
+		m := &by.Match
+		if m.Scheme != "" && m.Scheme != q.scheme || m.Secure && !secure || m.Plain && secure {
+			continue
+		}
+		if r.matchesRest(m, q.req, q.client) && r.changes(m.Changed, q.req, secure) {
+			return by
+		}
+	}
+	return routed{}
+}
+
+// routesFor returns those that may take a request for a host and a path, in order.
+func (r *router) routesFor(host, path string) []routed {
+	const mostKept = 1024
+	found, known := r.fitting[hostAndPath{host, path}]
+	if known {
+		return found
+	}
 	for i := range r.routes {
 		m := &r.routes[i].Match
 		if _, ok := r.firstFit(m.Hosts, host); !ok {
 			continue
 		}
-		if m.Scheme != "" && m.Scheme != q.scheme || m.Secure && !secure || m.Plain && secure {
-			continue
-		}
-		if pattern, ok := r.firstFit(m.Paths, path); ok && r.matchesRest(m, q.req, q.client) && r.changes(m.Changed, q.req, secure) {
-			return routed{&r.routes[i], pattern, path}
+		if pattern, ok := r.firstFit(m.Paths, path); ok {
+			found = append(found, routed{&r.routes[i], pattern, path})
 		}
 	}
-	return routed{}
+	if r.fitting == nil || len(r.fitting) >= mostKept {
+		r.fitting = map[hostAndPath][]routed{}
+	}
+	r.fitting[hostAndPath{host, path}] = found
+	return found
 }
 
 // changes holds for the zero substitution.

@@ -133,8 +133,10 @@ func (n *Network) passed(p *packet, h Hop) {
 
 // moved records a hop with the addresses that a lead packet now has.
 func (n *Network) moved(p *packet, h Hop) {
-	h.Src, h.Dst = p.src, p.dst
-	n.passed(p, h)
+	if p.lead {
+		h.Src, h.Dst = p.src, p.dst
+		n.record(p.trace, h)
+	}
 }
 
 // drop is the end of a packet that no application gets.

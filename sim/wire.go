@@ -32,6 +32,20 @@ func returnReader(br *bufio.Reader) {
 	readers.Put(br)
 }
 
+// readBody reads up to maxBody of one whose length is known, or else -1.
+func readBody(body io.Reader, length int64) ([]byte, error) {
+	const small = 4096
+	switch {
+	case body == http.NoBody:
+		return nil, nil
+	case length < 0 || length > small:
+		return io.ReadAll(io.LimitReader(body, maxBody))
+	}
+	content := make([]byte, length)
+	n, err := io.ReadFull(body, content)
+	return content[:n], err
+}
+
 // readRequest reads the next request on c, whose plain text is stream. What is
 // not HTTP gets a 400, and the trace says what it was instead.
 func readRequest(c *Conn, stream io.Writer, r *bufio.Reader) (*http.Request, bool) {

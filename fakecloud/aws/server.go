@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/xml"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/fakecloud/aws/internal/query"
@@ -195,20 +197,33 @@ func (s *service) namespace() string {
 }
 
 func (s *service) encode(action string, reply any, requestID string) ([]byte, error) {
-	var result bytes.Buffer
-	if err := xml.NewEncoder(&result).EncodeElement(reply, xml.StartElement{Name: xml.Name{Local: action + "Result"}}); err != nil {
+	w := writers.Get().(*bufio.Writer)
+	defer writers.Put(w)
+	const usualSize = 2048
+	document := bytes.NewBuffer(make([]byte, 0, usualSize))
+	w.Reset(document)
+	defer w.Reset(nil)
+
+	document.WriteString(xml.Header + "<" + action + `Response xmlns="` + s.namespace() + `">`)
+	start, result := document.Len(), action+"Result"
+	if err := xml.NewEncoder(w).EncodeElement(reply, xml.StartElement{Name: xml.Name{Local: result}}); err != nil {
 		return nil, err
 	}
-	content := result.String()
 	if s.dialect == query.EC2 {
 		// EC2 puts the fields straight into the response element.
-		content = strings.TrimSuffix(strings.TrimPrefix(content, "<"+action+"Result>"), "</"+action+"Result>")
-		content = "<requestId>" + requestID + "</requestId>" + content
+		fields := strings.TrimSuffix(strings.TrimPrefix(document.String()[start:], "<"+result+">"), "</"+result+">")
+		document.Truncate(start)
+		document.WriteString("<requestId>" + requestID + "</requestId>")
+		document.WriteString(fields)
 	} else {
-		content += "<ResponseMetadata><RequestId>" + requestID + "</RequestId></ResponseMetadata>"
+		document.WriteString("<ResponseMetadata><RequestId>" + requestID + "</RequestId></ResponseMetadata>")
 	}
-	return []byte(xml.Header + "<" + action + `Response xmlns="` + s.namespace() + `">` + content + "</" + action + "Response>"), nil
+	document.WriteString("</" + action + "Response>")
+	return document.Bytes(), nil
 }
+
+// writers spares each XML encoder a buffer of its own.
+var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
 
 func (s *service) encodeError(e *apiError, status int, requestID string) []byte {
 	detail := "<Code>" + escape(e.code) + "</Code><Message>" + escape(e.message) + "</Message>"

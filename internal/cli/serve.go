@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,6 +93,10 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	server, err := serve.Start(f.options)
 	if err != nil {
 		return errors.Join(err, stop())
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		// The cloud and the network each do one thing at a time, and waking a second thread costs a call a quarter more CPU.
+		runtime.GOMAXPROCS(1)
 	}
 	log := cmd.ErrOrStderr()
 	if f.quiet {

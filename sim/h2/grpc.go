@@ -15,7 +15,11 @@ const HealthPath = "/grpc.health.v1.Health/Check"
 
 // IsGRPC reports whether the headers are those of a gRPC call or of its answer. gRPC-Web is something else.
 func IsGRPC(header http.Header) bool {
-	rest, ok := strings.CutPrefix(header.Get("Content-Type"), "application/grpc")
+	types := header["Content-Type"]
+	if len(types) == 0 {
+		return false
+	}
+	rest, ok := strings.CutPrefix(types[0], "application/grpc")
 	return ok && (rest == "" || rest[0] == '+' || rest[0] == ';')
 }
 

@@ -36,7 +36,7 @@ type Request struct {
 	Stream uint32
 	// Mismatch, if not 0, is why the request is turned away.
 	Mismatch Mismatch
-	// HTTP is nil for a line or a datagram. Its body must not be read.
+	// HTTP is nil for a line or a datagram. It must not be changed, nor its body read.
 	HTTP *http.Request
 }
 
@@ -89,6 +89,8 @@ type Server struct {
 	Scale func(time.Duration) time.Duration
 	// HTTP2 is how streams run side by side. The zero value uses goroutines.
 	HTTP2 h2.Config
+	// Parsed, if set, is shared by servers that never run at once.
+	Parsed *readers.Memo[*http.Request]
 	// OnRequest and OnMismatch, if set, are called before the reply is sent, and OnIdle before a silent connection is closed.
 	OnRequest  func(Request)
 	OnMismatch func(Mismatch)
@@ -105,8 +107,9 @@ func (s *Server) Serve(conn net.Conn) {
 	if !s.await(conn, in) {
 		return
 	}
-	b, port := s.Behaviour(), addrPort(conn.LocalAddr()).Port()
-	from := Request{Peer: addrPort(conn.RemoteAddr()), Port: port}
+	local, peer := endsOf(conn)
+	b, port := s.Behaviour(), local.Port()
+	from := Request{Peer: peer, Port: port}
 	cert := b.certificate(port)
 	switch sent := startsWithProxy(in); {
 	case sent && b.takesProxy(port):

@@ -2,20 +2,23 @@ package echo
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/lbsim/lbsim/internal/support/readers"
 	"github.com/lbsim/lbsim/sim/h2"
 )
 
 // answer serves one HTTP request, and reports whether the connection stays open.
 func (s *Server) answer(in *bufio.Reader, out io.Writer, from Request) bool {
-	req, err := http.ReadRequest(in)
+	req, err := s.readRequest(in)
 	if err != nil {
 		if !connectionEnded(err) {
 			s.badRequest(out, "malformed HTTP request")
@@ -36,8 +39,9 @@ func (s *Server) answer(in *bufio.Reader, out io.Writer, from Request) bool {
 	}
 
 	r := s.respond(from)
-	if key := req.Header.Get("Sec-Websocket-Key"); key != "" && r.status == http.StatusOK && strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
-		s.serveWebSocket(in, out, key, from)
+	key := req.Header["Sec-Websocket-Key"]
+	if key != nil && key[0] != "" && r.status == http.StatusOK && strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
+		s.serveWebSocket(in, out, key[0], from)
 		return false
 	}
 	if req.Close {
@@ -45,8 +49,19 @@ func (s *Server) answer(in *bufio.Reader, out io.Writer, from Request) bool {
 	} else if !req.ProtoAtLeast(1, 1) {
 		r.connection = "keep-alive"
 	}
-	_, err = out.Write(r.bytes(s.now()))
-	return err == nil && !req.Close
+	return r.send(out, s.now()) == nil && !req.Close
+}
+
+func (s *Server) readRequest(in *bufio.Reader) (*http.Request, error) {
+	req, message, known := s.Parsed.Recall(in)
+	if known {
+		return req, nil
+	}
+	req, err := http.ReadRequest(in)
+	if err == nil && req.Body == http.NoBody && in.Buffered() == 0 && readers.HeadLength(message) == len(message) {
+		s.Parsed.Keep(message, req)
+	}
+	return req, err
 }
 
 // DelayHeader asks for an answer that takes some time, such as "20s", on whichever path the request arrives.
@@ -84,7 +99,7 @@ func (s *Server) refuse(out io.Writer, m Mismatch) {
 
 func (s *Server) badRequest(out io.Writer, why string) {
 	r := response{status: http.StatusBadRequest, body: why + "\n", connection: "close"}
-	_, _ = out.Write(r.bytes(s.now()))
+	_ = r.send(out, s.now())
 }
 
 type response struct {
@@ -99,13 +114,37 @@ func (r response) hasContent() bool {
 	return r.status >= http.StatusOK && r.status != http.StatusNoContent && r.status != http.StatusNotModified
 }
 
-// bytes renders the whole response, so that it leaves in one segment.
-func (r response) bytes(now time.Time) []byte {
-	b := make([]byte, 0, 160+len(r.body))
+type date struct {
+	second int64
+	text   string
+}
+
+// latestDate is formatted once a second, as nginx's is.
+var latestDate atomic.Pointer[date]
+
+func dateOf(now time.Time) string {
+	d := latestDate.Load()
+	if d == nil || d.second != now.Unix() {
+		d = &date{now.Unix(), now.UTC().Format(http.TimeFormat)}
+		latestDate.Store(d)
+	}
+	return d.text
+}
+
+// send writes the whole response at once, so that it leaves in one segment.
+func (r response) send(out io.Writer, now time.Time) error {
+	return readers.Send(out, func(b *bytes.Buffer) {
+		const longestHead = 200
+		b.Grow(longestHead + len(r.body))
+		b.Write(r.appendTo(b.AvailableBuffer(), now))
+	})
+}
+
+func (r response) appendTo(b []byte, now time.Time) []byte {
 	b = append(b, "HTTP/1.1 "...)
 	b = strconv.AppendInt(b, int64(r.status), 10)
 	b = append(append(b, ' '), http.StatusText(r.status)...)
-	b = now.UTC().AppendFormat(append(b, "\r\nDate: "...), http.TimeFormat)
+	b = append(append(b, "\r\nDate: "...), dateOf(now)...)
 	content := r.hasContent()
 	if content {
 		b = append(b, "\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: "...)

@@ -46,3 +46,14 @@ func addrPort(a net.Addr) netip.AddrPort {
 	both := ip.AddrPort()
 	return netip.AddrPortFrom(both.Addr().Unmap(), both.Port())
 }
+
+// endsOf allocates nothing for a simulated connection.
+func endsOf(conn net.Conn) (local, remote netip.AddrPort) {
+	if simulated, ok := conn.(interface {
+		Local() netip.AddrPort
+		Remote() netip.AddrPort
+	}); ok {
+		return simulated.Local(), simulated.Remote()
+	}
+	return addrPort(conn.LocalAddr()), addrPort(conn.RemoteAddr())
+}

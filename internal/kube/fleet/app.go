@@ -32,11 +32,23 @@ type app struct {
 	conns    map[*sim.Conn]int
 	accepted int
 	closed   []podspec.Port
+	// server has what all its connections share.
+	server echo.Server
 }
 
 // plug gives a pod its interface and its host ports.
 func (f *Fleet) plug(p *pod) *app {
-	a := &app{name: p.name, namespace: p.obj.Namespace, network: f.config.Network, scaled: f.scaled, conns: map[*sim.Conn]int{}}
+	a := &app{name: p.name, namespace: p.obj.Namespace, network: f.config.Network, scaled: f.scaled}
+	a.conns = map[*sim.Conn]int{}
+	a.server = echo.Server{
+		Name:      a.name,
+		Behaviour: a.behaviour.Load,
+		Now:       a.network.Time,
+		Sleep:     func(d time.Duration) { a.network.Sleep(d) },
+		Scale:     a.scaled,
+		HTTP2:     a.network.HTTP2Config(),
+		Parsed:    &f.parsed,
+	}
 	a.network.Do(func() {
 		if p.obj.Spec.HostNetwork {
 			a.host = p.node.host
@@ -137,24 +149,17 @@ func (a *app) serve(c *sim.Conn) {
 	a.accepted++
 	a.conns[c] = a.accepted
 	defer delete(a.conns, c)
-	server := echo.Server{
-		Name:      a.name,
-		Behaviour: a.behaviour.Load,
-		Now:       a.network.Time,
-		Sleep:     func(d time.Duration) { a.network.Sleep(d) },
-		Scale:     a.scaled,
-		HTTP2:     a.network.HTTP2Config(),
-		OnRequest: func(r echo.Request) {
-			trace := c.StreamTrace(r.Stream)
-			if a.arrived(trace, r); r.Mismatch != 0 {
-				c.FaultIn(trace, Cause(r.Mismatch), r.Mismatch.String())
-			}
-		},
-		OnIdle: func() {
-			c.Fault(sim.IdleClosed, "closed the connection after "+a.behaviour.Load().KeepAlive.String()+" without a request")
-		},
-		OnMismatch: func(m echo.Mismatch) { c.Fault(Cause(m), m.String()) },
+	server := a.server
+	server.OnRequest = func(r echo.Request) {
+		trace := c.StreamTrace(r.Stream)
+		if a.arrived(trace, r); r.Mismatch != 0 {
+			c.FaultIn(trace, Cause(r.Mismatch), r.Mismatch.String())
+		}
 	}
+	server.OnIdle = func() {
+		c.Fault(sim.IdleClosed, "closed the connection after "+a.behaviour.Load().KeepAlive.String()+" without a request")
+	}
+	server.OnMismatch = func(m echo.Mismatch) { c.Fault(Cause(m), m.String()) }
 	server.Serve(c)
 }
 

@@ -1,8 +1,9 @@
-// Package readers lends buffered readers, so that a connection allocates none.
+// Package readers makes reading cheap for a connection: it lends buffers, and remembers what messages were parsed into.
 package readers
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"sync"
 )
@@ -20,4 +21,16 @@ func Borrow(r io.Reader) *bufio.Reader {
 func Return(in *bufio.Reader) {
 	in.Reset(nil)
 	idle.Put(in)
+}
+
+var buffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
+// Send writes a message in one write, from a buffer that it lends to compose.
+func Send(w io.Writer, compose func(*bytes.Buffer)) error {
+	b := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(b)
+	b.Reset()
+	compose(b)
+	_, err := w.Write(b.Bytes())
+	return err
 }

@@ -93,14 +93,16 @@ type Headers map[string]map[string]int
 func (h Headers) add(header http.Header) {
 	const mostValues = 64
 	for name, values := range header {
-		if h[name] == nil {
-			h[name] = map[string]int{}
+		seen := h[name]
+		if seen == nil {
+			seen = map[string]int{}
+			h[name] = seen
 		}
 		value := values[0]
 		for _, more := range values[1:] {
 			value += ", " + more
 		}
-		if seen := h[name]; len(seen) < mostValues || seen[value] > 0 {
+		if len(seen) < mostValues || seen[value] > 0 {
 			seen[value]++
 		} else {
 			seen["(other values)"]++
@@ -143,8 +145,8 @@ func (h Headers) clone() Headers {
 	return c
 }
 
-// Add counts a result.
-func (b *Batch) Add(r *Result) {
+// Add counts a result, and reports whether it may have kept it as a sample.
+func (b *Batch) Add(r *Result) (kept bool) {
 	key := groupKey{outcome: r.Outcome, status: r.Status, grpcStatus: r.GRPCStatus, failedOpen: r.Trace.FailedOpen}
 	second := b.Seconds[int(r.Began/time.Second)]
 	var fault sim.Hop
@@ -177,6 +179,7 @@ func (b *Batch) Add(r *Result) {
 		b.addFailure(r, g, fault)
 	}
 	b.addSightings(r)
+	return g.Sample == r || r.Outcome != Succeeded
 }
 
 func (b *Batch) addSightings(r *Result) {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lbsim/lbsim/internal/support/readers"
 	"github.com/lbsim/lbsim/sim"
 	"github.com/lbsim/lbsim/sim/h2"
 )
@@ -31,6 +32,30 @@ type Client struct {
 	net     *sim.Network
 	answers *rand.Rand // picks among DNS answers
 	cookies map[string]string
+	parsed  readers.Memo[response]
+	// spare holds the emptied lists of traces that no batch has kept.
+	spare []spareTrace
+}
+
+type spareTrace struct {
+	hops []sim.Hop
+	legs []sim.Leg
+}
+
+func (c *Client) newTrace(prefer netip.Addr) *sim.Trace {
+	t := &sim.Trace{Prefer: prefer}
+	if last := len(c.spare) - 1; last >= 0 {
+		t.Hops, t.Legs, c.spare = c.spare[last].hops, c.spare[last].legs, c.spare[:last]
+	}
+	return t
+}
+
+// reuse takes a trace's lists. One with a fault stays whole, since its connection's next request may begin with that.
+func (c *Client) reuse(t *sim.Trace) {
+	if _, faulty := t.Fault(); !faulty {
+		c.spare = append(c.spare, spareTrace{t.Hops[:0], t.Legs[:0]})
+		t.Hops, t.Legs = nil, nil
+	}
 }
 
 // NewClient returns a client on host.

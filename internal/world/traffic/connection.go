@@ -56,7 +56,7 @@ func (c *Client) Open(r Request, keepAlive time.Duration) (*Connection, *Result)
 }
 
 func (c *Connection) newResult() *Result {
-	return &Result{Began: c.client.net.Now(), Outcome: Succeeded, Trace: &sim.Trace{Prefer: c.request.aim.at}}
+	return &Result{Began: c.client.net.Now(), Outcome: Succeeded, Trace: c.client.newTrace(c.request.aim.at)}
 }
 
 func (c *Connection) dial(result *Result) Outcome {
@@ -132,11 +132,12 @@ func (c *Connection) Exchange() *Result {
 		result.Source = c.tcp.Local()
 		result.Outcome = c.exchangeStream(result, deadline.Add(grace))
 	}
-	if fault, _ := result.Trace.Fault(); c.request.ToProxy && result.Outcome == BadStatus && fault.Cause == sim.Unrouted {
+	fault, _ := result.Trace.Fault()
+	if c.request.ToProxy && result.Outcome == BadStatus && fault.Cause == sim.Unrouted {
 		result.Outcome = Succeeded
 	}
 	// A zone can lose its last target, and its address with it, while a request is on its way.
-	if fault, _ := result.Trace.Fault(); c.to.IsValid() && (fault.Cause == sim.NoTargets || fault.Cause == sim.NoHealthyTarget) {
+	if c.to.IsValid() && (fault.Cause == sim.NoTargets || fault.Cause == sim.NoHealthyTarget) {
 		result.StaleDNS = result.StaleDNS || c.request.cache.withdrawn(n, c.request.Address, c.to)
 	}
 	result.Ended = n.Now()

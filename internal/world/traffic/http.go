@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/lbsim/lbsim/internal/kube/echo"
+	"github.com/lbsim/lbsim/internal/support/readers"
 	"github.com/lbsim/lbsim/sim/h2"
 )
 
@@ -47,9 +48,8 @@ func (c *Connection) cookies() string {
 	return strings.Join(slices.Sorted(maps.Values(c.client.cookies)), "; ")
 }
 
-func (c *Connection) httpRequest() []byte {
+func (c *Connection) composeRequest(b *bytes.Buffer) {
 	r := &c.request
-	b := bytes.NewBuffer(make([]byte, 0, 128))
 	method, body := r.method(), r.body()
 	if r.Kind == WebSocket {
 		method, body = http.MethodGet, nil
@@ -57,7 +57,9 @@ func (c *Connection) httpRequest() []byte {
 	for _, part := range []string{method, " ", cmp.Or(r.Path, "/"), " HTTP/1.1\r\nHost: ", r.authority(), "\r\n"} {
 		b.WriteString(part)
 	}
-	_ = r.Header.Write(b)
+	if len(r.Header) > 0 {
+		_ = r.Header.Write(b)
+	}
 	if cookies := c.cookies(); cookies != "" {
 		b.WriteString("Cookie: " + cookies + "\r\n")
 	}
@@ -71,22 +73,40 @@ func (c *Connection) httpRequest() []byte {
 	}
 	b.WriteString("\r\n")
 	b.Write(body)
-	return b.Bytes()
 }
 
 func (c *Connection) exchangeHTTP1(r *bufio.Reader, result *Result) Outcome {
-	if _, err := c.stream.Write(c.httpRequest()); err != nil {
+	if err := readers.Send(c.stream, c.composeRequest); err != nil {
 		return outcomeOf(err, Closed)
 	}
+	if _, err := r.Peek(1); err != nil {
+		return outcomeOf(err, WrongAnswer)
+	}
 	var request *http.Request
+	parsed := &c.client.parsed
 	if c.request.Method == http.MethodHead {
-		request = &http.Request{Method: http.MethodHead}
+		request, parsed = &http.Request{Method: http.MethodHead}, nil
+	}
+	earlier, message, known := parsed.Recall(r)
+	if known {
+		result.Body = earlier.body
+		return c.judge(earlier.Response, result)
 	}
 	resp, err := http.ReadResponse(r, request)
 	if err != nil {
 		return outcomeOf(err, WrongAnswer)
 	}
-	return c.readResponse(resp, result)
+	outcome, head := c.readResponse(resp, result), readers.HeadLength(message)
+	if result.Response != nil && resp.ContentLength >= 0 && head >= 0 && head+len(result.Body) == len(message) && r.Buffered() == 0 {
+		parsed.Keep(message, response{resp, result.Body})
+	}
+	return outcome
+}
+
+// A response has been read to its end.
+type response struct {
+	*http.Response
+	body []byte
 }
 
 func (c *Connection) readResponse(resp *http.Response, result *Result) Outcome {
@@ -101,6 +121,10 @@ func (c *Connection) readResponse(resp *http.Response, result *Result) Outcome {
 		return outcomeOf(err, WrongAnswer)
 	}
 	resp.Body = http.NoBody
+	return c.judge(resp, result)
+}
+
+func (c *Connection) judge(resp *http.Response, result *Result) Outcome {
 	result.Response, result.Status = resp, resp.StatusCode
 	if c.request.Cookies {
 		for _, cookie := range resp.Cookies() {

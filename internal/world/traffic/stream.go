@@ -30,6 +30,8 @@ type Stream struct {
 	stopped  bool
 	finished func()
 	slots    []slot
+	// next is tick.
+	next func()
 }
 
 type slot struct {
@@ -52,6 +54,7 @@ func (c *Client) Start(r Request, pace Pace, finished func()) *Stream {
 	for i := range s.slots {
 		s.slots[i].conn = &Connection{client: c, request: r}
 	}
+	s.next = s.tick
 	s.tick()
 	return s
 }
@@ -99,7 +102,7 @@ func (s *Stream) tick() {
 		}
 	})
 	if s.stopped = s.started == s.pace.Count; !s.stopped {
-		n.After(s.began+time.Duration(float64(s.started)/s.pace.PerSecond*float64(time.Second))-n.Now(), s.tick)
+		n.After(s.began+time.Duration(float64(s.started)/s.pace.PerSecond*float64(time.Second))-n.Now(), s.next)
 	}
 }
 
@@ -170,7 +173,9 @@ func (s *Stream) release(slot *slot, dial *Result) {
 }
 
 func (s *Stream) add(r *Result) {
-	s.Batch.Add(r)
+	if kept := s.Batch.Add(r); !kept {
+		s.client.reuse(r.Trace)
+	}
 	s.finishIfIdle()
 }
 

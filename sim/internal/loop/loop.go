@@ -2,10 +2,7 @@
 // coroutines that let protocol code block. Nothing in it is safe for concurrent use.
 package loop
 
-import (
-	"container/heap"
-	"time"
-)
+import "time"
 
 // A Task is work that the loop runs.
 type Task interface{ Run() }
@@ -38,10 +35,8 @@ func (l *Loop) Soon(t Task) { l.soon = append(l.soon, t) }
 
 // A Timer runs its Task once each time it is set. The zero value is stopped.
 type Timer struct {
-	Task  Task
-	at    time.Duration
-	order uint64
-	slot  int // position in the heap plus one; 0 when stopped
+	Task Task
+	slot int // position in the heap plus one; 0 when stopped
 }
 
 // Pending reports whether the timer is set.
@@ -50,18 +45,17 @@ func (t *Timer) Pending() bool { return t.slot != 0 }
 // Set makes t run after d, instead of whenever it would have.
 func (l *Loop) Set(t *Timer, d time.Duration) {
 	l.order++
-	t.at, t.order = l.now+max(d, 0), l.order
-	if t.Pending() {
-		heap.Fix(&l.timers, t.slot-1)
-		return
+	if !t.Pending() {
+		l.timers = append(l.timers, entry{})
+		t.slot = len(l.timers)
 	}
-	heap.Push(&l.timers, t)
+	l.timers.place(entry{l.now + max(d, 0), l.order, t}, t.slot-1)
 }
 
 // Stop cancels t if it is set.
 func (l *Loop) Stop(t *Timer) {
 	if t.Pending() {
-		heap.Remove(&l.timers, t.slot-1)
+		l.timers.remove(t.slot - 1)
 	}
 }
 
@@ -98,37 +92,9 @@ func (l *Loop) RunUntil(t time.Duration) {
 		if len(l.timers) == 0 || l.timers[0].at > t {
 			return
 		}
-		timer := l.timers[0]
-		heap.Pop(&l.timers)
-		l.now = max(l.now, timer.at)
-		timer.Task.Run()
+		due := l.timers[0]
+		l.timers.remove(0)
+		l.now = max(l.now, due.at)
+		due.timer.Task.Run()
 	}
-}
-
-type timerHeap []*Timer
-
-func (h timerHeap) Len() int { return len(h) }
-
-func (h timerHeap) Less(i, j int) bool {
-	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].order < h[j].order
-}
-
-func (h timerHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].slot, h[j].slot = i+1, j+1
-}
-
-func (h *timerHeap) Push(x any) {
-	t := x.(*Timer)
-	*h = append(*h, t)
-	t.slot = len(*h)
-}
-
-func (h *timerHeap) Pop() any {
-	last := len(*h) - 1
-	t := (*h)[last]
-	(*h)[last] = nil
-	*h = (*h)[:last]
-	t.slot = 0
-	return t
 }
