@@ -62,7 +62,7 @@ e2e-kind: build agent
 e2e-manifests: build
 	e2e/manifests/run bin/lbsim $(MANIFESTS)
 
-# Measures lbsim beside ns-3 and moto. ROWS picks from: requests api start scenarios suite nodes services pods time.
+# Measures lbsim beside ns-3 and moto. ROWS picks from: requests api start scenarios suite nodes services pods time check.
 NS3_BASELINE ?= e2e/bench/ns3/short-tcp.cc
 MOTO         ?= moto_server
 CLOUDS       ?= aws,azure,gce,linode

@@ -29,6 +29,7 @@ func rows() []row {
 		{"services", "Ten times the Services", (*bench).services},
 		{"pods", "Ten times the pods", (*bench).pods},
 		{"time", "Ten times the virtual time", (*bench).virtualTime},
+		{"check", "lbsim check on ten times the manifests", (*bench).check},
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 const (
 	basics = "scenarios/basics"
 	// scenarioBudget is in milliseconds of CPU.
-	scenarioBudget = 25
+	scenarioBudget = 12
 	nlb            = "service.beta.kubernetes.io/aws-load-balancer-type: nlb"
 )
 
@@ -53,7 +53,7 @@ func (b *bench) requests() error {
 	if err != nil {
 		return err
 	}
-	large, err := b.run(1, "aws", shape{nodes: 3, services: 1, pods: 3, requests: many, annotations: nlb}.feature())
+	large, err := b.run(3, "aws", shape{nodes: 3, services: 1, pods: 3, requests: many, annotations: nlb}.feature())
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (b *bench) requests() error {
 		return err
 	}
 	b.note("ns-3, which also models congestion and queues", "%.0f connections a CPU-second", peer)
-	b.atLeast("lbsim to ns-3", many/large.cpu/peer, 15, "times")
+	b.atLeast("lbsim to ns-3", many/large.cpu/peer, 35, "times")
 	return nil
 }
 
@@ -79,15 +79,19 @@ func (b *bench) ns3Rate() (float64, error) {
 			return 0, fmt.Errorf("%w\nthe baseline needs g++ and Debian's libns3-dev", err)
 		}
 	}
-	_, out, err := measure(exec.Command(program, "--n=10000"))
-	if err != nil {
-		return 0, err
-	}
-	match := regexp.MustCompile(`closed=10000 failed=0 .* conns/cpu-s=(\d+)`).FindSubmatch(out)
-	if match == nil {
-		return 0, fmt.Errorf("ns-3 did not complete every connection: %s", out)
-	}
-	return strconv.ParseFloat(string(match[1]), 64)
+	each, err := median(3, func() (cost, error) {
+		_, out, err := measure(exec.Command(program, "--n=10000"))
+		if err != nil {
+			return cost{}, err
+		}
+		match := regexp.MustCompile(`closed=10000 failed=0 .* conns/cpu-s=(\d+)`).FindSubmatch(out)
+		if match == nil {
+			return cost{}, fmt.Errorf("ns-3 did not complete every connection: %s", out)
+		}
+		rate, err := strconv.ParseFloat(string(match[1]), 64)
+		return cost{cpu: 1 / rate}, err
+	})
+	return 1 / each.cpu, err
 }
 
 // firstScenario returns a feature of the basics with its first scenario only.

@@ -129,7 +129,7 @@ func (b *bench) api() error {
 	if err != nil {
 		return err
 	}
-	b.atLeast("lbsim to moto", own/peer, 20, "times")
+	b.atLeast("lbsim to moto", own/peer, 35, "times")
 	return nil
 }
 

@@ -34,6 +34,9 @@ func clusterSubnetID(name string) string { return clusterNetworkID() + "/subnets
 // keyOf returns the form in which IDs are compared: without case, as in Azure,
 // and without the subscription, so that an ID from a real account can be used.
 func keyOf(id string) string {
+	if rest, usual := strings.CutPrefix(id, subscriptionID+"/resourceGroups/"); usual {
+		return strings.ToLower(rest)
+	}
 	id = strings.ToLower(id)
 	if _, rest, found := strings.Cut(id, "/resourcegroups/"); found {
 		return rest

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,21 +23,22 @@ type site struct {
 	address  netip.Addr
 	hostname string
 	rules    []*child[rule]
+	// probes holds the balancer's by their IDs.
+	probes map[string]*probe
 }
 
 func (s site) name() string { return s.balancer.Name + "@" + s.address.String() }
 
 // poolName names the pool of a rule. Every rule has its own, because health belongs to the rule's probe.
 func (s site) poolName(r rule) string {
-	return fmt.Sprintf("%s:%d/%s", s.name(), r.FrontendPort, strings.ToUpper(r.Protocol))
+	return s.name() + ":" + strconv.Itoa(r.FrontendPort) + "/" + strings.ToUpper(r.Protocol)
 }
 
 func (s site) probe(r rule) *probe {
 	if r.Probe == nil {
 		return nil
 	}
-	probes := s.balancer.Properties.Probes
-	return &probes[indexNamed(probes, nameOf(r.Probe.ID))].Properties
+	return s.probes[r.Probe.ID]
 }
 
 // sites lists the public frontends and those in the cluster's virtual network.
@@ -52,9 +54,13 @@ func (c *Cloud) sites() []site {
 			r := &lb.Properties.Rules[i]
 			rules[r.Properties.Frontend.ID] = append(rules[r.Properties.Frontend.ID], r)
 		}
+		probes := make(map[string]*probe, len(lb.Properties.Probes))
+		for i := range lb.Properties.Probes {
+			probes[lb.Properties.Probes[i].ID] = &lb.Properties.Probes[i].Properties
+		}
 		for i := range lb.Properties.Frontends {
 			f := &lb.Properties.Frontends[i]
-			s := site{balancer: lb, frontend: f, address: f.Properties.at.address, rules: rules[f.ID]}
+			s := site{balancer: lb, frontend: f, address: f.Properties.at.address, rules: rules[f.ID], probes: probes}
 			if public := c.addresses.items[f.Properties.PublicIP.key()]; public != nil {
 				s.address = public.Properties.address
 				if dns := public.Properties.DNS; dns != nil {

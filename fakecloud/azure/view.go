@@ -13,8 +13,9 @@ import (
 )
 
 func (c *Cloud) siteAt(address string) (site, bool) {
+	ip, _ := netip.ParseAddr(address)
 	for _, s := range c.sites() {
-		if s.address.String() == address || s.hostname != "" && strings.EqualFold(s.hostname, address) {
+		if ip.IsValid() && s.address == ip || s.hostname != "" && strings.EqualFold(s.hostname, address) {
 			return s, true
 		}
 	}

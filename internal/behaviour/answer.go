@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/proxies"
 	"github.com/lbsim/lbsim/internal/support/prose"
@@ -159,7 +158,6 @@ func (a answer) backends() string {
 type reader struct {
 	world *world.World
 	doors map[provider.Object]world.Provision
-	pods  []fleet.PodInfo
 	// behind holds the backends at each load balancer's address, by the pod and the port that they lead to.
 	behind map[string]map[server][]backend
 	// secrets names each certificate by its bytes.
@@ -172,7 +170,7 @@ type server struct {
 }
 
 func newReader(w *world.World) (*reader, error) {
-	r := &reader{world: w, doors: map[provider.Object]world.Provision{}, pods: w.Fleet.Pods()}
+	r := &reader{world: w, doors: map[provider.Object]world.Provision{}}
 	r.behind, r.secrets = map[string]map[server][]backend{}, map[string]string{}
 	doors, err := w.Provisions()
 	if err != nil {
@@ -203,7 +201,7 @@ func newReader(w *world.World) (*reader, error) {
 }
 
 func (r *reader) learn(address string, to frontdoor.Backend) {
-	servers := r.world.Servers(to, r.pods)
+	servers := r.world.Servers(to)
 	if len(servers) == 0 {
 		return
 	}

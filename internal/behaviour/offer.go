@@ -64,7 +64,7 @@ func Survey(w *world.World, kindFor func(world.Provision, frontdoor.Route) traff
 	for _, door := range doors {
 		carrying[door.Entry] = true
 	}
-	pods, behind := w.Fleet.Pods(), map[frontdoor.Backend][]provider.Object{}
+	behind := map[frontdoor.Backend][]provider.Object{}
 	for _, door := range doors {
 		if carrying[door.ID] || w.StandsBehind(door.FrontDoor) {
 			continue
@@ -75,7 +75,7 @@ func Survey(w *world.World, kindFor func(world.Provision, frontdoor.Route) traff
 			o.audience = audience{door.Balancer.Internal || !door.Provisioned && intent.Private != "", intent.Sources, intent.Denied}
 			for _, b := range r.Backends {
 				if _, known := behind[b]; !known {
-					behind[b] = workloadsOf(w.Servers(b, pods))
+					behind[b] = workloadsOf(w.Servers(b))
 				}
 				o.workloads = append(o.workloads, behind[b]...)
 				if svc := w.FrontDoor(b.Service).Service(); svc != nil {

@@ -54,6 +54,7 @@ func (s *session) underTraffic(change ...step) error {
 	if len(change) == 0 {
 		return nil
 	}
+	s.progress("making a change under traffic")
 	streams, err := s.streams()
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (s *session) serving() (pods []fleet.PodInfo, err error) {
 	doors, err := s.world.Provisions()
 	all, behind := s.world.Fleet.Pods(), map[provider.Object]bool{}
 	for _, door := range doors {
-		for _, pod := range s.world.PodsBehind(door.FrontDoor, all) {
+		for _, pod := range s.world.PodsBehind(door.FrontDoor) {
 			if door.Provisioned && !s.in.StandIns[world.WorkloadOf(pod)] && pod.Object.Annotations[proxies.MadeAnnotation] == "" {
 				behind[world.WorkloadOf(pod)] = true
 			}

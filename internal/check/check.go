@@ -58,6 +58,8 @@ type Options struct {
 	Ignore   []finding.Exemption
 	// Artifacts keeps each world's packets and its record for the HTML report.
 	Artifacts bool
+	// Progress, if not nil, is told what the check is busy with. It is called from any goroutine, and must not block.
+	Progress func(doing string)
 
 	// proving is true in a run that tries a fix.
 	proving bool

@@ -119,7 +119,7 @@ func (s *session) keepOutcomes() (bool, error) {
 		if err := s.do(when("I add a node")); err != nil {
 			return false, err
 		}
-		if err := s.send(crowded, startSteps(crowded)); err != nil {
+		if err := s.sendAll(crowded); err != nil {
 			return false, err
 		}
 		if err := s.do(keepStep("a cluster that also has a node without a pod", pools(s.outcome.Nodes+1))); err != nil {

@@ -18,6 +18,7 @@ import (
 
 // conclude runs the step that gives the verdict, and makes the outcome of it.
 func (s *session) conclude() error {
+	s.progress("reading the results")
 	if s.runFor != nil {
 		return s.keepAlternative()
 	}

@@ -22,7 +22,7 @@ const (
 	ruleConnections = 4
 )
 
-// measure sends the requests to everything at once, and writes down the results.
+// measure sends the requests to everything, and writes down the results.
 func (s *session) measure() error {
 	doors, err := s.tested()
 	if err != nil {
@@ -35,7 +35,7 @@ func (s *session) measure() error {
 		}
 	}
 	s.measured = slices.Concat(runs...)
-	if err := s.send(s.measured, startSteps(s.measured)); err != nil {
+	if err := s.sendAll(s.measured); err != nil {
 		return err
 	}
 	for i, door := range doors {
@@ -99,7 +99,7 @@ func (s *session) noteApplication(door world.Provision, runs []*probeRun) {
 	}
 	var stated environment.Application
 	if len(s.Environment.Applications) > 0 {
-		for _, pod := range s.world.PodsBehind(door.FrontDoor, s.world.Fleet.Pods()) {
+		for _, pod := range s.world.PodsBehind(door.FrontDoor) {
 			stated = s.world.Application(pod)
 		}
 	}

@@ -91,10 +91,16 @@ func (s *session) snapshotSteps() (lines []step) {
 			lines = append(lines, given("%q is not Ready without waiting", node.Name))
 		}
 	}
-	tenants := s.tenants()
+	if len(s.in.Unready) == 0 {
+		return lines
+	}
+	hasPods := map[string]bool{}
+	for _, t := range s.tenants() {
+		hasPods[t.pod.Namespace+"/"+t.GetName()] = true
+	}
 	for _, name := range s.in.Unready {
 		// A step about pods that never come would fail the scenario.
-		if slices.ContainsFunc(tenants, func(t tenant) bool { return t.pod.Namespace+"/"+t.GetName() == name }) {
+		if hasPods[name] {
 			lines = append(lines, given("pods %q fail their readiness check without waiting", name))
 		}
 	}
@@ -125,7 +131,7 @@ func (s *session) fit(objects []manifest.Object, nodes []corev1.Node) []manifest
 		kept := corev1.PodSpec{NodeName: want.NodeName, NodeSelector: map[string]string{}}
 		if !placeable(kept) {
 			kept.NodeName = ""
-			waive(fmt.Sprintf("the name %q", want.NodeName), "nodeName")
+			waive("the name in nodeName", "nodeName")
 		}
 		for _, key := range slices.Sorted(maps.Keys(want.NodeSelector)) {
 			if kept.NodeSelector[key] = want.NodeSelector[key]; !placeable(kept) {

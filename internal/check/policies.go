@@ -114,7 +114,7 @@ func (s *session) admitted(door world.Provision, r frontdoor.Route, welcome []*t
 	}
 	refused := func(c *traffic.Client) bool {
 		flow.Peer.Addresses = []netip.Addr{c.Host.Address()}
-		return len(filter.Policies.Refusing(flow)) > 0
+		return len(filter.For(flow.Pod).Refusing(flow)) > 0
 	}
 	if kept := slices.DeleteFunc(slices.Clone(welcome), refused); len(kept) > 0 {
 		return kept
@@ -138,7 +138,7 @@ func (s *session) admitted(door world.Provision, r frontdoor.Route, welcome []*t
 // firstFlow returns a route's flow into the first pod that it reaches, without its peer.
 func (s *session) firstFlow(r frontdoor.Route) (policy.Flow, bool) {
 	only := frontdoor.FrontDoor{Routes: []frontdoor.Route{r}}
-	for _, pod := range s.world.PodsBehind(only, s.world.Fleet.Pods()) {
+	for _, pod := range s.world.PodsBehind(only) {
 		for _, svc := range s.world.BackendServices(only) {
 			i := slices.IndexFunc(svc.Spec.Ports, func(p corev1.ServicePort) bool {
 				return p.Protocol == r.Protocol && only.Uses(provider.ObjectOf("service", svc), p)

@@ -21,9 +21,9 @@ func (s *session) serversOf(r frontdoor.Route) (servers []world.Server) {
 	for _, b := range r.Backends {
 		if _, known := s.servers[b]; !known {
 			if s.servers == nil {
-				s.servers, s.pods = map[frontdoor.Backend][]world.Server{}, s.world.Fleet.Pods()
+				s.servers = map[frontdoor.Backend][]world.Server{}
 			}
-			s.servers[b] = s.world.Servers(b, s.pods)
+			s.servers[b] = s.world.Servers(b)
 		}
 		servers = append(servers, s.servers[b]...)
 	}

@@ -16,12 +16,16 @@ import (
 // relaxRules takes from each workload the rules about other pods that only the made-up cluster keeps it from meeting.
 func (s *session) relaxRules() error {
 	nodes, err := s.world.Nodes()
-	all := s.tenants()
+	all, ruled := s.tenants(), map[*unstructured.Unstructured]tenant{}
+	for _, t := range all {
+		if !t.rules.Empty() {
+			ruled[t.Unstructured] = t
+		}
+	}
 	for _, objects := range [][]manifest.Object{s.before, s.objects} {
 		for i, o := range objects {
-			at := slices.IndexFunc(all, func(t tenant) bool { return t.Unstructured == o.Unstructured })
-			if at >= 0 && !all[at].rules.Empty() {
-				objects[i] = s.relax(all[at], all, nodes)
+			if t, ok := ruled[o.Unstructured]; ok {
+				objects[i] = s.relax(t, all, nodes)
 			}
 		}
 	}

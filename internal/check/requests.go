@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -110,6 +111,22 @@ func startSteps(runs []*probeRun) (lines []step) {
 		lines = append(lines, p.step())
 	}
 	return lines
+}
+
+// mostAtOnce is how many runs send together. Each connection holds a stack and buffers at every hop until its run ends.
+const mostAtOnce = 64
+
+// sendAll sends runs that have a count, in turns if there are many.
+func (s *session) sendAll(runs []*probeRun) error {
+	done := 0
+	for some := range slices.Chunk(runs, mostAtOnce) {
+		s.progress(fmt.Sprintf("sending requests, %d%%", 100*done/len(runs)))
+		if err := s.send(some, startSteps(some)); err != nil {
+			return err
+		}
+		done += len(some)
+	}
+	return nil
 }
 
 // send runs the steps that start some runs, and what goes on meanwhile, and gives each run its batch.

@@ -84,9 +84,11 @@ func (s *session) serviceOf(name string, p *probeRun) (provider.Object, bool) {
 	if err != nil {
 		return provider.Object{}, false
 	}
-	for _, id := range slices.Concat(p.route.Services(), p.door.Backends()) {
-		if svc := s.world.FrontDoor(id).Service(); svc != nil && world.Selects(svc, pod.Object) {
-			return id, true
+	for _, services := range []func() []provider.Object{p.route.Services, p.door.Backends} {
+		for _, id := range services() {
+			if svc := s.world.FrontDoor(id).Service(); svc != nil && world.Selects(svc, pod.Object) {
+				return id, true
+			}
 		}
 	}
 	return provider.Object{}, false

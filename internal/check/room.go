@@ -22,13 +22,17 @@ const mostAssumedNodes = 60
 // A tenant is a workload that has pods, before or after the change.
 type tenant struct {
 	manifest.Object
-	pod   *corev1.Pod
-	rules podspec.Rules
+	pod       *corev1.Pod
+	rules     podspec.Rules
+	hostPorts []podspec.HostPort
 	// peak is the most pods that it asks for at once. A DaemonSet's is above any number of nodes.
 	peak int
 }
 
 func (t tenant) onEveryNode() bool { return t.GetKind() == "DaemonSet" }
+
+// keepsApart reports whether it has a rule or a port that keeps other pods away.
+func (t tenant) keepsApart() bool { return len(t.rules.AntiAffinity)+len(t.hostPorts) > 0 }
 
 func (s *session) tenants() (all []tenant) {
 	for _, o := range slices.Concat(s.before, s.objects) {
@@ -36,7 +40,7 @@ func (s *session) tenants() (all []tenant) {
 			continue
 		}
 		t := tenant{Object: o, pod: input.PodOf(o), peak: s.peakOf(o)}
-		if t.rules = podspec.RulesOf(t.pod); t.peak > 0 {
+		if t.rules, t.hostPorts = podspec.RulesOf(t.pod), podspec.HostPorts(&t.pod.Spec); t.peak > 0 {
 			all = append(all, t)
 		}
 	}
@@ -44,6 +48,9 @@ func (s *session) tenants() (all []tenant) {
 }
 
 func (s *session) peakOf(o manifest.Object) int {
+	if o.GetKind() == "Pod" {
+		return 1
+	}
 	typed, _ := o.Typed()
 	switch w := typed.(type) {
 	case *appsv1.DaemonSet:
@@ -96,8 +103,8 @@ func (s *session) domainsFor(t tenant, key string, all []tenant) int {
 }
 
 func shareHostPort(a, b tenant) bool {
-	return slices.ContainsFunc(podspec.HostPorts(&a.pod.Spec), func(one podspec.HostPort) bool {
-		return slices.ContainsFunc(podspec.HostPorts(&b.pod.Spec), func(other podspec.HostPort) bool { return one.Port == other.Port })
+	return slices.ContainsFunc(a.hostPorts, func(one podspec.HostPort) bool {
+		return slices.ContainsFunc(b.hostPorts, func(other podspec.HostPort) bool { return one.Port == other.Port })
 	})
 }
 
@@ -148,8 +155,13 @@ func (s *session) nodesToHold(all []tenant) (nodes int, largest *tenant) {
 func (s *session) makeRoom() {
 	all := s.tenants()
 	var neediest *tenant
+	apart := slices.DeleteFunc(slices.Clone(all), func(t tenant) bool { return !t.keepsApart() })
 	for i, t := range all {
-		if need := s.nodesFor(t, all); need > s.setup.Nodes && need <= mostAssumedNodes {
+		rivals := apart
+		if t.keepsApart() {
+			rivals = all
+		}
+		if need := s.nodesFor(t, rivals); need > s.setup.Nodes && need <= mostAssumedNodes {
 			s.setup.Nodes, neediest = need, &all[i]
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/cloud/remedy"
 	"github.com/lbsim/lbsim/internal/environment"
-	"github.com/lbsim/lbsim/internal/kube/fleet"
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/kube/proxies"
@@ -50,9 +49,8 @@ type session struct {
 	operated []manifest.Object
 	// schemes holds what the pods behind a backend are known to speak.
 	schemes map[frontdoor.Backend]corev1.URIScheme
-	// servers holds those behind each backend, among pods. Both last until the next step.
+	// servers holds those behind each backend, until the next step.
 	servers map[frontdoor.Backend][]world.Server
-	pods    []fleet.PodInfo
 	// measured holds the requests of the steady state, and changed the background traffic of each change.
 	measured, changed []*probeRun
 	// others are the alternatives that have been run for this session, and runFor the one that this session is, or nil.
@@ -102,6 +100,16 @@ func (s *session) stages(more ...func() error) []func() error {
 	return append([]func() error{s.build, s.assume, s.relaxRules, s.openGates, s.install}, more...)
 }
 
+func (s *session) progress(doing string) {
+	if s.Progress == nil {
+		return
+	}
+	if s.proving {
+		doing = "trying a fix: " + doing
+	}
+	s.Progress(s.outcome.Title + ": " + doing)
+}
+
 func (s *session) close() error {
 	err := s.scenario.Close()
 	s.outcome.Capture = s.capture.Bytes()
@@ -135,6 +143,7 @@ func (s *session) do(lines ...step) error {
 }
 
 func (s *session) build() error {
+	s.progress("building the cluster")
 	lines, err := s.clusterSteps()
 	if err = cmp.Or(err, s.do(lines...)); err != nil {
 		return err
@@ -154,6 +163,7 @@ func (s *session) build() error {
 
 // install applies the manifests, under traffic if they replace others.
 func (s *session) install() error {
+	s.progress("applying " + prose.Count(len(s.objects), "object"))
 	if s.From == nil {
 		return s.applyFirst(s.objects)
 	}

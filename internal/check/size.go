@@ -72,6 +72,9 @@ func (s *session) noteAbout(a cloud.Assumption, fix string) {
 // frontDoorsIn returns the objects that ask for traffic from outside, in their own types.
 func frontDoorsIn(lists ...[]manifest.Object) (doors []metav1.Object) {
 	for _, o := range slices.Concat(lists...) {
+		if input.IsWorkload(o) {
+			continue
+		}
 		typed, _ := o.Typed()
 		if object, ok := typed.(metav1.Object); ok {
 			if door, _ := frontdoor.Read(object); door.Exposed {

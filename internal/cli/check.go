@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,8 @@ func (f *checkFlags) defineShared(cmd *cobra.Command) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
+	progress := f.startProgress(cmd, paths)
+	defer progress.stop()
 	objects, err := f.prepare(cmd, paths)
 	if err != nil {
 		return err
@@ -84,6 +87,7 @@ func (f *checkFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error
 		}
 	}
 	report, err := check.Run(cmd.Context(), t, objects, f.options)
+	progress.stop()
 	switch {
 	case cmd.Context().Err() != nil:
 		return errInterrupted
@@ -100,6 +104,16 @@ func (f *checkFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error
 		return exitFailed
 	}
 	return nil
+}
+
+// startProgress shows none while the user may be typing manifests.
+func (f *checkFlags) startProgress(cmd *cobra.Command, paths []string) *progress {
+	if stdin, ok := cmd.InOrStdin().(*os.File); ok && isTerminal(stdin) && slices.Contains(slices.Concat(paths, f.from), "-") {
+		return nil
+	}
+	p := startProgress(cmd, "reading the manifests")
+	f.options.Progress = p.say
+	return p
 }
 
 // prepare settles the flags, reads the manifests and opens the outputs, so that a wrong call fails before a run starts.

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/report"
@@ -104,6 +103,5 @@ func execute(ctx context.Context, root *cobra.Command, stderr io.Writer) int {
 
 // paletteFor colours only a terminal, and not under NO_COLOR (https://no-color.org).
 func paletteFor(w io.Writer) report.Palette {
-	file, ok := w.(*os.File)
-	return report.Palette(ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return report.Palette(isTerminal(w) && os.Getenv("NO_COLOR") == "")
 }

@@ -38,6 +38,8 @@ func (f *checkFlags) diff(cmd *cobra.Command, t *testing.T, paths []string) erro
 		return errors.New("diff makes no patch: lbsim check --from OLD NEW --format patch does")
 	}
 	f.from = paths[:1]
+	progress := f.startProgress(cmd, paths)
+	defer progress.stop()
 	objects, err := f.prepare(cmd, paths[1:])
 	if err != nil {
 		return err
@@ -45,6 +47,7 @@ func (f *checkFlags) diff(cmd *cobra.Command, t *testing.T, paths []string) erro
 	options, old := f.options, f.options.From
 	options.From, options.Artifacts = nil, false
 	compared, err := check.Diff(cmd.Context(), t, old, objects, options)
+	progress.stop()
 	if cmd.Context().Err() != nil {
 		return errInterrupted
 	} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,9 +54,14 @@ func openOutputs(specs []string, stdout io.Writer, d *destinations) (outputs, er
 func (all outputs) bySeed() {
 	for _, o := range all {
 		if o.name == "pretty" || o.name == "progress" {
-			o.Format = report.NewSeeds(o.to, paletteFor(o.to))
+			o.name, o.Format = "seeds", report.NewSeeds(o.to, paletteFor(o.to))
 		}
 	}
+}
+
+// showDots reports whether a terminal gets a mark for each scenario, on a line that stays open.
+func (all outputs) showDots() bool {
+	return slices.ContainsFunc(all, func(o *output) bool { return o.name == "progress" && isTerminal(o.to) })
 }
 
 func (all outputs) add(r *report.Result) error {

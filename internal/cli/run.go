@@ -18,6 +18,7 @@ import (
 	"github.com/lbsim/lbsim/internal/scenario/steps"
 	"github.com/lbsim/lbsim/internal/scenario/suite"
 	"github.com/lbsim/lbsim/internal/support/gcpace"
+	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
 type runFlags struct {
@@ -74,9 +75,19 @@ func (f *runFlags) run(cmd *cobra.Command, t *testing.T, paths []string) error {
 	if f.seeds > 1 {
 		outputs.bySeed()
 	}
-	f.options.OnResult = outputs.add
+	var progress *progress
+	if !outputs.showDots() {
+		progress = startProgress(cmd, "running "+prose.Count(len(jobs), "scenario"))
+	}
+	done := 0
+	f.options.OnResult = func(r *report.Result) error {
+		done++
+		progress.say(fmt.Sprintf("%d of %d scenarios", done, len(jobs)*len(chosen)))
+		return progress.erased(func() error { return outputs.add(r) })
+	}
 	gcpace.Pace(min(f.options.Concurrency, len(jobs)))
 	runs, took, err := f.runOnEach(cmd, t, chosen, jobs)
+	progress.stop()
 	results := slices.Concat(runs...)
 	if len(runs) > 0 {
 		err = errors.Join(err, outputs.finish(results, took), f.writeHTML(cmd, results))
@@ -140,7 +151,7 @@ func (f *runFlags) plan(cmd *cobra.Command, paths []string) ([]suite.Job, error)
 			warn(cmd, fmt.Sprintf("--cloud %s has no effect: each scenario names another cloud", c.Name))
 		}
 	}
-	return shard.Pick(suite.OverSeeds(jobs, f.seeds)), nil
+	return shard.Pick(jobs, f.seeds), nil
 }
 
 func (f *runFlags) warnOfIdle(cmd *cobra.Command) {

@@ -19,7 +19,7 @@ import (
 func (s *subject) readBackends() {
 	s.readStops()
 	s.readProbedPorts()
-	if s.verdict != nil {
+	if s.verdict != nil && !s.stalled {
 		s.readPending()
 	}
 	for _, svc := range s.world.BackendServices(s.FrontDoor) {
@@ -45,11 +45,9 @@ func (s *subject) readBackends() {
 
 // readPending warns of pods that no node takes, where others still serve.
 func (s *subject) readPending() {
-	pending := s.world.PodsBehind(s.FrontDoor, s.pending)
-	if len(pending) == 0 {
-		return
-	}
-	if pods := s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods()); slices.ContainsFunc(pods, func(p fleet.PodInfo) bool { return p.Ready }) {
+	pods := s.world.PodsBehind(s.FrontDoor)
+	pending := slices.DeleteFunc(slices.Clone(pods), func(p fleet.PodInfo) bool { return p.Node != "" || p.Terminating })
+	if len(pending) > 0 && slices.ContainsFunc(pods, func(p fleet.PodInfo) bool { return p.Ready }) {
 		s.say(finding.Warning, finding.NoEndpoints,
 			fmt.Sprintf("%d of its %d pods %s pending. %s is not ready: %s.", len(pending), len(pods), prose.Pick(len(pending), "is", "are"), pending[0].Name, pending[0].Why),
 			"add nodes, or lower the replicas or loosen their rules.")
@@ -69,14 +67,13 @@ func (d *diagnoser) podOf(svc *corev1.Service) (fleet.PodInfo, bool) {
 func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodInfo, target podspec.Port) {
 	which, until, fix := "pods", "", fmt.Sprintf("correct targetPort, or add containerPort %d if the application listens there.", target.Number)
 	if !slices.Contains(pod.AssumedPorts, target) {
-		all := s.world.Fleet.AllPods()
-		i := slices.IndexFunc(all, func(old fleet.PodInfo) bool {
+		i := slices.IndexFunc(s.assuming, func(old fleet.PodInfo) bool {
 			return old.Namespace == pod.Namespace && old.Workload == pod.Workload && slices.Contains(old.AssumedPorts, target)
 		})
 		if i < 0 {
 			return
 		}
-		pod, which, until, fix = all[i], "old pods", " until they have been replaced", replacedPortFix
+		pod, which, until, fix = s.assuming[i], "old pods", " until they have been replaced", replacedPortFix
 	}
 	s.report(provider.ObjectOf("service", svc), finding.Finding{
 		Severity: finding.Warning, Code: finding.NothingListening, Field: []string{"spec", "ports", strconv.Itoa(index), "targetPort"}, Fix: fix,

@@ -97,7 +97,7 @@ func (s *subject) readSpread(b world.Batch) {
 	if slices.ContainsFunc(b.Groups, func(g *traffic.Group) bool { return s.speaksHTTP(g.Sample.Trace) || g.Sample.Trace.AtProxy() != nil }) {
 		return
 	}
-	ready := slices.DeleteFunc(s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods()), func(p fleet.PodInfo) bool { return !p.Ready })
+	ready := slices.DeleteFunc(s.world.PodsBehind(s.FrontDoor), func(p fleet.PodInfo) bool { return !p.Ready })
 	if len(ready) < 2 {
 		return
 	}

@@ -37,8 +37,10 @@ type diagnoser struct {
 	doors    []frontdoor.FrontDoor
 	failures map[provider.Object]world.Failure
 	subjects []*subject
-	// pending are the pods that have no node. They are read only for a verdict.
-	pending []fleet.PodInfo
+	// stalled is true if a change has not finished. Its finding names the pods that have no node.
+	stalled bool
+	// assuming are the pods, gone or not, that listen on a port which they do not declare.
+	assuming []fleet.PodInfo
 	// findingsOn holds the indexes in Findings for each object.
 	findingsOn map[string][]int
 	// madeFor holds, for each object that lbsim made for a proxy, the first front door that uses it.
@@ -77,6 +79,7 @@ func (d *diagnoser) diagnose(batches []world.Batch) (err error) {
 	w, batches := d.world, slices.DeleteFunc(slices.Clone(batches), isPruned)
 	d.applied, d.failures, d.findingsOn, d.expectedToFail = w.Applied(), w.Failures(), map[string][]int{}, map[*traffic.Batch]bool{}
 	d.guessedAt = map[string]bool{}
+	d.assuming = w.Fleet.PodsWhere(func(p *fleet.PodInfo) bool { return len(p.AssumedPorts) > 0 })
 	if w.Deleted {
 		d.reportOrphans()
 		return nil
@@ -88,11 +91,8 @@ func (d *diagnoser) diagnose(batches []world.Batch) (err error) {
 		return err
 	}
 	if d.verdict != nil {
-		d.pending = slices.DeleteFunc(w.Fleet.Pods(), func(p fleet.PodInfo) bool { return p.Node != "" || p.Terminating })
 		for _, t := range w.Trials() {
-			if t.Stalled != nil {
-				d.pending = nil // change-stalled names them
-			}
+			d.stalled = d.stalled || t.Stalled != nil
 			d.readTrial(t)
 		}
 	}

@@ -103,7 +103,7 @@ func (s *subject) remedyFor(seen Observed) string {
 
 // noteUnready names the dumped pods that are not ready, where others are and so the requests succeed.
 func (s *subject) noteUnready() {
-	pods := s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods())
+	pods := s.world.PodsBehind(s.FrontDoor)
 	unready := slices.DeleteFunc(slices.Clone(pods), func(p fleet.PodInfo) bool { return p.Ready })
 	if len(unready) > 0 && len(unready) < len(pods) && len(s.findings(finding.NoEndpoints)) == 0 {
 		why, fix := whyUnready(unready[0])

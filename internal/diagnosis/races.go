@@ -57,7 +57,8 @@ type history struct {
 }
 
 func (s *subject) history() history {
-	return history{s, s.world.PodsBehind(s.FrontDoor, s.world.Fleet.AllPods()), s.world.BackendServices(s.FrontDoor), s.FrontDoor, false}
+	services := s.world.BackendServices(s.FrontDoor)
+	return history{s, s.world.Fleet.SelectedBy(services...), services, s.FrontDoor, false}
 }
 
 // identify returns the race that a run of failures was lost to, if the records show one.

@@ -95,7 +95,7 @@ func (s *subject) notRolledOut() (skipped []provider.Object) {
 	if len(skipped) == 0 {
 		return nil
 	}
-	behind := s.world.PodsBehind(s.FrontDoor, s.world.Fleet.Pods())
+	behind := s.world.PodsBehind(s.FrontDoor)
 	return slices.DeleteFunc(skipped, func(id provider.Object) bool {
 		return !slices.ContainsFunc(behind, func(p fleet.PodInfo) bool { return world.WorkloadOf(p) == id })
 	})

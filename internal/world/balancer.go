@@ -31,7 +31,8 @@ func (w *World) Balancer(address string) (Balancer, bool) {
 	var plan sim.Plan
 	w.Network.Do(func() { plan = w.Network.Plan() })
 	b := Balancer{Balancer: view}
-	at := func(f sim.Frontend) bool { return f.Address.String() == address }
+	ip, _ := netip.ParseAddr(address)
+	at := func(f sim.Frontend) bool { return f.Address == ip }
 	for _, device := range plan.Balancers {
 		if strings.EqualFold(device.Hostname, address) || slices.ContainsFunc(device.Frontends, at) {
 			b.Device = device

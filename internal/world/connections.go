@@ -28,12 +28,12 @@ type Server struct {
 	Via corev1.ServicePort
 }
 
-// Servers returns those behind a backend, among some pods.
-func (w *World) Servers(b frontdoor.Backend, pods []fleet.PodInfo) (found []Server) {
+// Servers returns those behind a backend.
+func (w *World) Servers(b frontdoor.Backend) (found []Server) {
 	only := frontdoor.FrontDoor{Routes: []frontdoor.Route{{Backends: []frontdoor.Backend{b}}}}
 	for _, svc := range w.BackendServices(only) {
-		for _, pod := range pods {
-			if pod.Behaviour == nil || pod.Terminating || !Selects(svc, pod.Object) {
+		for _, pod := range w.Fleet.SelectedBy(svc) {
+			if pod.Behaviour == nil || pod.Terminating || pod.Gone {
 				continue
 			}
 			for _, port := range svc.Spec.Ports {
@@ -57,13 +57,12 @@ func (w *World) NeedsTLS(to provider.Object, port uint16) bool {
 	if p := l.Proxy; p != nil && (len(p.Certificates) > 0 || p.HTTP != nil || door.Balancer.Pool(l.Pool).TLS) {
 		return len(p.Certificates) > 0
 	}
-	pods := w.Fleet.Pods()
 	for _, r := range door.Routes {
 		if r.Port == port && door.Proxy != nil {
 			return r.TLS || w.EndsTLSAtProxy(door, r)
 		}
 		for _, b := range r.Backends {
-			for _, s := range w.Servers(b, pods) {
+			for _, s := range w.Servers(b) {
 				if (r.Port == port || s.Via.NodePort == int32(port)) && s.Pod.Behaviour.RequiresTLS(s.Port) {
 					return true
 				}

@@ -113,10 +113,9 @@ func Selects(svc *corev1.Service, pod *corev1.Pod) bool {
 	return svc.Namespace == pod.Namespace && len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(labels.Set(pod.Labels))
 }
 
-// PodsBehind picks those of some pods that are behind a front door.
-func (w *World) PodsBehind(door frontdoor.FrontDoor, pods []fleet.PodInfo) []fleet.PodInfo {
-	behind := w.Behind(door)
-	return slices.DeleteFunc(slices.Clone(pods), func(p fleet.PodInfo) bool { return !behind(p.Object) })
+// PodsBehind returns those that a front door's Services select and that have not gone, in order of creation.
+func (w *World) PodsBehind(door frontdoor.FrontDoor) []fleet.PodInfo {
+	return slices.DeleteFunc(w.Fleet.SelectedBy(w.BackendServices(door)...), func(p fleet.PodInfo) bool { return p.Gone })
 }
 
 // A Provision is a front door, what it asks of the cloud, and what it has got.
@@ -131,16 +130,30 @@ type Provision struct {
 
 // Provision looks a front door up in the cloud.
 func (w *World) Provision(door frontdoor.FrontDoor) Provision {
+	return w.provision(door, map[string]*Balancer{})
+}
+
+// provision looks up each address once, since hundreds of front doors may share a load balancer. Seen holds nil for one that has none.
+func (w *World) provision(door frontdoor.FrontDoor, seen map[string]*Balancer) Provision {
 	p := Provision{FrontDoor: door, Serving: w.doors.proxies.Serving[door.ID]}
 	if door.Via != "" {
 		entry := w.FrontDoor(door.Entry)
-		outer := w.Provision(entry)
+		outer := w.provision(entry, seen)
 		p.Intent, p.Balancer, p.Provisioned = w.intentBehind(entry), outer.Balancer, outer.Provisioned
 		return p
 	}
 	if door.Object != nil {
 		p.Intent = w.intentOf(door, w.doors.gateways)
-		p.Balancer, p.Provisioned = w.Balancer(door.Address())
+		address := door.Address()
+		if _, known := seen[address]; !known {
+			seen[address] = nil
+			if b, found := w.Balancer(address); found {
+				seen[address] = &b
+			}
+		}
+		if b := seen[address]; b != nil {
+			p.Balancer, p.Provisioned = *b, true
+		}
 	}
 	for _, proxy := range w.Proxies() {
 		if why, declined := proxy.Declined[door.ID]; declined && !p.Intent.Claimed && p.Intent.Unclaimed.Code == "" {
@@ -159,8 +172,9 @@ func (w *World) Provision(door frontdoor.FrontDoor) Provision {
 // Provisions returns those of the front doors that this cloud serves, or is meant to.
 func (w *World) Provisions() (all []Provision, err error) {
 	doors, err := w.FrontDoors()
+	seen := map[string]*Balancer{}
 	for _, door := range doors {
-		if p := w.Provision(door); p.MeantForCloud() {
+		if p := w.provision(door, seen); p.MeantForCloud() {
 			all = append(all, p)
 		}
 	}

@@ -66,10 +66,17 @@ func (w *World) Sources() (all []manifest.Object) {
 	return all
 }
 
-// Applied returns the present state of everything that manifests made, typed where its kind is known.
+// Applied returns the present state of everything that manifests made, typed where its kind is known. It must not be changed.
 func (w *World) Applied() []runtime.Object {
 	var objects []runtime.Object
 	for _, s := range w.sortedSources() {
+		if s.id.Kind == "pod" {
+			// A snapshot has thousands, and the fleet has each in its type.
+			if pod, err := w.Fleet.Pod(s.id.Namespace + "/" + s.id.Name); err == nil && pod.Object.Name == s.id.Name {
+				objects = append(objects, pod.Object)
+				continue
+			}
+		}
 		resource := w.Dynamic.Resource(kinds.Of(s.GroupVersionKind()).GroupVersionResource())
 		if live, err := resource.Namespace(s.id.Namespace).Get(w.ctx, s.id.Name, metav1.GetOptions{}); err == nil {
 			s.Unstructured = live

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/lbsim/lbsim/fakecloud"
 	"github.com/lbsim/lbsim/internal/cloud"
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/proxies"
@@ -80,9 +79,19 @@ func (w *World) Foresee(doors []frontdoor.FrontDoor, others []runtime.Object) (a
 
 // only leaves out the pools and targets of others that share the load balancer.
 func (b Balancer) only(pools []string) Balancer {
-	b.Pools = slices.DeleteFunc(slices.Clone(b.Pools), func(p sim.Pool) bool { return !slices.Contains(pools, p.Name) })
-	b.Targets = slices.DeleteFunc(slices.Clone(b.Targets), func(t fakecloud.Target) bool { return !slices.Contains(pools, t.Pool) })
-	return b
+	own := b
+	own.Pools, own.Targets = nil, nil
+	for _, p := range b.Pools {
+		if slices.Contains(pools, p.Name) {
+			own.Pools = append(own.Pools, p)
+		}
+	}
+	for _, t := range b.Targets {
+		if slices.Contains(pools, t.Pool) {
+			own.Targets = append(own.Targets, t)
+		}
+	}
+	return own
 }
 
 // Calls reports whether the batch's requests are a route's sample.

@@ -42,6 +42,7 @@ func newClients(env provider.Env, subscription string) (clients, error) {
 		}},
 		Transport:                       env.HTTP,
 		InsecureAllowCredentialWithHTTP: true,
+		PerCallPolicies:                 []policy.Policy{folding{}},
 		PerRetryPolicies:                []policy.Policy{seededRetry(env.Seed)},
 	}}
 	network, err := armnetwork.NewClientFactory(subscription, fixedToken{}, options)

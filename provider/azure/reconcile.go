@@ -41,7 +41,8 @@ func (l loadBalancers) run(ctx context.Context, cluster string, svc *corev1.Serv
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	r := &reconcile{controller: p, ctx: ctx, cluster: cluster, svc: settings.Service{Service: svc}, addresses: map[string][]*armnetwork.PublicIPAddress{}}
+	r := &reconcile{controller: p, cluster: cluster, svc: settings.Service{Service: svc}, addresses: map[string][]*publicIP{}}
+	r.ctx = withFold(ctx, r.svc)
 	if err := r.listBalancers(); err != nil {
 		return err
 	}
@@ -80,20 +81,22 @@ func (l loadBalancers) EnsureLoadBalancer(ctx context.Context, cluster string, s
 
 // UpdateLoadBalancer reconciles everything, not only the nodes, so a change of nodes also repairs drift.
 func (l loadBalancers) UpdateLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) error {
-	return l.run(ctx, cluster, svc, func(r *reconcile) error {
-		latest, err := r.services.Services(svc.Namespace).Get(svc.Name)
+	latest, err := l.provider.services.Services(svc.Namespace).Get(svc.Name)
+	if err != nil {
+		latest = svc
+	}
+	return l.run(ctx, cluster, latest, func(r *reconcile) error {
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
 		if err != nil || latest.DeletionTimestamp != nil || latest.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			return err
 		}
-		r.svc = settings.Service{Service: latest}
 		wanted, _ := r.balancers()
 		if owned, err := r.ownedFrontends(wanted); err != nil || len(owned) == 0 {
 			return err
 		}
-		_, err = r.ensure(nodes)
+		_, err := r.ensure(nodes)
 		return err
 	})
 }

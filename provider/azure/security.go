@@ -120,18 +120,18 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 	for _, svc := range all {
 		other := settings.Service{Service: svc}
 		additional, _ := other.AdditionalAddresses() // its own reconcile reports that
-		addresses := sets.New(additional...).Insert(r.granted[other.FullName()]...)
+		own := append(additional, r.granted[other.FullName()]...)
 		for _, ingress := range svc.Status.LoadBalancer.Ingress {
-			addresses.Insert(ingress.IP)
+			own = append(own, ingress.IP)
 		}
-		maps.Copy(n.known, addresses)
+		n.known.Insert(own...)
 		if other.FullName() == r.svc.FullName() || svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
 			continue
 		}
 		if other.Flag(settings.KeyNoFloatingIP) && r.svc.Flag(settings.KeyNoFloatingIP) {
-			addresses = backends
+			own = backends.UnsortedList()
 		}
-		shared := addresses.Intersection(destinations)
+		shared := slices.DeleteFunc(own, func(a string) bool { return !destinations.Has(a) })
 		if len(shared) == 0 {
 			continue
 		}
@@ -139,7 +139,7 @@ func (r *reconcile) neighbours(destinations, backends sets.Set[string]) (neighbo
 			n.ports[protocol] = append(n.ports[protocol], ports...)
 		}
 		if other.Access().DeniesOthers && !other.Flag(settings.KeyNoSecurity) {
-			maps.Copy(n.denied, shared)
+			n.denied.Insert(shared...)
 		}
 	}
 	return n, err

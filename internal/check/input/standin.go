@@ -21,11 +21,11 @@ const standInReplicas = 2
 // supplyPods makes up pods for the Services whose own the files cannot show.
 // They are there before a change, so that they add no outage to it.
 func (p *preparer) supplyPods(written []manifest.Object) {
-	pods, taken := map[string][]labels.Set{}, map[string]bool{}
+	workloads, hasPods, taken := workloadsAmong(p.all()), map[string]bool{}, map[string]bool{}
 	var services []manifest.Object
 	for _, o := range p.all() {
 		if IsWorkload(o) {
-			pods[o.GetNamespace()], taken[o.GetNamespace()+"/"+o.GetName()] = append(pods[o.GetNamespace()], podLabels(o)), true
+			hasPods[o.GetNamespace()], taken[o.GetNamespace()+"/"+o.GetName()] = true, true
 		} else if is(o, "Service") && text(o, "spec", "type") != string(corev1.ServiceTypeExternalName) {
 			services = append(services, o)
 		}
@@ -35,8 +35,8 @@ func (p *preparer) supplyPods(written []manifest.Object) {
 	operated := slices.DeleteFunc(slices.Clone(written), func(o manifest.Object) bool { return !isOperated(o) })
 	var needy []manifest.Object
 	for _, svc := range services {
-		alone := noWorkload && len(pods[svc.GetNamespace()]) == 0
-		if !selectsAny(selectorOf(svc), pods[svc.GetNamespace()]) && p.needsStandIn(svc, alone, written, operated) {
+		alone := noWorkload && !hasPods[svc.GetNamespace()]
+		if len(workloads.selectedBy(svc)) == 0 && p.needsStandIn(svc, alone, written, operated) {
 			needy = append(needy, svc)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/labelindex"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
 )
@@ -181,7 +182,8 @@ func (p *preparer) dropBystanders() {
 		}
 		pod := PodOf(o)
 		own := podspec.RulesOf(pod).AntiAffinity
-		return !picks(terms, pod) && !slices.ContainsFunc(selected, func(other *corev1.Pod) bool { return picks(own, other) })
+		shuns := func(other *corev1.Pod) bool { return picks(own, other) }
+		return !picks(terms, pod) && (len(own) == 0 || !slices.ContainsFunc(selected, shuns))
 	})
 }
 
@@ -209,27 +211,50 @@ func (in *Input) drop(unwanted func(manifest.Object) bool) {
 // bystanders returns the test for a workload that no Service selects. Where a
 // selector matches nothing there are none, since one of them is what it meant.
 func (in *Input) bystanders() func(manifest.Object) bool {
-	selectors, pods := map[string][]labels.Set{}, map[string][]labels.Set{}
-	for _, o := range slices.Concat(in.Before, in.Objects) {
-		if IsWorkload(o) {
-			pods[o.GetNamespace()] = append(pods[o.GetNamespace()], podLabels(o))
-		} else if selector := selectorOf(o); is(o, "Service") && len(selector) > 0 {
-			selectors[o.GetNamespace()] = append(selectors[o.GetNamespace()], selector)
+	all := slices.Concat(in.Before, in.Objects)
+	workloads, astray, selected := workloadsAmong(all), map[string]bool{}, map[*unstructured.Unstructured]bool{}
+	for _, o := range all {
+		if is(o, "Service") && len(selectorOf(o)) > 0 {
+			found := workloads.selectedBy(o)
+			astray[o.GetNamespace()] = astray[o.GetNamespace()] || len(found) == 0
+			for _, workload := range found {
+				selected[workload] = true
+			}
 		}
-	}
-	astray := map[string]bool{}
-	for namespace, all := range selectors {
-		astray[namespace] = slices.ContainsFunc(all, func(selector labels.Set) bool { return !selectsAny(selector, pods[namespace]) })
 	}
 	return func(o manifest.Object) bool {
-		if _, proxy := instanceOf(o); proxy || !IsWorkload(o) || astray[o.GetNamespace()] {
+		if !IsWorkload(o) || astray[o.GetNamespace()] || selected[o.Unstructured] {
 			return false
 		}
-		pod := podLabels(o)
-		return !slices.ContainsFunc(selectors[o.GetNamespace()], func(selector labels.Set) bool { return selects(selector, pod) })
+		_, proxy := instanceOf(o)
+		return !proxy
 	}
 }
 
-func selectsAny(selector labels.Set, pods []labels.Set) bool {
-	return slices.ContainsFunc(pods, func(pod labels.Set) bool { return selects(selector, pod) })
+// A workloadIndex finds workloads by the labels of their pods.
+type workloadIndex struct {
+	byLabel labelindex.Objects[*unstructured.Unstructured]
+	labels  map[*unstructured.Unstructured]labels.Set
+}
+
+func workloadsAmong(objects []manifest.Object) *workloadIndex {
+	x := &workloadIndex{labels: map[*unstructured.Unstructured]labels.Set{}}
+	for _, o := range objects {
+		if IsWorkload(o) {
+			x.labels[o.Unstructured] = podLabels(o)
+			x.byLabel.Set(o.Unstructured, o.GetNamespace(), x.labels[o.Unstructured])
+		}
+	}
+	return x
+}
+
+// selectedBy returns a Service's, in no order.
+func (x *workloadIndex) selectedBy(service manifest.Object) (found []*unstructured.Unstructured) {
+	selector := selectorOf(service)
+	for workload := range x.byLabel.Candidates(service.GetNamespace(), selector) {
+		if selects(selector, x.labels[workload]) {
+			found = append(found, workload)
+		}
+	}
+	return found
 }

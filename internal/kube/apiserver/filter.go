@@ -49,6 +49,18 @@ func (f filter) matches(obj kinds.Object) bool {
 		(f.fields.Empty() || f.fields.Matches(selectableFields(obj)))
 }
 
+// required returns the labels that every match has.
+func (f filter) required() map[string]string {
+	requirements, _ := f.labels.Requirements()
+	required := map[string]string{}
+	for _, r := range requirements {
+		if value, exact := f.labels.RequiresExactMatch(r.Key()); exact {
+			required[r.Key()] = value
+		}
+	}
+	return required
+}
+
 // selectableFields follows "Field Selectors" in the Kubernetes documentation.
 func selectableFields(obj kinds.Object) fields.Set {
 	set := fields.Set{}

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lbsim/lbsim/internal/kube/apiserver/kinds"
+	"github.com/lbsim/lbsim/internal/kube/labelindex"
 )
 
 // keptDeletions is how many deletions a watch can start behind.
@@ -36,6 +38,7 @@ type collection struct {
 	resource schema.GroupVersionResource
 	kind     kinds.Kind // zero for a custom resource
 	records  map[key]record
+	byLabel  labelindex.Objects[key]
 	watchers []*watcher
 
 	deletions []record
@@ -75,9 +78,13 @@ func (c *collection) kindOf(obj kinds.Object) schema.GroupVersionKind {
 
 func (c *collection) selected(f filter) []kinds.Object {
 	var found []kinds.Object
-	for _, rec := range c.records {
-		if f.matches(rec.object) {
-			found = append(found, rec.object)
+	keys := maps.Keys(c.records)
+	if required := f.required(); f.namespace != "" && len(required) > 0 {
+		keys = c.byLabel.Candidates(f.namespace, required)
+	}
+	for k := range keys {
+		if obj := c.records[k].object; f.matches(obj) {
+			found = append(found, obj)
 		}
 	}
 	slices.SortFunc(found, byName)
@@ -102,6 +109,7 @@ func (s *Server) put(c *collection, verb string, obj kinds.Object) {
 	old := rec.object
 	rec.object, rec.written = obj, s.revision
 	c.records[keyOf(obj)] = rec
+	c.byLabel.Set(keyOf(obj), obj.GetNamespace(), obj.GetLabels())
 	if service, ok := obj.(*corev1.Service); ok {
 		s.services.hold(service)
 	}
@@ -120,6 +128,7 @@ func (s *Server) remove(c *collection, obj kinds.Object) kinds.Object {
 	}
 	c.deletions = append(c.deletions, record{obj, c.records[k].created, s.revision})
 	delete(c.records, k)
+	c.byLabel.Set(k, k.namespace, nil)
 	c.lives[k]++
 	s.population[k.namespace]--
 	if _, ok := obj.(*corev1.Service); ok {

@@ -13,7 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbsim/lbsim/internal/kube/echo"
+	"github.com/lbsim/lbsim/internal/kube/fleet/endpoints"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/labelindex"
 	"github.com/lbsim/lbsim/sim"
 )
 
@@ -87,8 +89,10 @@ type Failure struct {
 type directory struct {
 	mu sync.Mutex
 	// podInfo is by step name, and a bare Pod's own name too, then by namespace.
-	podInfo   map[string]map[string]*PodInfo
-	podAt     map[netip.Addr]*PodInfo
+	podInfo map[string]map[string]*PodInfo
+	podAt   map[netip.Addr]*PodInfo
+	// byLabel holds step names.
+	byLabel   labelindex.Objects[key]
 	nodeNames []string
 	nodeInfo  map[string]NodeInfo
 	nodeAt    map[netip.Addr]string
@@ -139,21 +143,51 @@ func (d *directory) Pod(name string) (PodInfo, error) {
 
 // Pods lists the pods that have not gone, in order of creation.
 func (d *directory) Pods() []PodInfo {
-	return slices.DeleteFunc(d.AllPods(), func(p PodInfo) bool { return p.Gone })
+	return d.PodsWhere(func(p *PodInfo) bool { return !p.Gone })
 }
 
 // AllPods lists the pods in order of creation, with those that have gone.
-func (d *directory) AllPods() (all []PodInfo) {
+func (d *directory) AllPods() []PodInfo {
+	return d.PodsWhere(func(*PodInfo) bool { return true })
+}
+
+// PodsWhere lists those of AllPods that pass a test, which must not call the fleet.
+func (d *directory) PodsWhere(wanted func(*PodInfo) bool) []PodInfo {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	var found []*PodInfo
 	for name, namesakes := range d.podInfo {
 		for _, p := range namesakes {
-			if p.Name == name {
-				all = append(all, *p)
+			if p.Name == name && wanted(p) {
+				found = append(found, p)
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b PodInfo) int { return cmp.Compare(a.order, b.order) })
+	return inOrder(found)
+}
+
+// SelectedBy lists those of AllPods that any of some Services selects.
+func (d *directory) SelectedBy(services ...*corev1.Service) []PodInfo {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var found []*PodInfo
+	for _, svc := range services {
+		for k := range d.byLabel.Candidates(svc.Namespace, svc.Spec.Selector) {
+			if p := d.podInfo[k.Name][k.Namespace]; p.Name == k.Name && endpoints.Selects(svc, p.Object) {
+				found = append(found, p)
+			}
+		}
+	}
+	return inOrder(found)
+}
+
+// inOrder copies each pod once, in order of creation.
+func inOrder(pods []*PodInfo) []PodInfo {
+	slices.SortFunc(pods, func(a, b *PodInfo) int { return cmp.Compare(a.order, b.order) })
+	all := make([]PodInfo, 0, len(pods))
+	for _, p := range slices.Compact(pods) {
+		all = append(all, *p)
+	}
 	return all
 }
 
@@ -236,6 +270,7 @@ func (d *directory) listPod(info PodInfo) {
 			d.podInfo[name][info.Namespace] = &info
 		}
 	}
+	d.byLabel.Set(key{Namespace: info.Namespace, Name: info.Name}, info.Namespace, info.Object.Labels)
 	if info.Address.IsValid() && !info.Object.Spec.HostNetwork {
 		d.podAt[info.Address] = &info
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/netip"
 	"time"
 
@@ -23,7 +24,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/labelindex"
 	"github.com/lbsim/lbsim/internal/kube/policy"
+	"github.com/lbsim/lbsim/internal/support/readers"
 	"github.com/lbsim/lbsim/internal/world/settle"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -73,6 +76,8 @@ type Fleet struct {
 	ctx    context.Context
 	inbox  *inbox
 	directory
+	// parsed belongs to the network's loop.
+	parsed readers.Memo[*http.Request]
 
 	// turn locks all that follows. It is a channel because API calls are made
 	// under it, and waiting for a mutex stops virtual time.
@@ -83,11 +88,12 @@ type Fleet struct {
 	// buried holds the objects that the fleet has deleted and may yet hear stale news of.
 	buried map[types.UID]bool
 
-	nodes      []*node
-	nodeByName map[string]*node
-	workloads  map[workloadID]*workload
-	pods       map[key]*pod
-	podsMet    int
+	nodes       []*node
+	nodeByName  map[string]*node
+	workloads   map[workloadID]*workload
+	pods        map[key]*pod
+	podsMet     int
+	podsByLabel labelindex.Objects[*pod]
 	// numbered counts the pods that each name has had.
 	numbered map[key]int
 	// bareCursor is the round-robin position for pods that no workload owns.
@@ -97,13 +103,14 @@ type Fleet struct {
 	repelling map[*pod]bool
 	habits    []habit
 	// probedPorts are those that balancers probe on a family's pods, and that they are taken to listen on.
-	probedPorts map[key][]podspec.Port
-	services    map[key]*service
-	sliceOwners map[key]*service
-	budgets     map[key]*budget
-	drains      []*drain
-	proxy       proxy
-	policies    policies
+	probedPorts        map[key][]podspec.Port
+	services           map[key]*service
+	servicesBySelector labelindex.Selectors[*service]
+	sliceOwners        map[key]*service
+	budgets            map[key]*budget
+	drains             []*drain
+	proxy              proxy
+	policies           policies
 
 	staleWorkloads queue[*workload]
 	stalePods      queue[*pod]

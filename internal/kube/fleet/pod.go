@@ -94,6 +94,7 @@ func (f *Fleet) meetPod(obj *corev1.Pod, family key) *pod {
 	}
 	f.numbered[family]++
 	f.pods[keyOf(obj)] = p
+	f.podsByLabel.Set(p, obj.Namespace, obj.Labels)
 	f.stalePods.add(p)
 	f.publishPod(p)
 	return p
@@ -125,6 +126,11 @@ func (f *Fleet) sawPod(obj *corev1.Pod, gone bool) {
 
 // podChanged tells the controllers that watch pods.
 func (f *Fleet) podChanged(p *pod) {
+	if p.gone {
+		f.podsByLabel.Set(p, p.obj.Namespace, nil)
+	} else {
+		f.podsByLabel.Set(p, p.obj.Namespace, p.obj.Labels)
+	}
 	f.touchServices(p.obj)
 	if p.owner != nil {
 		f.staleWorkloads.add(p.owner)

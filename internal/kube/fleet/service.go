@@ -38,7 +38,9 @@ func (f *Fleet) sawService(obj *corev1.Service, gone bool) {
 	before := s.obj
 	if s.obj = obj; gone {
 		s.obj = nil
+		f.servicesBySelector.Set(s, obj.Namespace, nil)
 	} else if before == nil || !sameTargets(before, obj) {
+		f.servicesBySelector.Set(s, obj.Namespace, obj.Spec.Selector)
 		// Pods may have a new port to open.
 		for _, p := range f.selectedBy(obj) {
 			f.stalePods.add(p)
@@ -80,8 +82,8 @@ func (f *Fleet) keepSlice(s *service, obj *discoveryv1.EndpointSlice) {
 
 // servicesOf returns the Services that select a pod, in no order.
 func (f *Fleet) servicesOf(obj *corev1.Pod) (all []*service) {
-	for _, s := range f.services {
-		if s.Namespace == obj.Namespace && s.obj != nil && endpoints.Selects(s.obj, obj) {
+	for s := range f.servicesBySelector.Candidates(obj.Namespace, obj.Labels) {
+		if endpoints.Selects(s.obj, obj) {
 			all = append(all, s)
 		}
 	}
@@ -95,8 +97,8 @@ func (f *Fleet) touchServices(obj *corev1.Pod) {
 }
 
 func (f *Fleet) selectedBy(svc *corev1.Service) (all []*pod) {
-	for _, p := range f.pods {
-		if p.obj.Namespace == svc.Namespace && endpoints.Selects(svc, p.obj) {
+	for p := range f.podsByLabel.Candidates(svc.Namespace, svc.Spec.Selector) {
+		if endpoints.Selects(svc, p.obj) {
 			all = append(all, p)
 		}
 	}

@@ -182,9 +182,17 @@ func (d *document) list(o Object, items any) {
 	implied := o.GroupVersionKind()
 	implied.Kind = strings.TrimSuffix(implied.Kind, "List")
 	_, itemsNode := child(o.node, "items")
+	first := len(d.objects)
 	for i, item := range list {
 		if _, node := child(itemsNode, strconv.Itoa(i)); node != nil && item != nil && !d.stopped {
 			d.object(node, item, implied)
+		}
+	}
+	// The syntax of a large dump's pods would be a fifth of a check's memory. What is said of one is placed at its first line.
+	const largeDump = 1000
+	for i := first; i < len(d.objects) && len(list) > largeDump; i++ {
+		if o := &d.objects[i]; o.GetKind() == "Pod" && o.Object["status"] != nil {
+			o.node = &yaml.Node{Kind: yaml.MappingNode, Line: o.node.Line}
 		}
 	}
 }

@@ -2,12 +2,15 @@ package policy
 
 import (
 	"net/netip"
+	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lbsim/lbsim/internal/environment"
 	"github.com/lbsim/lbsim/internal/kube/fleet/podspec"
+	"github.com/lbsim/lbsim/internal/kube/labelindex"
 	"github.com/lbsim/lbsim/internal/support/prose"
 	"github.com/lbsim/lbsim/sim"
 )
@@ -71,6 +74,28 @@ type Filter struct {
 	Namespaces map[string]labels.Set
 	// At says what has an address now.
 	At func(netip.Addr) End
+
+	index sync.Once
+	// byLabel and others hold positions in Policies: of those that require a label of their pods, and of the rest.
+	byLabel labelindex.Selectors[int]
+	others  []int
+}
+
+// For returns the policies that may select a pod, in order.
+func (f *Filter) For(pod *corev1.Pod) (near Set) {
+	f.index.Do(func() {
+		for i, p := range f.Policies {
+			if f.byLabel.Set(i, p.Namespace, p.Spec.PodSelector.MatchLabels); len(p.Spec.PodSelector.MatchLabels) == 0 {
+				f.others = append(f.others, i)
+			}
+		}
+	})
+	positions := slices.AppendSeq(slices.Clone(f.others), f.byLabel.Candidates(pod.Namespace, pod.Labels))
+	slices.Sort(positions)
+	for _, i := range positions {
+		near = append(near, f.Policies[i])
+	}
+	return near
 }
 
 // Judge is a [sim.PodFilter].
@@ -86,7 +111,7 @@ func (f *Filter) Judge(c sim.Crossing) (refusedBy string) {
 	case c.Src.Addr() == c.Dst.Addr(), c.OwnNode && (!c.Egress || plugin.OpenToOwnNode):
 	case !c.Egress && (c.Masqueraded && plugin.TrustsMasqueraded || c.Forwarded && plugin.TrustsForwarded):
 	default:
-		if refusing := f.Policies.Refusing(flow); len(refusing) > 0 {
+		if refusing := f.For(flow.Pod).Refusing(flow); len(refusing) > 0 {
 			return prose.List(refusing.Names())
 		}
 	}

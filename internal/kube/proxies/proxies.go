@@ -44,7 +44,8 @@ type Proxy struct {
 	Recognise func(*corev1.PodTemplateSpec) string
 	// Translate is its controller: it says what an instance does in a cluster.
 	Translate func(Instance, *Cluster) Config
-	// Admit is its webhook. It is given each Ingress and custom object that is about to be written.
+	// Admit is its webhook. It is given each Ingress and custom object that is about to be written,
+	// and a cluster with only its proxies, Ingresses, IngressClasses, Namespaces and ConfigMaps.
 	Admit func(Instance, *Cluster, metav1.Object) error
 	// Validate is the schema of its Kinds, which holds whether or not it runs.
 	Validate func(*unstructured.Unstructured) error

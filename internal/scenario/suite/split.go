@@ -4,28 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
 
 // MaxSeeds bounds the seeds of one run, whose results are all kept until its end.
 const MaxSeeds = 10_000
-
-// OverSeeds returns each job once for each of count seeds.
-func OverSeeds(jobs []Job, count int) []Job {
-	all := make([]Job, 0, len(jobs)*count)
-	for _, job := range jobs {
-		for i := range count {
-			job.SeedOffset, job.OneOfSeeds = uint64(i), count > 1
-			// No seed lets a cloud do what it cannot.
-			if all = append(all, job); job.Skip != "" {
-				break
-			}
-		}
-	}
-	return all
-}
 
 // A Shard is one of Count parts of a run. Index counts from 1.
 type Shard struct{ Index, Count uint64 }
@@ -44,15 +28,23 @@ func ParseShard(text string) (Shard, error) {
 	return Shard{i, n}, nil
 }
 
-// Pick returns the shard's jobs. A job's shard follows from its own text, cloud and
-// seed alone, so it stays put whatever the other scenarios, their order and their paths.
-func (s Shard) Pick(jobs []Job) []Job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool {
-		key := fmt.Appendf(nil, "%q %q %s %d", job.Feature, job.Name, job.Cloud.Name, job.SeedOffset)
+// Pick returns the shard's part of each job on each of some seeds. A job's shard follows from its own text, cloud and
+// seed alone, so it stays put whatever the other scenarios, their order and their paths. Its seeds go round the shards in turn.
+func (s Shard) Pick(jobs []Job, seeds int) (picked []Job) {
+	for _, job := range jobs {
+		key := fmt.Appendf(nil, "%q %q %s 0", job.Feature, job.Name, job.Cloud.Name)
 		for _, step := range job.Steps {
 			key = strconv.AppendQuote(key, step.Text)
 		}
-		sum := sha256.Sum256(key)
-		return binary.BigEndian.Uint64(sum[:])%s.Count != s.Index-1
-	})
+		sum, end := sha256.Sum256(key), uint64(seeds)
+		if job.Skip != "" {
+			end = 1 // no seed lets a cloud do what it cannot
+		}
+		first := binary.BigEndian.Uint64(sum[:]) % s.Count
+		for offset := (s.Index - 1 + s.Count - first) % s.Count; offset < end; offset += s.Count {
+			job.SeedOffset, job.OneOfSeeds = offset, seeds > 1
+			picked = append(picked, job)
+		}
+	}
+	return picked
 }

@@ -14,28 +14,31 @@ import (
 const (
 	roomForOne = 24 << 20
 	mostWorlds = 8
+	// wantedPeak is the heap that a large cluster's is held to, while that leaves room for half as much as is live.
+	wantedPeak = 400 << 20
 )
 
 var (
-	room  atomic.Uint64
-	start sync.Once
+	leastRoom atomic.Uint64
+	start     sync.Once
 )
 
-// Pace lets the heap grow between collections by at least 24 MiB for each world that runs at
-// once, up to eight. A large heap keeps the default pace, so that it never takes more than twice
-// its size. It is for a whole program, and leaves one that has GOGC or GOMEMLIMIT alone.
+// Pace lets the heap grow between collections by at least 24 MiB for each world that runs at once, up to eight.
+// It is for a whole program, and leaves one that has GOGC or GOMEMLIMIT alone.
 func Pace(worlds int) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		room.Store(uint64(min(max(worlds, 1), mostWorlds)) * roomForOne)
+		leastRoom.Store(uint64(min(max(worlds, 1), mostWorlds)) * roomForOne)
 		start.Do(pace)
 	}
 }
 
 func pace() {
-	const defaultPercent, smallestHeap = 100, 4 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(defaultPercent, int(100*room.Load()/max(live[0].Value.Uint64(), smallestHeap))))
+	const smallestHeap = 4 << 20
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), smallestHeap)
+	room := max(leastRoom.Load(), live/2, min(2*live, wantedPeak-min(live, wantedPeak)))
+	debug.SetGCPercent(int(100 * room / live))
 	// The next collection frees this, and so sets the pace again.
 	runtime.AddCleanup(new([64]byte), func(struct{}) { pace() }, struct{}{})
 }

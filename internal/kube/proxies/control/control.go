@@ -5,11 +5,11 @@ package control
 import (
 	"context"
 	"net/netip"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -47,9 +47,10 @@ type Controller struct {
 	// wanted is set once the cluster has had a proxy's pod or an operator's object. Until then there are no passes.
 	wanted atomic.Bool
 
-	mu    sync.Mutex
-	owed  func()
-	woken chan struct{}
+	mu      sync.Mutex
+	owed    func()
+	woken   chan struct{}
+	isProxy map[metav1.Object]bool
 
 	// The rest belongs to the worker.
 	loaded   map[types.UID]*fleet.Program
@@ -124,26 +125,12 @@ func (c *Controller) Run() {
 
 // Cluster returns what the proxies see now. It is empty if there are none.
 func (c *Controller) Cluster() (*proxies.Cluster, error) {
-	objects, err := c.store.objects(c.store.signs)
-	if c.wanted.Load() {
-		for _, pod := range c.fleet.Pods() {
-			if pod.Program != "" && len(pod.Object.OwnerReferences) == 0 {
-				objects = append(objects, pod.Object)
-			}
-		}
-	}
-	isProxy := func(o metav1.Object) bool {
-		w, ok := proxies.WorkloadOf(o)
-		if ok {
-			_, ok = proxies.Recognise(c.config.Proxies, w)
-		}
-		return ok
-	}
-	if err != nil || !c.wanted.Load() && !slices.ContainsFunc(objects, isProxy) {
+	workloads, err := c.workloads()
+	if err != nil || !c.wanted.Load() && len(c.running(workloads)) == 0 {
 		return &proxies.Cluster{}, err
 	}
 	rest, err := c.store.objects(c.store.rest)
-	cluster := proxies.NewCluster(c.config.Proxies, append(objects, rest...))
+	cluster := proxies.NewCluster(c.config.Proxies, append(workloads, rest...))
 	cluster.PodLabels = map[netip.Addr]labels.Set{}
 	for _, pod := range c.fleet.Pods() {
 		if pod.Host != nil && pod.Object.Spec.Containers[0].Image != proxies.StandInImage {
@@ -151,6 +138,54 @@ func (c *Controller) Cluster() (*proxies.Cluster, error) {
 		}
 	}
 	return cluster, err
+}
+
+// workloads returns those that may run a proxy.
+func (c *Controller) workloads() ([]metav1.Object, error) {
+	objects, err := c.store.objects(c.store.signs)
+	if c.wanted.Load() {
+		bare := func(p *fleet.PodInfo) bool { return p.Program != "" && !p.Gone && len(p.Object.OwnerReferences) == 0 }
+		for _, pod := range c.fleet.PodsWhere(bare) {
+			objects = append(objects, pod.Object)
+		}
+	}
+	return objects, err
+}
+
+// running returns those of some workloads that run a proxy. It reads each version of an object once.
+func (c *Controller) running(workloads []metav1.Object) (found []metav1.Object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isProxy == nil || len(c.isProxy) > 2*len(workloads) {
+		c.isProxy = map[metav1.Object]bool{}
+	}
+	for _, o := range workloads {
+		is, known := c.isProxy[o]
+		if !known {
+			if w, ok := proxies.WorkloadOf(o); ok {
+				_, is = proxies.Recognise(c.config.Proxies, w)
+			}
+			c.isProxy[o] = is
+		}
+		if is {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// beforeWebhooks returns the part of the cluster that webhooks read. It is built for each write, so it leaves out what there is most of.
+func (c *Controller) beforeWebhooks() (*proxies.Cluster, error) {
+	workloads, err := c.workloads()
+	if workloads = c.running(workloads); err != nil || len(workloads) == 0 {
+		return &proxies.Cluster{}, err
+	}
+	shelves := map[string][]*shelf{}
+	for _, kind := range []string{"Ingress", "IngressClass", "Namespace", "ConfigMap"} {
+		shelves[kind] = c.store.rest[kind]
+	}
+	rest, err := c.store.objects(shelves)
+	return proxies.NewCluster(c.config.Proxies, append(workloads, rest...)), err
 }
 
 // Admit runs the proxies' webhooks on an object that is about to be written.
@@ -164,7 +199,12 @@ func (c *Controller) Admit(o metav1.Object) error {
 			}
 		}
 	}
-	cluster, err := c.Cluster()
+	switch o.(type) {
+	case *networkingv1.Ingress, *unstructured.Unstructured:
+	default:
+		return nil
+	}
+	cluster, err := c.beforeWebhooks()
 	if err != nil {
 		return err
 	}

@@ -149,10 +149,10 @@ func (c *controller) review(s *server, r *rule) {
 		}
 	}
 	target := ing.own["rewrite-target"]
-	switch by := slices.IndexFunc(s.locations, func(l *location) bool { return l.usesRegex() }); {
+	switch {
 	case ing.canary() || r.location == nil:
 	case regex && !r.usesRegex() && r.path != "/":
-		other := s.locations[by].of
+		other := s.regexBy.of
 		ing.say(finding.Note, finding.AnnotationIgnored, field, fmt.Sprintf("Ingress %s/%s uses use-regex or rewrite-target, so every path of %s is a regular expression. "+
 			"It matches in any case and with anything after it, whatever its pathType.", other.Namespace, other.Name, cmp.Or(r.host, "the default host")),
 			"nothing, unless a path must match exactly: then end it with $.")

@@ -25,6 +25,8 @@ type server struct {
 	passthrough, toWWW bool
 	// snippet is the Ingress whose server-snippet it has, or nil.
 	snippet *ingress
+	// regexBy is the first location that makes every path a regular expression, or nil.
+	regexBy *location
 }
 
 // A location is one path of a server.
@@ -40,9 +42,7 @@ func (s *server) root() *location {
 	return s.locations[slices.IndexFunc(s.locations, func(l *location) bool { return l.path == "/" && !l.exact })]
 }
 
-func (s *server) usesRegex() bool {
-	return slices.ContainsFunc(s.locations, func(l *location) bool { return l.usesRegex() })
-}
+func (s *server) usesRegex() bool { return s.regexBy != nil }
 
 var defaultBackendField = []string{"spec", "defaultBackend"}
 
@@ -73,6 +73,9 @@ func (c *controller) buildServers() {
 	}
 	for _, s := range c.servers {
 		slices.SortStableFunc(s.locations, func(a, b *location) int { return cmp.Or(len(b.path)-len(a.path), strings.Compare(b.path, a.path)) })
+		if i := slices.IndexFunc(s.locations, func(l *location) bool { return l.usesRegex() }); i >= 0 {
+			s.regexBy = s.locations[i]
+		}
 	}
 }
 

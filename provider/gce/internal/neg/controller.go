@@ -93,9 +93,14 @@ func (c *Controller) endpointsChanged(before, after *discoveryv1.EndpointSlice) 
 }
 
 func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
+	seen := map[settings.Ref]bool{}
 	for _, ing := range []*networkingv1.Ingress{before, after} {
-		if ing != nil && settings.ClassOf(ing) != "" {
-			for _, ref := range settings.RefsOf(ing) {
+		if ing == nil || settings.ClassOf(ing) == "" {
+			continue
+		}
+		for _, ref := range settings.RefsOf(ing) {
+			if !seen[ref] {
+				seen[ref] = true
 				c.consider(ref.Namespace, ref.Name)
 			}
 		}
@@ -161,7 +166,7 @@ func (c *Controller) portsOf(svc *corev1.Service) ([]port, error) {
 				if ref.Namespace != svc.Namespace || ref.Name != svc.Name {
 					continue
 				}
-				if p, ok := settings.PortOf(svc, ref.Port); ok {
+				if p, ok := settings.PortOf(svc, ref.Port); ok && wanted[p.Port].neg == "" {
 					wanted[p.Port] = generated(p)
 				}
 			}
