@@ -247,6 +247,9 @@ func (c *Cloud) DeleteFirewalls(match func(*compute.Firewall) bool) int {
 	return deleted
 }
 
+// HostProject is another name for the project once [Cloud.ShareVPC] has been called. A controller knows a Shared VPC by having two.
+const HostProject = "lbsim-host-project"
+
 // ShareVPC takes away callers' permission to write firewall rules, as when the
 // network belongs to the host project of a Shared VPC.
 func (c *Cloud) ShareVPC() {

@@ -158,7 +158,7 @@ func (c *Cloud) serve(req *http.Request, r *request, action string) (any, *apiEr
 	switch kind, place, _ := strings.Cut(string(r.scope), "s/"); {
 	case len(r.body) > maxBody:
 		return nil, refuse(http.StatusRequestEntityTooLarge, "requestTooLarge", "Request payload size exceeds the limit: %d bytes.", maxBody)
-	case r.project != Project && r.project != projectNumber:
+	case r.project != Project && r.project != projectNumber && (r.project != HostProject || !c.sharedVPC):
 		return nil, notFound("projects/" + r.project)
 	case !c.exists(r.scope):
 		return nil, invalid(kind, place, "Unknown "+kind+".")

@@ -17,6 +17,8 @@ const (
 	// Real operations take from seconds to minutes. These keep their order and are short.
 	operationTime  = time.Second
 	ruleInsertTime = 2 * time.Second
+	// backendInsertTime lets ingress-gce make a NEG in each zone, one after another, before it looks for them. It is assumed.
+	backendInsertTime = 10 * time.Second
 	// waitLimit is how long wait blocks before it returns an unfinished operation.
 	waitLimit = 2 * time.Minute
 	// keptOperations bounds what a long-running server remembers.
@@ -43,6 +45,8 @@ func (c *Cloud) begin(r *request, err *apiError) *compute.Operation {
 	length := operationTime
 	if r.collection == "forwardingRules" && r.method == "insert" {
 		length = ruleInsertTime
+	} else if r.collection == "backendServices" && r.method == "insert" {
+		length = backendInsertTime
 	}
 	ops := &c.operations
 	ops.count[r.ref]++

@@ -25,6 +25,7 @@ Feature: The subnets, addresses and firewall rules of an Ingress
     And the VPC has a proxy-only subnet "10.129.0.0/23"
     And I apply "manifests/ingress-backend.yaml"
     And the cluster is in a Shared VPC
+    And the controller restarts
     When I apply "manifests/ingress-internal.yaml"
     Then ingress "web" has an address
     And ingress "web" has no Warning events

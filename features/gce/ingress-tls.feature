@@ -293,6 +293,9 @@ Feature: HTTPS on an Ingress
           service: {name: web, port: {number: 80}}
       """
     Then ingress "web" has a Warning event containing "WillNotConfigureFrontend"
+
+  # A new Ingress, since client-go drops an object's events after 25 and ingress-gce's quick retries use those up.
+  Scenario: An address that is not shared serves only one port of an internal Ingress
     Given a reserved internal address "web-vip"
     When I apply:
       """yaml

@@ -34,9 +34,20 @@ Feature: Network endpoint groups, instance groups and readiness gates
     And the requests reach 1 pod
     When I add a node in a new zone
     And I scale "web" to 4 replicas
+    And 11 minutes pass
     Then service "web" has the annotation "cloud.google.com/neg-status" containing "us-central1-c"
     When an internet client sends 100 requests to ingress "web" on port 80
     Then the requests reach 4 pods
+
+  @quirk @needs-virtual-time
+  Scenario: A pod in a new zone gets no traffic until the controller's next sync
+    Given I apply "manifests/ingress-backend.yaml"
+    And I apply "manifests/ingress-external.yaml"
+    When I add a node in a new zone
+    And I scale "web" to 4 replicas
+    And an internet client sends 100 requests to ingress "web" on port 80
+    Then every request succeeds
+    And the requests reach 3 pods
 
   @needs-virtual-time
   Scenario: A named target port is found through the endpoints

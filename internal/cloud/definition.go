@@ -93,6 +93,8 @@ type Controller struct {
 	Args    []string
 	// Admits is true if the cloud's admission webhooks are this controller's, so that the real one brings its own.
 	Admits bool
+	// Partner, if not nil, names another program whose part in an object lbsim's model of this one also plays, or returns "".
+	Partner func(metav1.Object) string
 }
 
 // ManagerArgs make a cloud controller manager run the service controller and nothing else.

@@ -24,7 +24,8 @@ import (
 type needs struct {
 	legacy, manager, gateways atomic.Bool
 	// forLBC is true if the scenario is rehearsed for the AWS Load Balancer Controller.
-	forLBC bool
+	forLBC  bool
+	partner func(metav1.Object) string
 	// others holds the names of the rest.
 	others sync.Map
 }
@@ -62,7 +63,7 @@ func (n *needs) whyNot(c Controller) string {
 func markInapplicable(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, c Controller) ([]suite.Job, error) {
 	seen := map[string]*needs{}
 	for _, job := range jobs {
-		seen[Place(job.Scenario)] = &needs{forLBC: c.source != nil}
+		seen[Place(job.Scenario)] = &needs{forLBC: c.source != nil, partner: c.replaces.Partner}
 	}
 	rehearsal := runner.Options{Clouds: o.Clouds, Library: o.Library, Seed: o.Seed, Concurrency: o.Concurrency}
 	rehearsal.Configure = func(job suite.Job, config *world.Config) { config.Provider = seen[Place(job.Scenario)].provider }
@@ -96,6 +97,13 @@ func (n *needs) provider(ctx context.Context, w *world.World, env provider.Env) 
 		w.Kubectl.Review = func(ctx context.Context, o, old metav1.Object) error {
 			if n.gateways.CompareAndSwap(false, lbc.IsForGateways(o)); lbc.Reviews(o) || lbc.IsForGateways(o) {
 				n.others.Store(lbc.Name, true)
+			}
+			return review(ctx, o, old)
+		}
+	} else if n.partner != nil {
+		w.Kubectl.Review = func(ctx context.Context, o, old metav1.Object) error {
+			if name := n.partner(o); name != "" {
+				n.others.Store(name, true)
 			}
 			return review(ctx, o, old)
 		}

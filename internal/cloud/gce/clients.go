@@ -20,6 +20,7 @@ api-endpoint = %[1]s/compute/v1/
 container-api-endpoint = %[1]s/container/
 token-url = nil
 project-id = %[2]s
+network-project-id = %[7]s
 local-zone = %[3]s
 network-name = %[4]s
 subnetwork-name = %[5]s
@@ -32,6 +33,12 @@ func (a *account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
 	key, err := serviceAccountKey(e.URL + "/token")
 	if err != nil {
 		return cloud.ClientConfig{}, err
+	}
+	host, network, subnet := fake.Project, fake.Network, a.network.Nodes.Name
+	if a.SharedVPC() {
+		// Whole links keep the network where the fake has it.
+		const project = "https://www.googleapis.com/compute/v1/projects/" + fake.Project
+		host, network, subnet = fake.HostProject, project+"/global/networks/"+network, project+"/regions/"+a.config.Region+"/subnetworks/"+subnet
 	}
 	return cloud.ClientConfig{
 		Env: []string{
@@ -47,8 +54,7 @@ func (a *account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
 		},
 		Files: map[string][]byte{
 			"service-account.json": key,
-			"gce.conf": fmt.Appendf(nil, controllerConfig, e.URL, fake.Project, a.config.ZoneNames[0], fake.Network,
-				a.network.Nodes.Name, fake.NodeTag),
+			"gce.conf":             fmt.Appendf(nil, controllerConfig, e.URL, fake.Project, a.config.ZoneNames[0], network, subnet, fake.NodeTag, host),
 		},
 		ControllerConfig: e.Path("gce.conf"),
 	}, nil

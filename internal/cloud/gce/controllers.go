@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -27,15 +28,24 @@ const legacyController = "GKE's Ingress controller as documented in 2020: it mak
 	"and an internal Ingress cannot serve HTTP beside HTTPS"
 
 func controllers() []cloud.Controller {
-	return []cloud.Controller{{Name: "cloud-provider-gcp"}, {Name: settings.IngressController, Title: "the Ingress and NEG controllers", Program: "glbc", Args: []string{
-		"--kubeconfig={kubeconfig}", "--config-file-path={cloud-config}", "--running-in-cluster=false", "--leader-elect=false", "--healthz-port=0",
+	ingress := cloud.Controller{Name: settings.IngressController, Title: "the Ingress and NEG controllers", Program: "glbc"}
+	ingress.Args = []string{
+		"--kubeconfig={kubeconfig}", "--config-file-path={cloud-config}", "--running-in-cluster=false", "--leader-elect=false",
+		"--healthz-port=0",
 		// As GKE runs it.
 		"--enable-finalizer-add", "--enable-finalizer-remove", "--enable-v2-frontend-namer",
-		// Its own waits of a second and two minutes, at envtest's usual speed.
-		"--gce-operation-poll-interval=50ms", "--neg-gc-period=6s",
+		// Its own waits of a second, two minutes and ten minutes, at envtest's usual speed.
+		"--gce-operation-poll-interval=50ms", "--neg-gc-period=6s", "--sync-period=30s",
 		// At this level it logs where each sync begins and ends.
 		"--v=4",
-	}}}
+	}
+	ingress.Partner = func(o metav1.Object) string {
+		if ing, ok := o.(*networkingv1.Ingress); ok && len(settings.ManagedNames(ing)) > 0 {
+			return "gke-managed-certs"
+		}
+		return ""
+	}
+	return []cloud.Controller{{Name: "cloud-provider-gcp"}, ingress}
 }
 
 func customKinds() []kinds.Custom {

@@ -102,12 +102,11 @@ func (c *Controller) groupsOf(ctx context.Context, p servicePort) (links []strin
 	}
 	var status struct {
 		Groups map[string]string `json:"network_endpoint_groups"`
-		Zones  []string          `json:"zones"`
 	}
 	_ = json.Unmarshal([]byte(settings.NEGStatus.On(svc)), &status) // it is empty at first
-	name := status.Groups[strconv.Itoa(int(p.Port))]
-	for i := 0; name != "" && i < len(status.Zones); i++ {
-		negs := c.cloud.NEGs(status.Zones[i])
+	name, zones := status.Groups[strconv.Itoa(int(p.Port))], c.zones()
+	for i := 0; name != "" && i < len(zones); i++ {
+		negs := c.cloud.NEGs(zones[i])
 		if neg, err := negs.Find(ctx, name); neg == nil {
 			return nil, false, err
 		}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	v1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -87,6 +88,18 @@ func (c *Controller) customChanged(before, after *unstructured.Unstructured) {
 
 func (c *Controller) serviceChanged(before, after *corev1.Service) {
 	c.builtInChanged(provider.ObjectOf("service", control.Latest(before, after)))
+}
+
+func (c *Controller) nodeChanged(before, after *corev1.Node) {
+	if before == nil || after == nil || settings.ZoneOf(before) != settings.ZoneOf(after) {
+		c.changed()
+	}
+}
+
+// zones are those that have NEGs. It is assumed that GKE's controller learns of a new one at once, before the Service's annotation has it.
+func (c *Controller) zones() []string {
+	nodes, _ := c.nodes.List(labels.Everything())
+	return settings.ZonesOf(nodes)
 }
 
 func (c *Controller) builtInChanged(id provider.Object) {

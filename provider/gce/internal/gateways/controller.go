@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	corelisters "k8s.io/client-go/listers/core/v1"
 	v1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/lbsim/lbsim/internal/cloud/gce/settings"
@@ -36,6 +37,7 @@ const (
 type Controller struct {
 	env   provider.Env
 	cloud *api.Client
+	nodes corelisters.NodeLister
 	// released is called when backend services have let go of NEGs.
 	released func()
 
@@ -71,7 +73,9 @@ func New(ctx context.Context, env provider.Env, cloud *api.Client, released func
 	c.statuses = kube.NewQueueOf(ctx, env, control.Loop{
 		Controller: settings.GatewayController, Task: "status", Gather: 53 * time.Millisecond, Reconcile: c.writeStatus,
 	})
-	return c, control.OnChange(env.Informers.Core().V1().Services().Informer(), c.serviceChanged)
+	core := env.Informers.Core().V1()
+	c.nodes = core.Nodes().Lister()
+	return c, errors.Join(control.OnChange(core.Services().Informer(), c.serviceChanged), control.OnChange(core.Nodes().Informer(), c.nodeChanged))
 }
 
 // Run works until ctx ends.

@@ -77,8 +77,9 @@ func keyPairOf(prefix string, secret *corev1.Secret) keyPair {
 type backend struct {
 	name string
 	servicePort
-	// annotations holds the Service's about NEGs, a change of which needs a sync.
+	// annotations holds the Service's about NEGs. A change of them or of the zones needs a sync.
 	annotations string
+	zones       []string
 	protocol    string
 	check       *compute.HealthCheck
 	policy      settings.BackendPolicy
@@ -138,7 +139,7 @@ func (b *balancer) certificates(listeners []*gateway.Listener) (all []keyPair) {
 
 // backends includes those of weight 0, which are healthy by the time that they are given a share.
 func (b *balancer) backends(g *gateway.Gateway) (all []backend) {
-	seen := map[string]bool{}
+	seen, zones := map[string]bool{}, b.zones()
 	for _, route := range settings.RoutesOf(g) {
 		for _, to := range route.References() {
 			name := settings.BackendName(b.cloud.ClusterID, g, to)
@@ -147,8 +148,8 @@ func (b *balancer) backends(g *gateway.Gateway) (all []backend) {
 			}
 			seen[name], all = true, append(all, backend{
 				name: name, servicePort: servicePort{to.Namespace, to.Name, to.Number},
-				annotations: settings.NEG.On(to.Service) + settings.NEGStatus.On(to.Service),
-				protocol:    settings.BackendProtocol(to), check: healthCheck(name, g, to), policy: settings.BackendPolicyOf(g, to),
+				annotations: settings.NEG.On(to.Service) + settings.NEGStatus.On(to.Service), zones: zones,
+				protocol: settings.BackendProtocol(to), check: healthCheck(name, g, to), policy: settings.BackendPolicyOf(g, to),
 				tls: b.tlsTo(g, to),
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +42,8 @@ type Controller struct {
 	queue   *control.Queue
 	events  control.Events
 	gated   podSet
+	// announced holds when each Service's zones were last written to its annotation, until it or one of its Ingresses changes.
+	announced sync.Map
 }
 
 // New returns a controller that hears of changes at once and acts on them when run.
@@ -79,6 +82,7 @@ func (c *Controller) consider(namespace, name string) {
 }
 
 func (c *Controller) serviceChanged(before, after *corev1.Service) {
+	c.announced.Delete(provider.ObjectOf(serviceKind, control.Latest(before, after)))
 	switch {
 	case after != nil && (before == nil || settings.NEG.On(before) == settings.NEG.On(after)):
 		c.consider(after.Namespace, after.Name)
@@ -101,6 +105,7 @@ func (c *Controller) ingressChanged(before, after *networkingv1.Ingress) {
 		for _, ref := range settings.RefsOf(ing) {
 			if !seen[ref] {
 				seen[ref] = true
+				c.announced.Delete(provider.Object{Kind: serviceKind, Namespace: ref.Namespace, Name: ref.Name})
 				c.consider(ref.Namespace, ref.Name)
 			}
 		}
@@ -138,10 +143,17 @@ func (c *Controller) reconcile(ctx context.Context, o provider.Object) error {
 		c.events.Warning(ctx, svc, "ProcessServiceFailed", "error processing service \"%s/%s\": %v", svc.Namespace, svc.Name, err)
 		return err
 	}
-	if len(ports) > 0 {
-		defer c.queue.AddAfter(o, resync)
+	// A node in a new zone gets its NEGs at once, and only processService tells of them.
+	last, known := c.announced.Load(o)
+	announce := !known || time.Since(last.(time.Time)) >= resync
+	if announce {
+		last = time.Now()
+		c.announced.Store(o, last)
 	}
-	return c.sync(ctx, svc, ports)
+	if len(ports) > 0 {
+		defer func() { c.queue.AddAfter(o, resync-time.Since(last.(time.Time))) }()
+	}
+	return c.sync(ctx, svc, ports, announce)
 }
 
 // A port is one of a Service that has a NEG in each zone.

@@ -56,7 +56,7 @@ func (e endpoint) resource() *compute.NetworkEndpoint {
 	return &compute.NetworkEndpoint{Instance: e.instance, IpAddress: e.ip, Port: e.port}
 }
 
-func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port) error {
+func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port, announceZones bool) error {
 	nodes, _ := c.cluster.Nodes.List(labels.Everything())
 	now, before := status{Groups: map[string]string{}, Zones: settings.ZonesOf(nodes)}, status{}
 	_ = json.Unmarshal([]byte(settings.NEGStatus.On(svc)), &before)
@@ -69,8 +69,11 @@ func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port
 		}
 	}
 	var annotation []byte
-	if len(ports) > 0 {
-		annotation, _ = json.Marshal(now)
+	if told := now; len(ports) > 0 {
+		if !announceZones && len(before.Zones) > 0 {
+			told.Zones = before.Zones
+		}
+		annotation, _ = json.Marshal(told)
 	}
 	if err := control.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
 		return err
