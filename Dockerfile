@@ -18,7 +18,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /out/lbsim ./cmd/lbsim
+RUN CGO_ENABLED=0 go build -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o /out/lbsim ./cmd/lbsim
 
 FROM base
 COPY --from=build /out/lbsim /lbsim

@@ -3,7 +3,12 @@
 CASES ?= internal/dev/replay/testdata
 LINT  := go tool -modfile=$(CURDIR)/tools/go.mod golangci-lint
 
-.PHONY: build test race lint vet replay
+# With cgo, kustomize's loader of Go plugins makes the linker keep every function: twice the size and the time for each program.
+TAGS  := kustomize_disable_go_plugin_support
+export GOFLAGS := $(GOFLAGS) -tags=$(TAGS)
+E2E   := -tags e2e,$(TAGS)
+
+.PHONY: build test race race-core lint lint-workflows vet replay
 
 build:
 	go build -o bin/lbsim ./cmd/lbsim
@@ -12,17 +17,25 @@ test:
 	go test -timeout 30m ./...
 
 race:
-	go test -race -timeout 30m ./...
+	go test -race -timeout 100m ./...
+
+# The network, and the guard around Kubernetes' service controller, which only this shows to be enough.
+race-core:
+	go test -race ./sim/... ./internal/kube/servicecontroller
 
 lint:
-	$(LINT) run --build-tags e2e ./...
+	$(LINT) run --build-tags e2e,$(TAGS) ./...
 	cd e2e/containers && $(LINT) run ./...
 	cd e2e/grpc && $(LINT) run ./...
 	cd e2e/policy && $(LINT) run ./...
 	cd e2e/gateway && $(LINT) run ./...
 
+# Needs micromamba, for actionlint and shellcheck.
+lint-workflows:
+	PATH="$$(e2e/conda actionlint shellcheck)/bin:$$PATH" && actionlint && shellcheck tools/action/*
+
 vet:
-	go vet -tags e2e ./...
+	go vet $(E2E) ./...
 	go -C e2e/containers vet ./...
 	go -C e2e/grpc vet ./...
 	go -C e2e/policy vet ./...
@@ -46,7 +59,7 @@ e2e-capture: build
 # Runs the features of kubernetes-sigs/ingress-controller-conformance, from the folder SUITE, against GCE and ingress-nginx.
 .PHONY: e2e-ingress
 e2e-ingress:
-	LBSIM_INGRESS_SUITE=$(abspath $(SUITE)) go test -count=1 -v -tags e2e ./e2e/ingress
+	LBSIM_INGRESS_SUITE=$(abspath $(SUITE)) go test -count=1 -v $(E2E) ./e2e/ingress
 
 # Runs the scenarios tagged @kind, or those under FEATURES, on a real cluster: see docs/kind.md.
 .PHONY: agent e2e-kind
@@ -54,7 +67,7 @@ agent:
 	CGO_ENABLED=0 GOOS=linux go build -ldflags='-s -w' -o bin/lbsim-agent ./cmd/lbsim-agent
 
 e2e-kind: build agent
-	go test -c -vet=off -tags e2e -o bin/kind.test ./internal/cluster/kind
+	go test -c -vet=off $(E2E) -o bin/kind.test ./internal/cluster/kind
 	e2e/kind/run.sh bin $(FEATURES)
 
 # Has lbsim check other projects' published manifests, from the folder MANIFESTS.
@@ -127,7 +140,7 @@ e2e-policy:
 # Holds what lies between a load balancer and the application to outside programs.
 .PHONY: e2e-proxies
 e2e-proxies: e2e-policy
-	go test -c -vet=off -tags e2e -o bin/proxies.test ./e2e/proxies
+	go test -c -vet=off $(E2E) -o bin/proxies.test ./e2e/proxies
 	e2e/proxies/run bin/proxies.test -test.v
 
 # Holds lbsim to the Gateway API's CRDs, and each of CLASSES to its conformance suite: see docs/gateway-api.md. FLAGS may be -core or -only=TEST.
@@ -157,7 +170,7 @@ GATEWAYS       ?= 100
 SEED           ?= 1
 .PHONY: e2e-plans
 e2e-plans:
-	go test -c -vet=off -tags e2e -ldflags='-s -w' -o bin/plans.test ./e2e/upstream/plans
+	go test -c -vet=off $(E2E) -ldflags='-s -w' -o bin/plans.test ./e2e/upstream/plans
 	e2e/upstream/plans/run bin/plans.test -groups $(INGRESS_GROUPS) -gateways $(GATEWAYS) -seed $(SEED)
 
 # Fuzzes each target, or those that match TARGETS, for FUZZTIME. A failing input is left in testdata/fuzz, as a test.

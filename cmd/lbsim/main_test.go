@@ -21,6 +21,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			script, err := filepath.Abs("../../tools/action/check")
 			env.Setenv("ACTION", script)
+			env.Setenv("DOWNLOAD", filepath.Join(filepath.Dir(script), "download"))
 			return err
 		},
 	})

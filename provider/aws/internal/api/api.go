@@ -26,11 +26,11 @@ import (
 
 // An Account is one cluster's access to AWS.
 type Account struct {
-	EC2   *ec2.Client
+	EC2   EC2
 	ELB   *elb.Client
 	ELBv2 *elbv2.Client
 	ACM   *acm.Client
-	WAF   *wafv2.Client
+	WAF   WAF
 	// Cluster is the ID in the cluster's tags.
 	Cluster string
 	VPC     string
@@ -50,8 +50,8 @@ func Open(env provider.Env, region, cluster, vpc string) *Account {
 		},
 	}
 	return &Account{
-		EC2: ec2.NewFromConfig(config), ELB: elb.NewFromConfig(config), ELBv2: elbv2.NewFromConfig(config),
-		ACM: acm.NewFromConfig(config), WAF: wafv2.NewFromConfig(config), Cluster: cluster, VPC: vpc,
+		EC2: methodsOfEC2(ec2.NewFromConfig(config)), ELB: elb.NewFromConfig(config), ELBv2: elbv2.NewFromConfig(config),
+		ACM: acm.NewFromConfig(config), WAF: methodsOfWAF(wafv2.NewFromConfig(config)), Cluster: cluster, VPC: vpc,
 	}
 }
 

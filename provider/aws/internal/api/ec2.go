@@ -64,7 +64,7 @@ func (a *Account) InVPC(filters ...ec2types.Filter) []ec2types.Filter {
 
 // Instances lists every instance of the region.
 func (a *Account) Instances(ctx context.Context) ([]ec2types.Instance, error) {
-	pages := ec2.NewDescribeInstancesPaginator(a.EC2, &ec2.DescribeInstancesInput{MaxResults: new(int32(1000))})
+	pages := ec2.NewDescribeInstancesPaginator(a.EC2.instances, &ec2.DescribeInstancesInput{MaxResults: new(int32(1000))})
 	return All(ctx, pages, func(page *ec2.DescribeInstancesOutput) (instances []ec2types.Instance) {
 		for _, reservation := range page.Reservations {
 			instances = append(instances, reservation.Instances...)
@@ -75,7 +75,7 @@ func (a *Account) Instances(ctx context.Context) ([]ec2types.Instance, error) {
 
 // Subnets lists subnets by ID, by filters or by both.
 func (a *Account) Subnets(ctx context.Context, ids []string, filters ...ec2types.Filter) ([]ec2types.Subnet, error) {
-	pages := ec2.NewDescribeSubnetsPaginator(a.EC2, &ec2.DescribeSubnetsInput{SubnetIds: ids, Filters: filters})
+	pages := ec2.NewDescribeSubnetsPaginator(a.EC2.subnets, &ec2.DescribeSubnetsInput{SubnetIds: ids, Filters: filters})
 	return All(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
 }
 
@@ -84,7 +84,7 @@ type RouteTables []ec2types.RouteTable
 
 // RouteTables lists those of the cluster's VPC.
 func (a *Account) RouteTables(ctx context.Context) (RouteTables, error) {
-	pages := ec2.NewDescribeRouteTablesPaginator(a.EC2, &ec2.DescribeRouteTablesInput{Filters: a.InVPC()})
+	pages := ec2.NewDescribeRouteTablesPaginator(a.EC2.routeTables, &ec2.DescribeRouteTablesInput{Filters: a.InVPC()})
 	return All(ctx, pages, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
 }
 

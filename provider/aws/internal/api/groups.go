@@ -112,7 +112,7 @@ func groupOf(sg ec2types.SecurityGroup) Group {
 
 // Groups lists security groups by ID, by filters or, given neither, all of them.
 func (a *Account) Groups(ctx context.Context, ids []string, filters ...ec2types.Filter) ([]Group, error) {
-	pages := ec2.NewDescribeSecurityGroupsPaginator(a.EC2, &ec2.DescribeSecurityGroupsInput{GroupIds: ids, Filters: filters})
+	pages := ec2.NewDescribeSecurityGroupsPaginator(a.EC2.securityGroups, &ec2.DescribeSecurityGroupsInput{GroupIds: ids, Filters: filters})
 	return All(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []Group { return Map(page.SecurityGroups, groupOf) })
 }
 
