@@ -215,3 +215,21 @@ Feature: Which NodeBalancer belongs to a Service
     When I apply "manifests/web.yaml"
     Then service "web" has an address
     And service "web" has no Warning events
+
+  Scenario: A value that is no Boolean gives the reserved address up
+    Given a cluster on Linode with 1 node
+    And pods "web" on "node-1" listening on port 8080
+    When I apply:
+      """yaml
+      apiVersion: v1
+      kind: Service
+      metadata:
+        name: kept
+        annotations:
+          service.beta.kubernetes.io/linode-loadbalancer-retain-reserved-ipv4: "yes"
+      spec:
+        type: LoadBalancer
+        selector: {app: web}
+        ports: [{port: 80, targetPort: 8080}]
+      """
+    Then the diagnosis includes "annotation-ignored" saying "released with the Service"

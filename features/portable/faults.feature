@@ -69,7 +69,13 @@ Feature: Faults in the cluster and the network
       And an internet client sends 5 requests to service "web" on port 80
       Then every request times out
 
-    Scenario: Health checks cross the same path
+  Rule: Health checks cross the same paths
+
+    # node-1 has the only pod. Otherwise kube-proxy would pass some probes of its node port on to node-2.
+    Scenario: A node whose path loses everything is unhealthy
+      Given a cluster with 2 nodes
+      And pods "web" on "node-1" listening on port 8080
+      And I apply "manifests/web.yaml"
       When the path to node "node-2" loses 100% of packets
       Then the targets of service "web" are:
         | target | health    |

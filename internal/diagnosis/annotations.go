@@ -75,6 +75,8 @@ func (s *subject) readAnnotation(key string, a annotation.Row) {
 	}
 	switch {
 	case a.Effect == annotation.Status || thirdPartys:
+	case unread.Misread:
+		s.say(finding.Warning, finding.AnnotationIgnored, key+" is not read as it is meant. "+prose.Sentence(unread.Why), unread.Fix, field...)
 	case unread.Why != "":
 		s.say(finding.Warning, finding.AnnotationIgnored, key+" has no effect. "+prose.Sentence(unread.Why), cmp.Or(unread.Fix, "remove it."), field...)
 	case a.Effect == annotation.NotModelled:

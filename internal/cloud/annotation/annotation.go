@@ -32,7 +32,11 @@ type Row struct {
 }
 
 // Unread is why an annotation does nothing, as a sentence, and the remedy.
-type Unread struct{ Why, Fix string }
+type Unread struct {
+	Why, Fix string
+	// Misread is true if it does act, and not as its author meant.
+	Misread bool
+}
 
 // An Effect is how far lbsim follows an annotation.
 type Effect uint8
@@ -43,6 +47,8 @@ const (
 	NoTraffic                 // it reaches the cloud, and has no bearing on traffic there either
 	NotModelled               // the real cloud would act on it and lbsim does not
 	Status                    // the controller writes it
+	Partly                    // it acts, and its meaning says what is left out
+	Ignored                   // no controller reads it on this kind of object, so Unread always says why
 )
 
 // Matches reports whether key is this annotation.

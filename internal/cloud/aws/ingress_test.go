@@ -50,16 +50,42 @@ func FuzzIngressAnnotation(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, row uint8, value string) {
 		key := strings.Replace(table[int(row)%len(table)].Key, "*", "web", 1)
-		withControlPlane(t, func(p *controlPlane) {
-			ing := p.expose(map[string]string{key: value}, toWeb("/"))
-			events, err := p.api.Client().CoreV1().Events("default").List(p.Context(), metav1.ListOptions{})
-			p.must(err)
-			for _, e := range events.Items {
-				if e.Type == corev1.EventTypeWarning && p.account.Remedy(remedy.Failure{Object: ing, Text: e.Message}).Text == "" {
-					p.Errorf("%s: no remedy for %s", key, e.Message)
-				}
+		servedOrExplained(t, map[string]string{key: value}, toWeb("/"))
+	})
+}
+
+// The same holds for the JSON of an action, its conditions and its transforms together.
+func FuzzRuleJSON(f *testing.F) {
+	const hosts = `[{"field": "host-header", "hostHeaderConfig": {"values": ["*.example.com"]}}]`
+	f.Add(`{"type": "fixed-response", "fixedResponseConfig": {"contentType": "text/plain", "statusCode": "503", "messageBody": "a"}}`, hosts, "[]")
+	f.Add(`{"type": "redirect", "redirectConfig": {"path": "/#{path}", "port": "443", "protocol": "HTTPS", "statusCode": "HTTP_301"}}`,
+		`[{"field": "query-string", "queryStringConfig": {"values": [{"key": "v", "value": "2"}]}}]`, "null")
+	f.Add(`{"type": "forward", "forwardConfig": {"targetGroups": [{"serviceName": "web", "servicePort": 80, "weight": 1}],
+		"targetGroupStickinessConfig": {"enabled": true, "durationSeconds": 9}}}`,
+		`[{"field": "source-ip", "sourceIpConfig": {"values": ["10.0.0.0/8"]}},
+			{"field": "http-header", "httpHeaderConfig": {"httpHeaderName": "A", "regexValues": ["^b$"]}}]`,
+		`[{"type": "url-rewrite", "urlRewriteConfig": {"rewrites": [{"regex": "^/(.*)$", "replace": "/$1"}]}}]`)
+	f.Add(`{"type": "forward", "forwardConfig": {"targetGroups": [null]}}`, "[null]", "[null]")
+	f.Fuzz(func(t *testing.T, action, conditions, transforms string) {
+		const prefix = "alb.ingress.kubernetes.io/"
+		spec := toWeb("/")
+		spec.Rules[0].HTTP.Paths[0].Backend.Service.Port = networkingv1.ServiceBackendPort{Name: "use-annotation"}
+		servedOrExplained(t, map[string]string{
+			prefix + "actions.web": action, prefix + "conditions.web": conditions, prefix + "transforms.web": transforms,
+		}, spec)
+	})
+}
+
+func servedOrExplained(t *testing.T, annotations map[string]string, spec networkingv1.IngressSpec) {
+	withControlPlane(t, func(p *controlPlane) {
+		ing := p.expose(annotations, spec)
+		events, err := p.api.Client().CoreV1().Events("default").List(p.Context(), metav1.ListOptions{})
+		p.must(err)
+		for _, e := range events.Items {
+			if e.Type == corev1.EventTypeWarning && p.account.Remedy(remedy.Failure{Object: ing, Text: e.Message}).Text == "" {
+				p.Errorf("%v: no remedy for %s", annotations, e.Message)
 			}
-		})
+		}
 	})
 }
 

@@ -23,7 +23,12 @@ func withAnnotations(repository fs.FS, path string, c cloud.Definition) (string,
 		return "", fmt.Errorf("%s needs the lines %s and %s", path, strings.TrimSpace(begin), end)
 	}
 	effects := map[annotation.Effect]string{
-		annotation.Modelled: "Modelled", annotation.NoTraffic: "No bearing on traffic", annotation.NotModelled: "Not modelled", annotation.Status: "Written by the controller",
+		annotation.Modelled:    "Modelled",
+		annotation.Partly:      "Partly modelled",
+		annotation.NoTraffic:   "No bearing on traffic",
+		annotation.NotModelled: "Not modelled",
+		annotation.Ignored:     "Ignored, as on the cloud",
+		annotation.Status:      "Written by the controller",
 	}
 	var table strings.Builder
 	table.WriteString(header("Annotation", "On", "Meaning", "Default", "In lbsim"))

@@ -26,7 +26,7 @@ func Near(word string, candidates []string, n int) []string {
 		if _, seen := slips[candidate]; seen || len(candidate) > len(word)+allowed || len(word) > len(candidate)+allowed {
 			continue
 		}
-		if slips[candidate] = Slips(word, strings.ToLower(candidate)); slips[candidate] <= allowed {
+		if slips[candidate] = slipsUpTo(allowed+1, word, strings.ToLower(candidate)); slips[candidate] <= allowed {
 			near = append(near, candidate)
 		}
 	}
@@ -35,7 +35,10 @@ func Near(word string, candidates []string, n int) []string {
 }
 
 // Slips counts insertions, deletions, substitutions and swaps of neighbours.
-func Slips(a, b string) int {
+func Slips(a, b string) int { return slipsUpTo(len(a)+len(b), a, b) }
+
+// slipsUpTo gives up at a limit, and then returns that.
+func slipsUpTo(limit int, a, b string) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
@@ -51,6 +54,9 @@ func Slips(a, b string) int {
 			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
+		}
+		if slices.Min(row) >= limit {
+			return limit
 		}
 	}
 	return row[len(b)]

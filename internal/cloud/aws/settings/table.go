@@ -59,7 +59,7 @@ func placement() []row {
 		{key: PrivateAddresses, readers: NLB | LBC, meaning: "Private addresses, one for each subnet, at creation.",
 			instead: map[Owner]string{Classic: classicAddresses}},
 		{key: NodeLabels, readers: anyone, meaning: "Only nodes with all these `key=value` labels are targets.", fallback: "every node", unless: podTargets},
-		{key: AddressType, readers: LBC, meaning: "`ipv4` or `dualstack`. IPv6 is not modelled: a dual-stack balancer is made for IPv4 alone.", fallback: "ipv4"},
+		{key: AddressType, readers: LBC, effect: annotation.Partly, meaning: "`ipv4` or `dualstack`. IPv6 is not modelled: a dual-stack balancer is made for IPv4 alone.", fallback: "ipv4"},
 	}
 }
 

@@ -147,8 +147,10 @@ func unmatchedTLSPorts(svc *corev1.Service, by reading) annotation.Unread {
 	}
 	for port := range strings.SplitSeq(ports, ",") {
 		if port != "" && !hasPort(svc, port) {
-			return because("list the numbers or names of the Service's ports, with commas and no spaces.",
+			unread := because("list the numbers or names of the Service's ports, with commas and no spaces.",
 				"The item %q matches no port of the Service, so cloud-provider-aws makes no TLS listener for it.", port)
+			unread.Misread = true
+			return unread
 		}
 	}
 	return annotation.Unread{}

@@ -79,6 +79,7 @@ func Annotations() []annotation.Row {
 	const (
 		svc, ing                = "service", "ingress"
 		modelled, noTraffic     = annotation.Modelled, annotation.NoTraffic
+		partly, ignored         = annotation.Partly, annotation.Ignored
 		notModelled, controller = annotation.NotModelled, annotation.Status
 	)
 	return append([]annotation.Row{
@@ -97,7 +98,7 @@ func Annotations() []annotation.Row {
 		row(svc, "cloud.google.com/load-balancer-backend-share", notModelled, "The older key for the same", "", nil),
 		row(svc, RBS, modelled, "`enabled` gives a new external Service a backend service in place of a target pool", "", rbsUnread),
 		row(svc, AddressNames, modelled, "A reserved address by name, for ingress-gce's balancers. It outranks `spec.loadBalancerIP`", "", nil),
-		row(svc, Subnet, modelled, "The subnet of an internal address, for ingress-gce's balancers; also that of an IPv6 one, which is not modelled", "the nodes' subnet", nil),
+		row(svc, Subnet, partly, "The subnet of an internal address, for ingress-gce's balancers; also that of an IPv6 one, which is not modelled", "the nodes' subnet", nil),
 		row(svc, "networking.gke.io/ip-collection-v6", notModelled, "The collection that an IPv6 address comes from", "", nil),
 		row(svc, "networking.gke.io/weighted-load-balancing", notModelled, "`pods-per-node` weights nodes by their pods", "", nil),
 		row(svc, "networking.gke.io/l4-strong-session-affinity", notModelled, "Affinity that outlasts changes of backends", "", nil),
@@ -106,24 +107,24 @@ func Annotations() []annotation.Row {
 		row(svc, "networking.gke.io/max-rate-per-endpoint", notModelled, "The capacity of each pod", "", nil),
 		row(svc, "networking.gke.io/capacity-scaler", notModelled, "The share of that capacity to use", "", nil),
 		row(svc, "networking.gke.io/transparent-health-checker", notModelled, "Probes ask the node about the pod", "", nil),
-		row(svc, GlobalAddress, modelled, "Not read on a Service", "", addressByName),
-		row(svc, RegionalAddress, modelled, "Not read on a Service", "", addressByName),
+		row(svc, GlobalAddress, ignored, "Not read on a Service", "", addressByName),
+		row(svc, RegionalAddress, ignored, "Not read on a Service", "", addressByName),
 		row(svc, NEGStatus, controller, "The NEG of each port, and their zones", "", nil),
 		row(svc, "networking.gke.io/target-pool", controller, "The target pool; lbsim does not write it", "", nil),
 		row(svc, "networking.gke.io/backend-service", controller, "The backend service; lbsim does not write it", "", nil),
 
-		row(ing, IngressClass, modelled, "`gce` is external and `gce-internal` internal; `gce-regional-external` is not modelled", "`gce`, unless `spec.ingressClassName` is set", nil),
+		row(ing, IngressClass, partly, "`gce` is external and `gce-internal` internal; `gce-regional-external` is not modelled", "`gce`, unless `spec.ingressClassName` is set", nil),
 		row(ing, AllowHTTP, modelled, "`false` closes port 80", "true", allowHTTPUnread),
 		row(ing, GlobalAddress, modelled, "The name of a reserved global address, for `gce`", "an ephemeral address", nil),
 		row(ing, RegionalAddress, modelled, "The name of a reserved internal address, for `gce-internal`", "an ephemeral address", nil),
 		row(ing, PreSharedCerts, modelled, "Names of certificates in the project, served ahead of those from Secrets", "", nil),
 		row(ing, FrontendConfigName, modelled, "The name of a FrontendConfig", "", nil),
 		row(ing, SuppressXPN, noTraffic, "`true` mutes the events that ask for firewall changes in a Shared VPC", "false", nil),
-		row(ing, ManagedCertificates, modelled, "Names of ManagedCertificates, which are taken to be issued at once", "", managedUnread),
-		row(ing, GlobalAccess, modelled, "Not read on an Ingress", "", always(
+		row(ing, ManagedCertificates, partly, "Names of ManagedCertificates, which are taken to be issued at once", "", managedUnread),
+		row(ing, GlobalAccess, ignored, "Not read on an Ingress", "", always(
 			"GKE's Ingress controller never turns on global access, so only clients in the cluster's region reach an internal Ingress.",
 			"call it from the same region, or use an internal LoadBalancer Service with this annotation, or a Gateway.")),
-		row(ing, BalancerType, modelled, "Not read on an Ingress", "", always(
+		row(ing, BalancerType, ignored, "Not read on an Ingress", "", always(
 			"Only its class makes an Ingress internal.", fmt.Sprintf("remove it, and set the annotation %s: %s.", IngressClass, ClassInternal))),
 		row(ing, StatusBackends, controller, "Each backend service's health at the last sync", "", nil),
 		row(ing, StatusURLMap, controller, "The URL map", "", nil),

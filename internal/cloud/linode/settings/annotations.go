@@ -95,12 +95,12 @@ func Annotations() []annotation.Row {
 		{Key: planKey, Default: "common", Unread: unreadPlan, Meaning: "common, premium or premium_40gb. Read only at creation."},
 		{Key: TagsKey, Effect: annotation.NoTraffic, Meaning: "Tags, separated by commas, after the cluster's name."},
 		{Key: ReservedAddressKey, Meaning: "A reserved IPv4 address for the NodeBalancer. Read only at creation."},
-		{Key: RetainAddressKey, Default: "true", Unread: unlessBoolean(RetainAddressKey), Meaning: "false ends the reservation when the Service goes."},
+		{Key: RetainAddressKey, Default: "true", Unread: misreadRetention, Meaning: "Anything but true ends the reservation when the Service goes."},
 		{Key: HostnameOnlyKey, Default: "false", Unread: unlessBoolean(HostnameOnlyKey),
 			Meaning: "Leaves the IP address out of the status, so that pods go through the NodeBalancer too."},
-		{Key: IPv6IngressKey, Default: "false", Unread: unlessBoolean(IPv6IngressKey),
+		{Key: IPv6IngressKey, Default: "false", Effect: annotation.Partly, Unread: unlessBoolean(IPv6IngressKey),
 			Meaning: "Adds the IPv6 address to the status. lbsim sends no traffic to it."},
-		{Key: IPv6BackendsKey, Default: "false", Unread: unlessBoolean(IPv6BackendsKey),
+		{Key: IPv6BackendsKey, Default: "false", Effect: annotation.Partly, Unread: unlessBoolean(IPv6BackendsKey),
 			Meaning: "Registers the nodes' public IPv6 addresses. lbsim reaches those nodes over IPv4."},
 	}
 	unmodelled := func(key, meaning string) {

@@ -77,6 +77,14 @@ func unlessBoolean(key string) unread {
 	}
 }
 
+func misreadRetention(o metav1.Object, legacy bool) annotation.Unread {
+	u := unlessBoolean(RetainAddressKey)(o, legacy)
+	if u.Why != "" {
+		u.Why, u.Misread = u.Why+" The reserved address is released with the Service.", true
+	}
+	return u
+}
+
 func unlessCheck(types ...string) unread {
 	return func(o metav1.Object, _ bool) annotation.Unread {
 		return unreadIf(!slices.Contains(types, o.GetAnnotations()[CheckTypeKey]),

@@ -42,14 +42,14 @@ func balancerRows() []row {
 		{key: GroupName, meaning: "Ingresses with one group name share a balancer, in any namespace.", fallback: "a balancer of its own"},
 		{key: GroupOrder, meaning: "From -1000 to 1000. Lower members' rules come first, and equal ones go by `namespace/name`.", fallback: "0"},
 		{key: Subnets, meaning: "Subnet IDs or Name tags, in at least two zones.", fallback: "discovered by tags and routes"},
-		{key: AddressType, meaning: "`ipv4`, or a dual-stack type. IPv6 is not modelled: the balancer is made for IPv4 alone.", fallback: "ipv4"},
+		{key: AddressType, effect: annotation.Partly, meaning: "`ipv4`, or a dual-stack type. IPv6 is not modelled: the balancer is made for IPv4 alone.", fallback: "ipv4"},
 		{key: Attributes, meaning: "Balancer attributes as `key=value` pairs. One that is taken out keeps its value."},
 		{key: Tags, meaning: "Further `key=value` tags for what the controller creates.", effect: annotation.NoTraffic, redact: redactTags, onService: true},
 		{key: InboundCIDRs, meaning: "The clients to admit on the Ingress's ports, for every member of its group.", fallback: "0.0.0.0/0"},
 		{key: PrefixLists, meaning: "Prefix lists to admit in the same way."},
 		{key: SecurityGroups, meaning: "Security groups for the balancer, in place of the one that the controller makes."},
 		{key: ManageNodeRules, meaning: "With your own security groups, whether the controller opens the nodes' group to the balancer.", fallback: "false"},
-		{key: WebACL, meaning: "A web ACL to attach, or `none`. Its rules are not judged."},
+		{key: WebACL, effect: annotation.Partly, meaning: "A web ACL to attach, or `none`. Its rules are not judged."},
 	}
 }
 
@@ -59,7 +59,7 @@ func listenerRows() []row {
 		{key: Certificates, meaning: "Certificates' ARNs. The first is the default.", fallback: "discovered in ACM by the hosts"},
 		{key: TLSPolicy, meaning: "The security policy of HTTPS listeners.", fallback: "ELBSecurityPolicy-2016-08"},
 		{key: TLSRedirect, meaning: "An HTTPS port to which every HTTP listener of the group redirects."},
-		{key: MutualTLS, meaning: "Client certificates on HTTPS listeners. The mode is set, and no client is asked for one."},
+		{key: MutualTLS, effect: annotation.Partly, meaning: "Client certificates on HTTPS listeners. The mode is set, and no client is asked for one."},
 		{key: ListenerAttributes, meaning: "Attributes of the listener `PROTOCOL-PORT`, such as response headers."},
 		{key: Actions, meaning: "A redirect, a fixed response or a weighted forward, for the backend with that name and the port `use-annotation`.", redact: redactActions},
 		{key: Conditions, meaning: "Further conditions for the paths whose backend has that name. Hosts and paths are alternatives to the path's own.", redact: redactConditions},
@@ -93,14 +93,14 @@ func targetRows() []row {
 
 func loginRows() []row {
 	return []row{
-		{key: LoginType, meaning: "`cognito` or `oidc` puts a login before each rule on HTTPS, and nothing on HTTP. Every client counts as logged in.", fallback: "none", onService: true},
-		{key: LoginCognito, meaning: "The user pool, as JSON.", redact: redactLogin, onService: true},
-		{key: LoginOIDC, meaning: "The identity provider, as JSON, with the Secret that holds `clientID` and `clientSecret`.", redact: redactLogin, onService: true},
-		{key: LoginOtherwise, meaning: "`authenticate`, `deny` or `allow`.", fallback: "authenticate", onService: true},
-		{key: LoginScope, meaning: "The claims to ask for.", fallback: "openid", onService: true},
-		{key: LoginCookie, meaning: "The session's cookie.", fallback: "AWSELBAuthSessionCookie", onService: true},
-		{key: LoginTimeout, meaning: "The session's length in seconds.", fallback: "604800", onService: true},
-		{key: LoginJWT, meaning: "Puts the validation of a token before each rule on HTTPS. Every client counts as having one.", redact: redactLogin},
+		{key: LoginType, effect: annotation.Partly, meaning: "`cognito` or `oidc` puts a login before each rule on HTTPS, and nothing on HTTP. Every client counts as logged in.", fallback: "none", onService: true},
+		{key: LoginCognito, effect: annotation.Partly, meaning: "The user pool, as JSON.", redact: redactLogin, onService: true},
+		{key: LoginOIDC, effect: annotation.Partly, meaning: "The identity provider, as JSON, with the Secret that holds `clientID` and `clientSecret`.", redact: redactLogin, onService: true},
+		{key: LoginOtherwise, effect: annotation.Partly, meaning: "`authenticate`, `deny` or `allow`.", fallback: "authenticate", onService: true},
+		{key: LoginScope, effect: annotation.Partly, meaning: "The claims to ask for.", fallback: "openid", onService: true},
+		{key: LoginCookie, effect: annotation.Partly, meaning: "The session's cookie.", fallback: "AWSELBAuthSessionCookie", onService: true},
+		{key: LoginTimeout, effect: annotation.Partly, meaning: "The session's length in seconds.", fallback: "604800", onService: true},
+		{key: LoginJWT, effect: annotation.Partly, meaning: "Puts the validation of a token before each rule on HTTPS. Every client counts as having one.", redact: redactLogin},
 	}
 }
 

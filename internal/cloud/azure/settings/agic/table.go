@@ -51,13 +51,18 @@ func Annotations() []annotation.Row {
 		row(FrontendPort, "The port to listen on", "80, or 443 with TLS", upTo(lastPort)),
 		row(MoreHosts, "More hosts for every rule. A listener takes five, and no two listeners may share one", "", fewHosts),
 		row(Certificate, "A certificate that is installed on the gateway, for hosts without a Secret", ""),
-		row(Roots, "Root certificates that are installed on the gateway. They must exist; the pods' certificates are not checked", ""),
+		partly(row(Roots, "Root certificates that are installed on the gateway. They must exist; the pods' certificates are not checked", "")),
 		row(Priority, "The priority of the rule for its listener, from 1 to 20000. The lowest is tried first", "from 19000", upTo(lastPriority)),
 		unmodelled("waf-policy-for-path", "A policy of the web application firewall"),
 		unmodelled("appgw-ssl-profile", "A profile on the gateway, with a TLS policy or client certificates"),
 		unmodelled("rewrite-rule-set", "A rule set on the gateway, "+rewrites),
 		unmodelled("rewrite-rule-set-custom-resource", "An AzureApplicationGatewayRewrite, "+rewrites),
 	}
+}
+
+func partly(r annotation.Row) annotation.Row {
+	r.Effect = annotation.Partly
+	return r
 }
 
 func row(k Key, meaning, otherwise string, reasons ...reason) annotation.Row {
