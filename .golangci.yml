@@ -8,10 +8,13 @@ linters:
   enable:
     - depguard
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - unconvert
   settings:
+    lll:
+      line-length: 139
     staticcheck:
       # Errors quote the clouds' own capitalised messages, and steps' errors are sentences for people.
       checks: [all, -ST1005, -QF1008, -QF1001]
@@ -59,6 +62,9 @@ linters:
     rules:
       # These fields are named by AWS's wire protocol, which is decoded by reflection.
       - {path: ^fakecloud/aws/, linters: [staticcheck], text: "ST1003: struct field"}
+      # A table is easier to read with one row a line.
+      - path: ^internal/(cloud/.*/([a-z]+_)?(remedy|table|annotations)|kube/proxies/.*/table|diagnosis/finding/catalogue)\.go$
+        linters: [lll]
 
 issues:
   max-issues-per-linter: 0

@@ -20,9 +20,12 @@ const eventful = `
       apiVersion: v1
       kind: List
       items:
-        - {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 81, targetPort: 8080}]}}
-        - {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 82, targetPort: 8080}]}}
-        - {apiVersion: v1, kind: Service, metadata: {name: c}, spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 83, targetPort: 8080}]}}
+        - {apiVersion: v1, kind: Service, metadata: {name: a},
+           spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 81, targetPort: 8080}]}}
+        - {apiVersion: v1, kind: Service, metadata: {name: b},
+           spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 82, targetPort: 8080}]}}
+        - {apiVersion: v1, kind: Service, metadata: {name: c},
+           spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 83, targetPort: 8080}]}}
       """
     And an internet client keeps sending 5 requests per second to service "web" on port 80
     When I add a node without waiting

@@ -28,7 +28,9 @@ func Example_parts() {
 	}
 
 	ctx := context.Background()
-	env := provider.Env{Endpoint: "http://linode.invalid", HTTP: &http.Client{Transport: fakecloud.Transport(account)}, Client: fake.NewClientset()}
+	env := provider.Env{
+		Endpoint: "http://linode.invalid", HTTP: &http.Client{Transport: fakecloud.Transport(account)}, Client: fake.NewClientset(),
+	}
 	controllers, err := linode.New(ctx, env, linode.Config{Region: fakelinode.Region})
 	if err != nil {
 		panic(err)

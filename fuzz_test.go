@@ -38,7 +38,8 @@ func sampleStep(d *steps.Definition) string {
 // tryStep runs text amid traffic. It may be refused, with its file and line, or fail, with a reason; lbsim itself must not.
 func tryStep(t *testing.T, library *steps.Library, on cloud.Definition, text string) {
 	const requests = "\nAnd an internet client sends 2 requests to service \"web\" on port 80\n"
-	feature := "Feature: fuzz\nScenario: fuzz\nGiven a cluster with 3 nodes\nAnd pods \"web\" on \"node-1, node-2\" listening on port 8080\n" +
+	feature := "Feature: fuzz\nScenario: fuzz\nGiven a cluster with 3 nodes\nAnd pods \"web\" on \"node-1, " +
+		"node-2\" listening on port 8080\n" +
 		"And I apply \"web.yaml\"" + requests + "And " + text + requests
 	files := fstest.MapFS{"fuzz.feature": {Data: []byte(feature)}, "web.yaml": {Data: []byte(webService)}}
 	jobs, err := suite.Plan(suite.Selection{Paths: []string{"fuzz.feature"}, FS: files, Clouds: []cloud.Definition{on}, Library: library})

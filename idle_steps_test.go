@@ -37,7 +37,8 @@ func TestStepsThatDoNothingFail(t *testing.T) {
 }
 
 func TestFailedRequestsThatNoStepJudgesFailTheScenario(t *testing.T) {
-	feature := "Feature: Unjudged\nScenario: A stream\nGiven a cluster on AWS with 3 nodes\nAnd pods \"web\" on \"node-1\" listening on port 8080\n" + served +
+	feature := "Feature: Unjudged\nScenario: A stream\nGiven a cluster on AWS with 3 nodes\nAnd pods " +
+		"\"web\" on \"node-1\" listening on port 8080\n" + served +
 		"\nWhen an internet client keeps sending 5 requests per second to service \"web\" on port 80\nAnd \"node-1\" fails\n"
 	wantFailure(t, results(t, inline(feature))[0], "No step judges the last requests")
 }

@@ -84,7 +84,8 @@ func TestCustomStepsMixWithBuiltInOnes(t *testing.T) {
 				return err
 			}
 			body, _ := io.ReadAll(e.Response.Body)
-			if got := e.Received.Method + " " + e.Received.Host + e.Received.RequestURI; got != "DELETE shop.example.com/cart?id=7" || string(body) != e.Pod+"\n" {
+			if got := e.Received.Method + " " + e.Received.Host + e.Received.RequestURI; got != "DELETE shop.example.com/cart?id=7" ||
+				string(body) != e.Pod+"\n" {
 				return fmt.Errorf("%s saw %q and answered %q", e.Pod, got, body)
 			}
 			return nil

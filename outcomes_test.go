@@ -16,9 +16,10 @@ const (
 	unheard  = served + "\nWhen an internet client sends 20 requests to service \"web\" on port 81"
 	opened   = served + "\nWhen an internet client opens a connection to service \"web\" on port 80"
 	idled    = opened + "\nAnd 5 minutes pass"
-	secured  = "Given pods \"web\" serve TLS for \"a.example.com\"\n" + served + "\nWhen an internet client sends 2 HTTPS requests to service \"web\" on port 80"
-	refused  = "Given the cloud refuses \"CreateLoadBalancer\" with \"AccessDenied\"\n" + served
-	streams  = served + "\nAnd pods \"web\" answer \"/bad\" with status 500" +
+	secured  = "Given pods \"web\" serve TLS for \"a.example.com\"\n" + served +
+		"\nWhen an internet client sends 2 HTTPS requests to service \"web\" on port 80"
+	refused = "Given the cloud refuses \"CreateLoadBalancer\" with \"AccessDenied\"\n" + served
+	streams = served + "\nAnd pods \"web\" answer \"/bad\" with status 500" +
 		"\nWhen an internet client keeps sending 5 requests per second to service \"web\" on port 80 for \"/bad\"" +
 		"\nAnd an internet client keeps sending 5 requests per second to service \"web\" on port 80"
 	zoned   = "Given a cluster with 2 nodes in 2 zones\nAnd pods \"web\" on \"node-1\" listening on port 8080\n" + answered
@@ -26,7 +27,8 @@ const (
 
 	unparented = "Given I apply:\n\"\"\"\n{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: web}, " +
 		"spec: {parentRefs: [{name: edge, port: 81}]}}\n\"\"\""
-	misplaced = unparented + "\nAnd Envoy Gateway is installed\nAnd I apply:\n\"\"\"\n{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, " +
+	misplaced = unparented + "\nAnd Envoy Gateway is installed\nAnd I apply:\n\"\"\"\n{apiVersion: " +
+		"gateway.networking.k8s.io/v1, kind: Gateway, " +
 		"metadata: {name: edge}, spec: {gatewayClassName: eg, listeners: [{name: http, port: 80, protocol: HTTP}]}}\n\"\"\""
 )
 
@@ -97,7 +99,8 @@ var falseOutcomes = []struct{ situation, step, says string }{
 	{refused, `service "web" has a Warning event containing "quota"`, "AccessDenied"},
 	{refused, `service "web" has no Warning events`, "SyncLoadBalancerFailed"},
 	{served, "the targets of service \"web\" are:\n| target | health |\n| node-1 | healthy |", "| node-2 | healthy |"},
-	{served, "the targets of service \"web\" are:\n| target | health |\n| node-1 | healthy |\n| node-2 | unhealthy |", "| node-2 | healthy |"},
+	{served, "the targets of service \"web\" are:\n| target | health |\n| node-1 | healthy |\n| node-2 | unhealthy |",
+		"| node-2 | healthy |"},
 	{served, "the targets of service \"web\" are:\n| target | health |\n| node-1 | healthy |\n| node-1 | healthy |", "| node-2 | healthy |"},
 	{served, `service "web" has no targets`, "| node-1 | healthy |"},
 	{refused, `service "web" has no targets`, "no load balancer"},

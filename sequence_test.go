@@ -31,7 +31,8 @@ func drawManifest(t *rapid.T) string {
 	name := oneOf(t, "web", "web", "api")
 	switch oneOf(t, "service", "service", "service", "deployment", "ingress") {
 	case "deployment":
-		return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: api}, spec: {replicas: %s, selector: {matchLabels: {app: api}}, "+
+		return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: api}, spec: "+
+			"{replicas: %s, selector: {matchLabels: {app: api}}, "+
 			"template: {metadata: {labels: {app: api}}, spec: {%s containers: [{name: c, image: i, ports: [{containerPort: 8080}], %s}]}}}}",
 			oneOf(t, "0", "1", "3"), oneOf(t, "", "", "hostNetwork: true,"),
 			oneOf(t, "", "lifecycle: {preStop: {sleep: {seconds: 5}}}", "readinessProbe: {httpGet: {path: /, port: 8080}}"))
@@ -39,10 +40,14 @@ func drawManifest(t *rapid.T) string {
 		return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {rules: [{http: {paths: "+
 			"[{path: %s, pathType: Prefix, backend: {service: {name: %s, port: {number: 80}}}}]}}]}}", oneOf(t, "/", "/cart"), name)
 	}
-	return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s, annotations: {%s}}, spec: {%s, selector: {app: %s}, ports: [%s]}}", name,
-		oneOf(t, "", "", aws+"type: nlb", aws+"type: external, "+aws+"nlb-target-type: ip, "+aws+"scheme: internet-facing", aws+"proxy-protocol: '*'",
-			azure+"load-balancer-internal: 'true', networking.gke.io/load-balancer-type: Internal", azure+"disable-load-balancer-floating-ip: 'true'"),
-		oneOf(t, "type: LoadBalancer", "type: LoadBalancer", "type: LoadBalancer, externalTrafficPolicy: Local", "type: ClusterIP", "type: NodePort",
+	return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s, annotations: "+
+		"{%s}}, spec: {%s, selector: {app: %s}, ports: [%s]}}", name,
+		oneOf(t, "", "", aws+"type: nlb", aws+"type: external, "+aws+"nlb-target-type: ip, "+aws+
+			"scheme: internet-facing", aws+"proxy-protocol: '*'",
+			azure+"load-balancer-internal: 'true', networking.gke.io/load-balancer-type: Internal", azure+
+				"disable-load-balancer-floating-ip: 'true'"),
+		oneOf(t, "type: LoadBalancer", "type: LoadBalancer", "type: LoadBalancer, externalTrafficPolicy: Local",
+			"type: ClusterIP", "type: NodePort",
 			"type: LoadBalancer, sessionAffinity: ClientIP", "type: LoadBalancer, loadBalancerSourceRanges: [198.51.100.0/24]"),
 		oneOf(t, name, name, name, "none"),
 		oneOf(t, "{port: 80, targetPort: 8080}", "{port: 80, targetPort: 8080}", "{port: 81, targetPort: 8080}", "{port: 80, targetPort: 9}",
@@ -50,11 +55,14 @@ func drawManifest(t *rapid.T) string {
 }
 
 func drawTraffic(t *rapid.T) string {
-	client := oneOf(t, "an internet client", "an internet client", "a VPC client", "a VPC client in another region", `pod "web-1"`, `node "node-1"`)
+	client := oneOf(t, "an internet client", "an internet client", "a VPC client",
+		"a VPC client in another region", `pod "web-1"`, `node "node-1"`)
 	kind := oneOf(t, "HTTP", "HTTP", "HTTP", "HTTPS", "TCP", "UDP")
-	to := oneOf(t, `service "web"`, `service "web"`, `service "api"`, `ingress "web"`, `the former address of service "web"`, `node "node-2"`) +
+	to := oneOf(t, `service "web"`, `service "web"`, `service "api"`, `ingress "web"`,
+		`the former address of service "web"`, `node "node-2"`) +
 		" on " + oneOf(t, "port 80", "port 80", "port 80", "port 81", `the node port of service "web"`)
-	return oneOf(t, client+" sends 3 "+kind+" requests to "+to, client+" keeps sending 1 "+kind+" request per second to "+to, client+" opens a connection to "+to)
+	return oneOf(t, client+" sends 3 "+kind+" requests to "+to, client+" keeps sending 1 "+kind+
+		" request per second to "+to, client+" opens a connection to "+to)
 }
 
 // drawLine takes any step's example, and more often the changes and the traffic that lead somewhere.
@@ -66,7 +74,8 @@ func drawLine(t *rapid.T, library *steps.Library, cloud string) line {
 	case "traffic":
 		return line{text: drawTraffic(t)}
 	case "change":
-		l.text = oneOf(t, `I delete service "web"`, `I delete service "api"`, `I delete ingress "web"`, `I delete deployment "api"`, `I delete node "node-1"`,
+		l.text = oneOf(t, `I delete service "web"`, `I delete service "api"`, `I delete ingress "web"`,
+			`I delete deployment "api"`, `I delete node "node-1"`,
 			`I delete pod "web-1"`, `I roll out "api"`, `I scale "web" to 0 replicas`, `I drain "node-1"`, `"node-1" fails`, "the controller stops")
 	default:
 		d := rapid.SampledFrom(library.Definitions).Filter(func(d *steps.Definition) bool {
@@ -97,7 +106,8 @@ func diagnoseAll(w *world.World) error {
 	(&recording.Recorder{Diagnose: true}).Finish(w)
 	for _, f := range append(d.Findings, verdict.Findings...) {
 		text := f.Message + " " + f.Fix
-		if f.Message == "" || f.Fix == "" || strings.Contains(text, "%!") || strings.Contains(text, "invalid IP") || strings.Contains(text, "invalid AddrPort") {
+		if f.Message == "" || f.Fix == "" || strings.Contains(text, "%!") || strings.Contains(text, "invalid IP") ||
+			strings.Contains(text, "invalid AddrPort") {
 			err = errors.Join(err, fmt.Errorf("a finding is not whole: %+v", f))
 		}
 	}

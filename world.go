@@ -117,7 +117,9 @@ func (w *World) Send(from Client, to Object, req *http.Request) (*Exchange, erro
 }
 
 func requestOf(req *http.Request) (traffic.Request, error) {
-	r := traffic.Request{Kind: traffic.HTTP, Port: 80, Method: req.Method, Host: cmp.Or(req.Host, req.URL.Host), Path: req.URL.RequestURI(), Header: req.Header}
+	r := traffic.Request{
+		Kind: traffic.HTTP, Port: 80, Method: req.Method, Host: cmp.Or(req.Host, req.URL.Host), Path: req.URL.RequestURI(), Header: req.Header,
+	}
 	if req.URL.Scheme == "https" {
 		r.Kind, r.Port = traffic.HTTPS, 443
 	}

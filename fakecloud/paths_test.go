@@ -20,13 +20,15 @@ import (
 
 // FuzzRoutes gives the JSON APIs any method, path and query. Each must answer in JSON, and never blame itself.
 func FuzzRoutes(f *testing.F) {
-	const group, project = "/subscriptions/" + azure.Subscription + "/resourceGroups/" + azure.ResourceGroup + "/providers/", "/compute/v1/projects/" + gce.Project
+	const group, project = "/subscriptions/" + azure.Subscription + "/resourceGroups/" + azure.ResourceGroup +
+		"/providers/", "/compute/v1/projects/" + gce.Project
 	methods := []string{"GET", "PUT", "POST", "PATCH", "DELETE"}
 	for i, path := range []string{
 		group + "Microsoft.Network/virtualNetworks/vnet/subnets/nodes", group + "Microsoft.Compute/virtualMachines/vm/instanceView",
 		group + "Microsoft.Network/loadBalancers", "/tenant/oauth2/v2.0/token",
 		project + "/global/networks/default", project + "/regions/us-central1/targetPools/a/addInstance", project + "/aggregated/subnetworks",
-		project + "/global/operations/a/wait", "/v4/nodebalancers/1/configs/2/nodes", "/v4/linode/instances", "/v4beta/networking/firewalls/1/devices",
+		project + "/global/operations/a/wait", "/v4/nodebalancers/1/configs/2/nodes",
+		"/v4/linode/instances", "/v4beta/networking/firewalls/1/devices",
 	} {
 		f.Add(uint8(0), path, "api-version=2026-01-01&maxResults=1&pageToken=a&page=2&page_size=25", "")
 		f.Add(uint8(i), path, "api-version=2026-01-01", "{}")

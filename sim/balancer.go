@@ -83,7 +83,13 @@ func (f *frontend) receive(p *packet) {
 	b, n := f.balancer, f.balancer.net
 	switch l := f.listener(p); {
 	case l == nil:
-		hop := Hop{Where: b.Name, Cause: NoListener, Subject: strconv.Itoa(int(p.dst.Port())), detail: p.protocol.String(), format: "dropped: no listener on %t port %s"}
+		hop := Hop{
+			Where:   b.Name,
+			Cause:   NoListener,
+			Subject: strconv.Itoa(int(p.dst.Port())),
+			detail:  p.protocol.String(),
+			format:  "dropped: no listener on %t port %s",
+		}
 		if b.RefuseClosedPorts {
 			hop.format = "refused: no listener on %t port %s"
 			f.nic.host.send(p.refusal(), nil)

@@ -129,7 +129,8 @@ func TestDrainingEndsFlowsOnlyAfterItsDelay(t *testing.T) {
 		t.Fatalf("while draining: %v, %+v", err, r.Health("pool"))
 	}
 	r.Advance(time.Minute)
-	if _, _, err := r.get(conn, "/"); !errors.Is(err, sim.ErrReset) || causeOf(conn.Trace()) != sim.TargetRemoved || len(r.Health("pool")) > 0 {
+	if _, _, err := r.get(conn, "/"); !errors.Is(err, sim.ErrReset) ||
+		causeOf(conn.Trace()) != sim.TargetRemoved || len(r.Health("pool")) > 0 {
 		t.Fatalf("afterwards: %v, because of %q", err, causeOf(conn.Trace()))
 	}
 }
@@ -157,10 +158,13 @@ func TestAnHTTPProxyRoutesByHostThenLongestPath(t *testing.T) {
 	r := newRig(t, 1, false, whoIsThere)
 	r.configure(sim.Listener{Proxy: &sim.Proxy{HTTP: &sim.HTTP{Hosts: []sim.HostRule{
 		{Hosts: []string{"*"}, Pool: "any-host"},
-		{Hosts: []string{"*.example.com"}, Paths: []sim.PathRule{{Path: "/a/*", Pool: "under-a"}, {Path: "/a/b", Pool: "exact"}, {Path: "/a/b/*", Pool: "under-b"}}},
+		{Hosts: []string{"*.example.com"}, Paths: []sim.PathRule{{Path: "/a/*", Pool: "under-a"},
+			{Path: "/a/b", Pool: "exact"}, {Path: "/a/b/*", Pool: "under-b"}}},
 	}}}}, sim.Pool{})
 	conn, _, _ := r.dial()
-	for path, want := range map[string]string{"/": "pool", "/a": "pool", "/a/": "under-a", "/a/b": "exact", "/a/b?c": "exact", "/a/bc": "under-a", "/a/b/c": "under-b"} {
+	for path, want := range map[string]string{
+		"/": "pool", "/a": "pool", "/a/": "under-a", "/a/b": "exact", "/a/b?c": "exact", "/a/bc": "under-a", "/a/b/c": "under-b",
+	} {
 		status, _, err := r.get(conn, path)
 		// Only the listener's own pool exists.
 		if got := conn.Trace().Pool; err != nil || got != want || (status == 200) != (want == "pool") {

@@ -24,7 +24,8 @@ type capture struct {
 // ends the capture and returns its first error.
 func (n *Network) Capture(w io.Writer) (finish func() error) {
 	c := &capture{interfaces: map[*nic]int{}, buffer: gopacket.NewSerializeBuffer()}
-	c.writer, c.err = pcapgo.NewNgWriterInterface(w, captureInterface("lbsim"), pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "lbsim"}})
+	c.writer, c.err = pcapgo.NewNgWriterInterface(w, captureInterface("lbsim"),
+		pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "lbsim"}})
 	n.capture = c
 	return func() error {
 		n.capture = nil
@@ -55,5 +56,7 @@ func (c *capture) write(from *nic, p *packet) {
 		return
 	}
 	data := c.buffer.Bytes()
-	c.err = c.writer.WritePacket(gopacket.CaptureInfo{Timestamp: from.net.Time(), CaptureLength: len(data), Length: len(data), InterfaceIndex: index}, data)
+	c.err = c.writer.WritePacket(gopacket.CaptureInfo{
+		Timestamp: from.net.Time(), CaptureLength: len(data), Length: len(data), InterfaceIndex: index,
+	}, data)
 }

@@ -42,7 +42,8 @@ func decode(data []byte) (p *packet, id uint16, err error) {
 }
 
 func flowOf(ip *layers.IPv4, src, dst uint16) flow {
-	return flow{netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip.SrcIP)), src), netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip.DstIP)), dst), Protocol(ip.Protocol)}
+	return flow{netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip.SrcIP)), src),
+		netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip.DstIP)), dst), Protocol(ip.Protocol)}
 }
 
 func (p *packet) decodeTCP(ip *layers.IPv4) error {

@@ -122,7 +122,9 @@ func (c *nic) filter(p *packet, peer *nic, d direction) bool {
 			c.net.drop(p, Hop{Where: f.Name, Cause: NoRule, detail: d.String(), format: "dropped: no %t rule allows it"})
 			return false
 		case r.Deny && r.Default:
-			c.net.drop(p, Hop{Where: f.Name, Cause: NoRule, Subject: r.Name, detail: d.String(), format: "dropped: no %t rule allows it, so %s applies"})
+			c.net.drop(p, Hop{
+				Where: f.Name, Cause: NoRule, Subject: r.Name, detail: d.String(), format: "dropped: no %t rule allows it, so %s applies",
+			})
 			return false
 		case r.Deny:
 			c.net.drop(p, Hop{Where: f.Name, Cause: Denied, Subject: r.Name, detail: d.String(), format: "dropped: denied by %t rule %s"})

@@ -59,14 +59,17 @@ func (nd *Node) answerServiceHealth(c *Conn, _ *http.Request) healthAnswer {
 	a := healthAnswer{
 		status: http.StatusOK,
 		header: fmt.Sprintf("X-Load-Balancing-Endpoint-Weight: %d\r\n", count),
-		body: fmt.Sprintf("{\n\t\"service\": {\n\t\t\"namespace\": %q,\n\t\t\"name\": %q\n\t},\n\t\"localEndpoints\": %d,\n\t\"serviceProxyHealthy\": true\n}",
+		body: fmt.Sprintf("{\n\t\"service\": {\n\t\t\"namespace\": %q,\n\t\t\"name\": "+
+			"%q\n\t},\n\t\"localEndpoints\": %d,\n\t\"serviceProxyHealthy\": true\n}",
 			namespace, name, count),
 	}
 	if count > 0 {
 		return a
 	}
 	a.status = http.StatusServiceUnavailable
-	hop := Hop{Where: nd.config.Name, Cause: NoLocalEndpoints, Subject: s.Name, format: "503: no ready endpoint of service %s is on this node"}
+	hop := Hop{
+		Where: nd.config.Name, Cause: NoLocalEndpoints, Subject: s.Name, format: "503: no ready endpoint of service %s is on this node",
+	}
 	switch {
 	case len(s.readyOn[nd.config.Name]) > 0:
 		hop.Cause, hop.detail, hop.format = WrongHostname, nd.proxy.Hostname, `503: no local endpoints, since kube-proxy calls this node "%t"`

@@ -64,7 +64,8 @@ func (f *frontend) passThrough(l *Listener, p *packet) {
 			fw.forward(p)
 		}
 	default:
-		f.turnAway(p, Hop{Where: f.balancer.Name, Cause: NoConnection, format: "dropped: it knows no such flow"}, l.PassThrough.OnIdle != DropLater)
+		f.turnAway(p, Hop{Where: f.balancer.Name, Cause: NoConnection, format: "dropped: it knows no such flow"},
+			l.PassThrough.OnIdle != DropLater)
 	}
 }
 
@@ -80,7 +81,12 @@ func (f *forwarded) supersededBy(p *packet) bool {
 func (f *forwarded) idledOut() bool {
 	n := f.source.net
 	if f.cut.Cause == "" && f.settings.Idle > 0 && n.Now()-f.seen >= n.scaled(f.settings.Idle) {
-		f.cut = Hop{Where: f.frontend.balancer.Name, Cause: IdleTimeout, Subject: f.settings.Idle.String(), format: "forgot the connection after %s of silence"}
+		f.cut = Hop{
+			Where:   f.frontend.balancer.Name,
+			Cause:   IdleTimeout,
+			Subject: f.settings.Idle.String(),
+			format:  "forgot the connection after %s of silence",
+		}
 		f.release()
 	}
 	return f.cut.Cause == IdleTimeout
@@ -102,7 +108,9 @@ func (f *frontend) open(l *Listener, p *packet) *forwarded {
 		return nil
 	}
 	t := choice.target
-	fw := &forwarded{frontend: f, settings: l.PassThrough, client: p.flow, onward: p.flow, source: f.source(p.flow), exit: n.lookup(t.Address)}
+	fw := &forwarded{
+		frontend: f, settings: l.PassThrough, client: p.flow, onward: p.flow, source: f.source(p.flow), exit: n.lookup(t.Address),
+	}
 	if !fw.settings.KeepDestination {
 		fw.onward.dst = t.addressFor(p.dst.Port())
 	}
@@ -147,7 +155,9 @@ func (f *forwarded) noteChoice(p *packet) {
 	if p.lead {
 		t := f.lease.target
 		p.trace.chose(&f.frontend.balancer.site, t.pool.Name, choice{target: t})
-		f.source.net.passed(p, Hop{Where: f.frontend.balancer.Name, Src: f.onward.src, Dst: f.onward.dst, Subject: t.name(), format: "the flow is pinned to %s"})
+		f.source.net.passed(p, Hop{
+			Where: f.frontend.balancer.Name, Src: f.onward.src, Dst: f.onward.dst, Subject: t.name(), format: "the flow is pinned to %s",
+		})
 	}
 }
 

@@ -196,7 +196,8 @@ type Limits struct {
 // After a PROXY header, the ends are those that it names. {real_ip} and {scheme} are what the listener's [Trust] makes of
 // a request, {host} is its Host as it came, {host_name} that without a port,
 // {host_port} its port or else the scheme's, and {pod} the proxy's own name.
-// {header:Name} is one of its headers, and {header:Name|other} the variable other if it has no such header. A header whose variables come to nothing is not set.
+// {header:Name} is one of its headers, and {header:Name|other} the variable other if it has no such header.
+// A header whose variables come to nothing is not set.
 type Header struct{ Name, Value string }
 
 // A HostRule routes the requests for some hosts.

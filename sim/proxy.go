@@ -129,7 +129,8 @@ func (s *session) arrived(req *http.Request) *Arrival {
 	}
 	c := s.client.conn
 	a := &Arrival{
-		Pod: s.name, Namespace: s.program.Namespace, Program: s.program.Title, Peer: c.Remote(), ProxySource: s.named, Port: c.Local().Port(), Request: req,
+		Pod: s.name, Namespace: s.program.Namespace, Program: s.program.Title, Peer: c.Remote(),
+		ProxySource: s.named, Port: c.Local().Port(), Request: req,
 		TLS: s.scheme() == "https",
 	}
 	s.trace().leg().Arrival = a

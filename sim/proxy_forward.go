@@ -89,7 +89,8 @@ func (s *session) sendTo(poolName, route string, req *http.Request, body []byte)
 			continue
 		}
 		outOfTime := t.pool.ResponseTimeout > 0 && s.net.Now()-began >= s.net.scaled(t.pool.ResponseTimeout)
-		if !mayRetry || t.pool.Tries.Count > 0 || outOfTime || resp.StatusCode < http.StatusBadGateway || resp.StatusCode > http.StatusGatewayTimeout {
+		if !mayRetry || t.pool.Tries.Count > 0 || outOfTime || resp.StatusCode < http.StatusBadGateway ||
+			resp.StatusCode > http.StatusGatewayTimeout {
 			affinity.write(resp, r.cookie, t.cookie(), s.net)
 			return resp
 		}

@@ -153,7 +153,8 @@ func (s *session) answer(routes *router, arrival *Arrival, req *http.Request, bo
 		s.record(Hop{format: "answers a CORS preflight by itself"})
 	case action.Redirect != nil:
 		resp = ownResponse(cmp.Or(action.Redirect.Status, http.StatusFound))
-		resp.Header.Set("Location", routes.substitute(routes.location(req, s.asked.scheme, s.scheme() == "https", s.client.conn.Local().Port(), by), action.Redirect.Edit))
+		resp.Header.Set("Location",
+			routes.substitute(routes.location(req, s.asked.scheme, s.scheme() == "https", s.client.conn.Local().Port(), by), action.Redirect.Edit))
 		s.record(Hop{Subject: resp.Header.Get("Location"), format: "redirects to %s"})
 	case action.Respond != nil:
 		resp = ownResponse(cmp.Or(action.Respond.Status, http.StatusOK))

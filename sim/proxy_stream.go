@@ -78,7 +78,9 @@ func (s *session) splice(t *target, backend side, until limit) {
 		backend.conn.streams = client.streams
 		if trace := client.trace; trace != backend.conn.trace {
 			s.arrived(nil)
-			trace.begin(Leg{From: s.name, Proxied: true, Program: s.program.Title, Route: route, Src: backend.conn.Local(), Dst: backend.conn.Remote()})
+			trace.begin(Leg{
+				From: s.name, Proxied: true, Program: s.program.Title, Route: route, Src: backend.conn.Local(), Dst: backend.conn.Remote(),
+			})
 			trace.chose(s.site, t.pool.Name, choice{target: t})
 			backend.conn.carry(trace)
 		}

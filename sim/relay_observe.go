@@ -70,7 +70,9 @@ func (r *edge) readAnswer(v *visit, p *packet) {
 	nd := r.node
 	refused := p.icmp != nil && p.icmp.Code == PortUnreachable || p.Flags.Has(tcp.RST) && p.Flags.Has(tcp.ACK) && p.Seq == 0
 	closed := func(where string, f flow) {
-		r.fault(v.trace, f, Hop{Where: where, Cause: ClosedPort, Subject: strconv.Itoa(int(f.dst.Port())), format: "refused: nothing listens on port %s"})
+		r.fault(v.trace, f, Hop{
+			Where: where, Cause: ClosedPort, Subject: strconv.Itoa(int(f.dst.Port())), format: "refused: nothing listens on port %s",
+		})
 	}
 	switch {
 	case refused && v.pod.IsValid():

@@ -52,12 +52,15 @@ func newRig(t failer, seed uint64, local bool, serve func(*sim.Conn)) *rig {
 			pod.Listen(podPort, serve)
 			pod.ListenUDP(podPort, func(sim.Datagram) []byte { return []byte(pod.Name()) })
 			r.nodes, r.pods = append(r.nodes, node), append(r.pods, pod)
-			endpoints = append(endpoints, sim.Endpoint{Address: netip.AddrPortFrom(pod.Address(), podPort), Pod: pod.Name(), Node: name, Ready: true, Serving: true})
+			endpoints = append(endpoints, sim.Endpoint{
+				Address: netip.AddrPortFrom(pod.Address(), podPort), Pod: pod.Name(), Node: name, Ready: true, Serving: true,
+			})
 		}
-		rules := sim.CompileServices([]sim.Service{{Name: "default/web", LoadBalancerIPs: []netip.Addr{vip}, ExternalLocal: local, Ports: []sim.ServicePort{
-			{Protocol: sim.TCP, Port: 80, NodePort: nodePort, Endpoints: endpoints},
-			{Protocol: sim.UDP, Port: 80, NodePort: nodePort, Endpoints: endpoints},
-		}}})
+		rules := sim.CompileServices([]sim.Service{{Name: "default/web", LoadBalancerIPs: []netip.Addr{vip},
+			ExternalLocal: local, Ports: []sim.ServicePort{
+				{Protocol: sim.TCP, Port: 80, NodePort: nodePort, Endpoints: endpoints},
+				{Protocol: sim.UDP, Port: 80, NodePort: nodePort, Endpoints: endpoints},
+			}}})
 		for _, node := range r.nodes {
 			node.Program(rules)
 		}
@@ -71,7 +74,9 @@ func (r *rig) configure(l sim.Listener, pool sim.Pool, firewalls ...sim.Firewall
 	if pool.Targets == nil {
 		pool.Targets = []sim.Target{{Address: ip("10.0.0.1"), Port: nodePort}, {Address: ip("10.0.0.2"), Port: nodePort}}
 	}
-	balancer := sim.Balancer{Name: "lb", Frontends: []sim.Frontend{{Address: vip, Sources: []netip.Addr{source}}}, Listeners: []sim.Listener{l}}
+	balancer := sim.Balancer{
+		Name: "lb", Frontends: []sim.Frontend{{Address: vip, Sources: []netip.Addr{source}}}, Listeners: []sim.Listener{l},
+	}
 	r.Reconfigure(func() sim.Plan {
 		return sim.Plan{Balancers: []sim.Balancer{balancer}, Pools: []sim.Pool{pool}, Firewalls: firewalls}
 	})
@@ -143,7 +148,9 @@ func causeOf(t *sim.Trace) sim.Cause {
 }
 
 func tcpCheck() *sim.HealthCheck {
-	return &sim.HealthCheck{Probers: []sim.Prober{{Address: source}}, Interval: 10 * time.Second, Timeout: 2 * time.Second, HealthyAfter: 2, UnhealthyAfter: 3}
+	return &sim.HealthCheck{
+		Probers: []sim.Prober{{Address: source}}, Interval: 10 * time.Second, Timeout: 2 * time.Second, HealthyAfter: 2, UnhealthyAfter: 3,
+	}
 }
 
 func onNodes(rules ...sim.Rule) sim.Firewall {

@@ -25,7 +25,8 @@ type Match struct {
 	Methods []string
 	// Sources hold the peer of the client's connection.
 	Sources []netip.Prefix
-	// Scheme is "http" or "https" as the listener's Trust has it, or empty for any. Secure and Plain ask that the connection itself has TLS, or none.
+	// Scheme is "http" or "https" as the listener's Trust has it, or empty for any.
+	// Secure and Plain ask that the connection itself has TLS, or none.
 	Scheme        string
 	Secure, Plain bool
 	// Changed, if it has an expression, holds if it would change the URL that #{url} stands for in a [Redirect].

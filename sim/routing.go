@@ -285,7 +285,8 @@ func (r *router) rewrite(req *http.Request, by routed) (made string, ok bool) {
 		return req.URL.Path, false
 	}
 	req.Host = r.substitute(cmp.Or(by.Action.Rewrite.Host, req.Host), by.Action.EditHost)
-	if by.Action.EditHost.Regexp != "" && (req.Host == "" || strings.ContainsFunc(req.Host, func(c rune) bool { return c <= ' ' || c == '/' })) {
+	if by.Action.EditHost.Regexp != "" &&
+		(req.Host == "" || strings.ContainsFunc(req.Host, func(c rune) bool { return c <= ' ' || c == '/' })) {
 		return req.Host, false
 	}
 	if by.Action.EditURL.Regexp == "" {

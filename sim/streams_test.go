@@ -84,7 +84,8 @@ func TestProxyUsesConnectionsAgainUntilSomethingChanges(t *testing.T) {
 		whoIsThere(c)
 		closed++
 	})
-	r.configure(sim.Listener{Proxy: &sim.Proxy{HTTP: &sim.HTTP{}}}, sim.Pool{Algorithm: sim.RoundRobin, Reuse: sim.Reuse{Idle: time.Minute, Width: 2}})
+	r.configure(sim.Listener{Proxy: &sim.Proxy{HTTP: &sim.HTTP{}}},
+		sim.Pool{Algorithm: sim.RoundRobin, Reuse: sim.Reuse{Idle: time.Minute, Width: 2}})
 	conn, _, _ := r.dial()
 	after := func(what string, requests, wantOpened, wantClosed int) {
 		t.Helper()
@@ -107,7 +108,9 @@ func TestProxyUsesConnectionsAgainUntilSomethingChanges(t *testing.T) {
 func TestOpenConnectionFollowsNewRoutes(t *testing.T) {
 	r := newRig(t, 1, false, whoIsThere)
 	answering := func(status int) sim.Listener {
-		return sim.Listener{Proxy: &sim.Proxy{HTTP: &sim.HTTP{Routes: []sim.Route{{Action: sim.Action{Respond: &sim.Response{Status: status}}}}}}}
+		return sim.Listener{
+			Proxy: &sim.Proxy{HTTP: &sim.HTTP{Routes: []sim.Route{{Action: sim.Action{Respond: &sim.Response{Status: status}}}}}},
+		}
 	}
 	r.configure(answering(http.StatusCreated), sim.Pool{})
 	conn, _, _ := r.dial()

@@ -23,7 +23,8 @@ func TestTheGuideToLeavingIngressNginx(t *testing.T) {
 		cmd.Dir = guide
 		out, err := cmd.CombinedOutput()
 		for part := range strings.SplitSeq(example[2], "…\n") {
-			if !strings.Contains(string(out), part) || (err == nil) != strings.HasPrefix(example[2], "Passed") || strings.Contains(string(out), "no effect") {
+			if !strings.Contains(string(out), part) || (err == nil) != strings.HasPrefix(example[2], "Passed") ||
+				strings.Contains(string(out), "no effect") {
 				t.Errorf("%s ends with %v, and should show\n%s\nin\n%s", example[1], err, part, out)
 			}
 		}

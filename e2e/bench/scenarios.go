@@ -30,7 +30,8 @@ type shape struct {
 func (s shape) feature() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Feature: Bench\n  Scenario: Bench\n    Given a cluster with %d nodes\n    And I apply:\n      \"\"\"\n", s.nodes)
-	fmt.Fprintf(&b, "      ---\n      {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d, selector: {matchLabels: {app: web}}, template: "+
+	fmt.Fprintf(&b, "      ---\n      {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: "+
+		"{replicas: %d, selector: {matchLabels: {app: web}}, template: "+
 		"{metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web, ports: [{containerPort: 8080}]}]}}}}\n", s.pods)
 	for i := range s.services {
 		fmt.Fprintf(&b, "      ---\n      {apiVersion: v1, kind: Service, metadata: {name: web-%d, annotations: {%s}}, "+
@@ -43,7 +44,8 @@ func (s shape) feature() string {
 	if s.hours > 0 {
 		fmt.Fprintf(&b, "    When %d hours pass\n", s.hours)
 	}
-	fmt.Fprintf(&b, "    When an internet client sends %d requests to service \"web-1\" on port 80\n    Then every request succeeds\n", max(s.requests, 10))
+	fmt.Fprintf(&b, "    When an internet client sends %d requests to service \"web-1\" on port 80\n    Then every request succeeds\n",
+		max(s.requests, 10))
 	return b.String()
 }
 
@@ -74,7 +76,8 @@ func (b *bench) ns3Rate() (float64, error) {
 	program := b.ns3
 	if strings.HasSuffix(program, ".cc") {
 		program = filepath.Join(b.dir, "ns3")
-		compile := exec.Command("g++", "-O2", "-std=c++17", "-o", program, b.ns3, "-lns3-core", "-lns3-network", "-lns3-internet", "-lns3-point-to-point")
+		compile := exec.Command("g++", "-O2", "-std=c++17", "-o", program, b.ns3, "-lns3-core",
+			"-lns3-network", "-lns3-internet", "-lns3-point-to-point")
 		if _, _, err := measure(compile); err != nil {
 			return 0, fmt.Errorf("%w\nthe baseline needs g++ and Debian's libns3-dev", err)
 		}
@@ -135,7 +138,10 @@ const albIngress = `Feature: Bench
       kind: Ingress
       metadata:
         name: web
-        annotations: {kubernetes.io/ingress.class: alb, alb.ingress.kubernetes.io/scheme: internet-facing, alb.ingress.kubernetes.io/target-type: ip}
+        annotations:
+          kubernetes.io/ingress.class: alb
+          alb.ingress.kubernetes.io/scheme: internet-facing
+          alb.ingress.kubernetes.io/target-type: ip
       spec:
         rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]
       """
@@ -200,7 +206,8 @@ func (b *bench) suite() error {
 	report := filepath.Join(b.dir, "report.json")
 	var costs []cost
 	for _, cores := range []string{"1", "2"} {
-		cmd := exec.Command(b.lbsim, "run", "--cloud", "all", "--concurrency", cores, "--format", "progress", "--format", "cucumber:"+report, "features")
+		cmd := exec.Command(b.lbsim, "run", "--cloud", "all", "--concurrency", cores, "--format",
+			"progress", "--format", "cucumber:"+report, "features")
 		cmd.Env = append(os.Environ(), "GOMAXPROCS="+cores)
 		c, _, err := measure(cmd)
 		if err != nil {

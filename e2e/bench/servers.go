@@ -41,7 +41,8 @@ func (c client) call(service, form string) (string, error) {
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	// moto tells the service by the signature's scope.
-	req.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=bench/20260101/us-east-1/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
+	req.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=bench/20260101/us-east-1/"+
+		service+"/aws4_request, SignedHeaders=host, Signature=0")
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return "", err
@@ -94,7 +95,8 @@ func describeOne(n int) func(client) error {
 			return err
 		}
 		subnet := regexp.MustCompile(`subnet-[0-9a-f]+`).FindString(subnets)
-		_, err = c.call("elasticloadbalancing", "Action=CreateLoadBalancer&Version=2015-12-01&Name=bench&Type=network&Scheme=internal&Subnets.member.1="+subnet)
+		_, err = c.call("elasticloadbalancing",
+			"Action=CreateLoadBalancer&Version=2015-12-01&Name=bench&Type=network&Scheme=internal&Subnets.member.1="+subnet)
 		for i := 0; i < n && err == nil; i++ {
 			var answer string
 			if answer, err = c.call("elasticloadbalancing", describe); err == nil && !strings.Contains(answer, "<LoadBalancerName>bench<") {

@@ -81,7 +81,8 @@ func serve(t *testing.T) string {
 func emulate(t *testing.T, image string) string {
 	port := stdcmp.Or(os.Getenv("LBSIM_EMULATOR_PORT"), "4566") + "/tcp"
 	answers := wait.ForHTTP("/").WithPort(port).WithStatusCodeMatcher(func(int) bool { return true }).WithStartupTimeout(3 * time.Minute)
-	emulator, err := testcontainers.Run(t.Context(), image, onLoopback(port), testcontainers.WithWaitStrategyAndDeadline(3*time.Minute, answers))
+	emulator, err := testcontainers.Run(t.Context(), image, onLoopback(port),
+		testcontainers.WithWaitStrategyAndDeadline(3*time.Minute, answers))
 	testcontainers.CleanupContainer(t, emulator, testcontainers.StopTimeout(0))
 	if err != nil {
 		t.Fatal(err)

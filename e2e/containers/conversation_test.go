@@ -40,7 +40,9 @@ func scripts() map[string]func(*conversation) {
 }
 
 func converse(t *testing.T, endpoint string, apis []string) *conversation {
-	c := &conversation{t: t, account: config(endpoint), api: "ec2", replies: map[string]reply{}, raw: map[string][]byte{}, names: map[string]string{}}
+	c := &conversation{
+		t: t, account: config(endpoint), api: "ec2", replies: map[string]reply{}, raw: map[string][]byte{}, names: map[string]string{},
+	}
 	c.layOut()
 	for _, c.api = range apis {
 		script, ok := scripts()[c.api]
@@ -70,7 +72,9 @@ func (c *conversation) name(name string, chosen *string) *string {
 }
 
 // try makes a call and records the reply or the refusal. The note tells calls of one action apart.
-func try[In, Out, Option any](c *conversation, note string, action func(context.Context, *In, ...Option) (*Out, error), in *In) (*Out, error) {
+func try[In, Out, Option any](
+	c *conversation, note string, action func(context.Context, *In, ...Option) (*Out, error), in *In,
+) (*Out, error) {
 	_, name, _ := strings.Cut(strings.TrimSuffix(fmt.Sprintf("%T", in), "Input"), ".")
 	call := c.api + ":" + name
 	if note != "" {

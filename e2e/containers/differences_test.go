@@ -16,7 +16,8 @@ func differences() []difference {
 			`^elbv2:DescribeTargetHealth .*\.TargetHealth\.\w+=(healthy)?$`,
 		}},
 		{"moto leaves out fields that the reference has", []string{
-			`^ec2:.*[ .](Origin|AssociationState\.State|Return|(Group)?OwnerId|SecurityGroupRuleArn|RevokedSecurityGroupRules\.\w+|NetworkBorderGroup|PublicIpv4Pool)=$`,
+			`^ec2:.*[ .](Origin|AssociationState\.State|Return|(Group)?OwnerId|SecurityGroupRuleArn)=$`,
+			`^ec2:.*[ .](RevokedSecurityGroupRules\.\w+|NetworkBorderGroup|PublicIpv4Pool)=$`,
 			`^elb:.*[ .](Instances\.InstanceId|AvailabilityZones|CanonicalHostedZoneNameID|ConnectionDraining\.Timeout)=$`,
 			`^elbv2:.*\.(ForwardConfig\..*|Matcher\.HttpCode|EnablePrefixForIpv6SourceNat)=$`,
 		}},

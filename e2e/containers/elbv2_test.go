@@ -12,7 +12,9 @@ func (c *conversation) network() {
 	api := elbv2.NewFromConfig(c.account)
 	nlb, group := c.balancerCalls(api), c.targetGroupCalls(api)
 
-	create := &elbv2.CreateListenerInput{LoadBalancerArn: nlb, Protocol: "TCP", Port: aws.Int32(80), DefaultActions: []types.Action{{Type: "forward", TargetGroupArn: group}}}
+	create := &elbv2.CreateListenerInput{
+		LoadBalancerArn: nlb, Protocol: "TCP", Port: aws.Int32(80), DefaultActions: []types.Action{{Type: "forward", TargetGroupArn: group}},
+	}
 	listener := c.name("listener", call(c, "", api.CreateListener, create).Listeners[0].ListenerArn)
 	call(c, "", api.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: listener, Port: aws.Int32(8080)})
 	call(c, "", api.DescribeListeners, &elbv2.DescribeListenersInput{LoadBalancerArn: nlb})
@@ -25,7 +27,9 @@ func (c *conversation) network() {
 	call(c, "", api.RegisterTargets, &elbv2.RegisterTargetsInput{TargetGroupArn: group, Targets: targets})
 	call(c, "", api.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group})
 	call(c, "", api.DeregisterTargets, &elbv2.DeregisterTargetsInput{TargetGroupArn: group, Targets: targets})
-	call(c, "", api.AddTags, &elbv2.AddTagsInput{ResourceArns: []string{*group}, Tags: []types.Tag{{Key: new("a"), Value: new("1")}, {Key: new("b"), Value: new("2")}}})
+	call(c, "", api.AddTags, &elbv2.AddTagsInput{
+		ResourceArns: []string{*group}, Tags: []types.Tag{{Key: new("a"), Value: new("1")}, {Key: new("b"), Value: new("2")}},
+	})
 	call(c, "", api.RemoveTags, &elbv2.RemoveTagsInput{ResourceArns: []string{*group}, TagKeys: []string{"a"}})
 	call(c, "", api.DescribeTags, &elbv2.DescribeTagsInput{ResourceArns: []string{*nlb, *group}})
 
@@ -49,12 +53,16 @@ func (c *conversation) balancerCalls(api *elbv2.Client) *string {
 	nlb := c.name("nlb", made.LoadBalancerArn)
 
 	describe := &elbv2.DescribeLoadBalancersInput{Names: []string{"web"}}
-	waiter := elbv2.NewLoadBalancerAvailableWaiter(api, func(o *elbv2.LoadBalancerAvailableWaiterOptions) { o.MinDelay = 100 * time.Millisecond })
+	waiter := elbv2.NewLoadBalancerAvailableWaiter(api, func(o *elbv2.LoadBalancerAvailableWaiterOptions) {
+		o.MinDelay = 100 * time.Millisecond
+	})
 	check(waiter.Wait(c.t.Context(), describe, time.Minute))
 	call(c, "", api.DescribeLoadBalancers, describe)
 	call(c, "", api.SetSecurityGroups, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: nlb, SecurityGroups: []string{*c.group}})
 	set := func(key string) *elbv2.ModifyLoadBalancerAttributesInput {
-		return &elbv2.ModifyLoadBalancerAttributesInput{LoadBalancerArn: nlb, Attributes: []types.LoadBalancerAttribute{{Key: &key, Value: new("true")}}}
+		return &elbv2.ModifyLoadBalancerAttributesInput{
+			LoadBalancerArn: nlb, Attributes: []types.LoadBalancerAttribute{{Key: &key, Value: new("true")}},
+		}
 	}
 	call(c, "", api.ModifyLoadBalancerAttributes, set("load_balancing.cross_zone.enabled"))
 	refuse(c, "unknown", api.ModifyLoadBalancerAttributes, set("no.such.attribute"))
@@ -78,8 +86,10 @@ func (c *conversation) targetGroupCalls(api *elbv2.Client) *string {
 	refuse(c, "long timeout", api.CreateTargetGroup, create)
 
 	call(c, "", api.ModifyTargetGroup, &elbv2.ModifyTargetGroupInput{
-		TargetGroupArn: group, HealthCheckProtocol: "HTTP", HealthCheckPort: new("10256"), HealthCheckPath: new("/healthz"), Matcher: &types.Matcher{HttpCode: new("200-299")},
-		HealthCheckIntervalSeconds: aws.Int32(10), HealthCheckTimeoutSeconds: aws.Int32(6), HealthyThresholdCount: aws.Int32(3), UnhealthyThresholdCount: aws.Int32(3),
+		TargetGroupArn: group, HealthCheckProtocol: "HTTP", HealthCheckPort: new("10256"), HealthCheckPath: new("/healthz"),
+		Matcher:                    &types.Matcher{HttpCode: new("200-299")},
+		HealthCheckIntervalSeconds: aws.Int32(10), HealthCheckTimeoutSeconds: aws.Int32(6),
+		HealthyThresholdCount: aws.Int32(3), UnhealthyThresholdCount: aws.Int32(3),
 	})
 	call(c, "", api.ModifyTargetGroupAttributes, &elbv2.ModifyTargetGroupAttributesInput{
 		TargetGroupArn: group, Attributes: []types.TargetGroupAttribute{{Key: new("deregistration_delay.timeout_seconds"), Value: new("30")}},

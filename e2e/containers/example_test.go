@@ -40,7 +40,8 @@ func Example() {
 
 	node := must(compute.DescribeInstances(ctx, nil)).Reservations[0].Instances[0]
 	must(compute.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{
-		GroupId: node.SecurityGroups[0].GroupId, CidrIp: new("0.0.0.0/0"), IpProtocol: new("tcp"), FromPort: aws.Int32(30080), ToPort: aws.Int32(30080),
+		GroupId: node.SecurityGroups[0].GroupId, CidrIp: new("0.0.0.0/0"), IpProtocol: new("tcp"),
+		FromPort: aws.Int32(30080), ToPort: aws.Int32(30080),
 	}))
 	group := must(balancing.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
 		Name: new("web"), Protocol: "TCP", Port: aws.Int32(30080), VpcId: node.VpcId,
@@ -49,10 +50,15 @@ func Example() {
 		Name: new("web"), Type: "network", Subnets: []string{*node.SubnetId},
 	})).LoadBalancers[0]
 	must(balancing.CreateListener(ctx, &elbv2.CreateListenerInput{
-		LoadBalancerArn: nlb.LoadBalancerArn, Protocol: "TCP", Port: aws.Int32(80), DefaultActions: []types.Action{{Type: "forward", TargetGroupArn: group}},
+		LoadBalancerArn: nlb.LoadBalancerArn, Protocol: "TCP", Port: aws.Int32(80),
+		DefaultActions: []types.Action{{Type: "forward", TargetGroupArn: group}},
 	}))
-	must(balancing.RegisterTargets(ctx, &elbv2.RegisterTargetsInput{TargetGroupArn: group, Targets: []types.TargetDescription{{Id: node.InstanceId}}}))
-	waiter := elbv2.NewTargetInServiceWaiter(balancing, func(o *elbv2.TargetInServiceWaiterOptions) { o.MinDelay, o.MaxDelay = time.Second, time.Second })
+	must(balancing.RegisterTargets(ctx, &elbv2.RegisterTargetsInput{
+		TargetGroupArn: group, Targets: []types.TargetDescription{{Id: node.InstanceId}},
+	}))
+	waiter := elbv2.NewTargetInServiceWaiter(balancing, func(o *elbv2.TargetInServiceWaiterOptions) {
+		o.MinDelay, o.MaxDelay = time.Second, time.Second
+	})
 	check(waiter.Wait(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group}, time.Minute))
 
 	proxy := must(url.Parse(must(lbsim.PortEndpoint(ctx, "3128/tcp", "http"))))

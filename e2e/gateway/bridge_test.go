@@ -14,7 +14,8 @@ import (
 	"github.com/lbsim/lbsim/sim"
 )
 
-// pump joins a simulated connection to one that any goroutine can use, which it hands over. It runs in the network, until the connection ends.
+// pump joins a simulated connection to one that any goroutine can use, which it hands over.
+// It runs in the network, until the connection ends.
 func pump(n *sim.Network, c *sim.Conn, hand func(net.Conn)) {
 	inner, outer := net.Pipe()
 	// Nothing in the network may wait for a goroutine outside it.

@@ -52,15 +52,16 @@ var classes = map[string]class{
 	"envoy": {"eg", "gateway.envoyproxy.io/gatewayclass-controller", 10, `BackendTLSPolicy BackendTLSPolicySANValidation GatewayAddressEmpty
 		GatewayBackendClientCertificate GatewayFrontendClientCertificateValidation GatewayFrontendClientCertificateValidationInsecureFallback
 		GatewayHTTPListenerIsolation GatewayPort8080 HTTPRoute303RedirectStatusCode HTTPRoute307RedirectStatusCode HTTPRoute308RedirectStatusCode
-		HTTPRouteBackendProtocolH2C HTTPRouteBackendProtocolWebSocket HTTPRouteBackendRequestHeaderModification HTTPRouteBackendTimeout HTTPRouteCORS
-		HTTPRouteDestinationPortMatching HTTPRouteHostRewrite HTTPRouteMethodMatching HTTPRouteNamedRouteRule HTTPRouteParentRefPort
-		HTTPRoutePathRedirect HTTPRoutePathRewrite HTTPRoutePortRedirect HTTPRouteQueryParamMatching HTTPRouteRequestMirror
+		HTTPRouteBackendProtocolH2C HTTPRouteBackendProtocolWebSocket HTTPRouteBackendRequestHeaderModification HTTPRouteBackendTimeout
+		HTTPRouteCORS HTTPRouteDestinationPortMatching HTTPRouteHostRewrite HTTPRouteMethodMatching HTTPRouteNamedRouteRule
+		HTTPRouteParentRefPort HTTPRoutePathRedirect HTTPRoutePathRewrite HTTPRoutePortRedirect HTTPRouteQueryParamMatching HTTPRouteRequestMirror
 		HTTPRouteRequestMultipleMirrors HTTPRouteRequestPercentageMirror HTTPRouteRequestTimeout HTTPRouteResponseHeaderModification
 		HTTPRouteSchemeRedirect ListenerSet`},
 	// These are the ones in GKE's published report.
 	"gke": {"gke-l7-regional-external-managed", "networking.gke.io/gateway", 40, `BackendTLSPolicy BackendTLSPolicySANValidation
 		GatewayBackendClientCertificate GatewayFrontendClientCertificateValidation GatewayPort8080 HTTPRouteHostRewrite HTTPRoutePathRedirect
-		HTTPRouteQueryParamMatching HTTPRouteRequestMirror HTTPRouteRequestPercentageMirror HTTPRouteResponseHeaderModification HTTPRouteSchemeRedirect`},
+		HTTPRouteQueryParamMatching HTTPRouteRequestMirror HTTPRouteRequestPercentageMirror HTTPRouteResponseHeaderModification
+		HTTPRouteSchemeRedirect`},
 }
 
 func TestConformance(t *testing.T) {
@@ -83,7 +84,8 @@ func TestConformance(t *testing.T) {
 	withLogs := rest.CopyConfig(s.config)
 	withLogs.Wrap(func(next http.RoundTripper) http.RoundTripper { return kubelet{next, echoes} })
 	options := suite.ConformanceOptions{
-		Client: s.client, ClientOptions: client.Options{Scheme: s.scheme}, Clientset: must(kubernetes.NewForConfig(withLogs)), RestConfig: withLogs,
+		Client: s.client, ClientOptions: client.Options{Scheme: s.scheme},
+		Clientset: must(kubernetes.NewForConfig(withLogs)), RestConfig: withLogs,
 		RoundTripper: caller, WebSocketDialer: caller,
 		ConfigurableOptions: suite.ConfigurableOptions{
 			GatewayClassName: c.name, CleanupTestResources: true, TimeoutConfig: timeouts, RunTest: *onlyFlag,
@@ -105,7 +107,8 @@ func tally(whole *testing.T) func(*testing.T, suite.ConformanceTest, *suite.Conf
 	var mu sync.Mutex
 	ran, passed := map[bool]int{}, map[bool]int{}
 	whole.Cleanup(func() {
-		whole.Logf("result: class %s passes %d of %d core tests and %d of %d extended ones", *classFlag, passed[true], ran[true], passed[false], ran[false])
+		whole.Logf("result: class %s passes %d of %d core tests and %d of %d extended ones",
+			*classFlag, passed[true], ran[true], passed[false], ran[false])
 		if *onlyFlag == "" && ran[true] == 0 {
 			whole.Error("no core test ran")
 		}
@@ -125,7 +128,9 @@ func tally(whole *testing.T) func(*testing.T, suite.ConformanceTest, *suite.Conf
 
 func startWorld(t *testing.T, s *server, c class) *world.World {
 	gce := must(all.Select("gce"))[0]
-	w := must(world.New(world.Config{Cloud: gce, Clouds: all.Clouds(), Setup: world.Setup{Nodes: 2, Zones: 1}, Seed: 1, Cluster: s, Speed: c.speed}))
+	w := must(world.New(world.Config{
+		Cloud: gce, Clouds: all.Clouds(), Setup: world.Setup{Nodes: 2, Zones: 1}, Seed: 1, Cluster: s, Speed: c.speed,
+	}))
 	t.Cleanup(func() { _ = w.Close() })
 	// GKE's regional classes need one.
 	check(w.Cloud.(interface{ AddProxyOnlySubnet(netip.Prefix) error }).AddProxyOnlySubnet(netip.MustParsePrefix("10.129.0.0/23")))
@@ -136,7 +141,8 @@ func startWorld(t *testing.T, s *server, c class) *world.World {
 			w.TellProxies(u)
 		}
 	}
-	resources := []schema.GroupVersionResource{corev1.SchemeGroupVersion.WithResource("secrets"), corev1.SchemeGroupVersion.WithResource("configmaps")}
+	resources := []schema.GroupVersionResource{corev1.SchemeGroupVersion.WithResource("secrets"),
+		corev1.SchemeGroupVersion.WithResource("configmaps")}
 	for _, kind := range api.Kinds() {
 		resources = append(resources, kind.Current().GroupVersionResource())
 	}

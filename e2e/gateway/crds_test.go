@@ -33,7 +33,8 @@ var (
 func published() map[string][]any {
 	specs := map[string][]any{}
 	module := os.Getenv("GATEWAY_API")
-	for _, files := range []fs.FS{&conformance.Manifests, os.DirFS(module + "/examples/standard"), os.DirFS(module + "/hack/invalid-examples/standard")} {
+	for _, files := range []fs.FS{&conformance.Manifests, os.DirFS(module + "/examples/standard"),
+		os.DirFS(module + "/hack/invalid-examples/standard")} {
 		_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error {
 			data, _ := fs.ReadFile(files, path)
 			for reader := kubeyaml.NewYAMLToJSONDecoder(bytes.NewReader(data)); strings.HasSuffix(path, ".yaml"); {

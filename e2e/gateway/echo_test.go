@@ -86,7 +86,8 @@ func (e *echo) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.TLS != nil {
 		seen.TLS.ServerName = r.TLS.ServerName
 		for _, cert := range r.TLS.PeerCertificates {
-			seen.TLS.PeerCertificates = append(seen.TLS.PeerCertificates, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})))
+			seen.TLS.PeerCertificates = append(seen.TLS.PeerCertificates,
+				string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})))
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -115,5 +116,7 @@ func (k kubelet) RoundTrip(r *http.Request) (*http.Response, error) {
 			text.WriteString(line.text)
 		}
 	}
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(text.String())), Request: r}, nil
+	return &http.Response{
+		StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(text.String())), Request: r,
+	}, nil
 }

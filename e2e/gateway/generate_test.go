@@ -18,9 +18,11 @@ type generator struct{ *rand.Rand }
 
 type shape = apiextensionsv1.JSONSchemaProps
 
-var words = append(strings.Fields(`a b web web.example.com *.example.com * *.* Upper_Case a..b 10.0.0.1 ::1 example.com/x Service Secret Gateway
-	gateway.networking.k8s.io HTTP HTTPS TLS TCP UDP IPAddress Hostname NamedAddress System / /a /a/ a/b //a /a/./b /a/../b /a/.. /a/. /a%2fb /a%2Fb
-	/a#b /a?b /%zz 1s 0s 10m 1h30m 1.5s 1d https://a.example.com http://*.example.com:8080 spiffe://example.com/a pkg.Service Do 1st`),
+var words = append(
+	strings.Fields(`a b web web.example.com *.example.com * *.* Upper_Case a..b 10.0.0.1 ::1 example.com/x Service Secret Gateway
+	gateway.networking.k8s.io HTTP HTTPS TLS TCP UDP IPAddress Hostname NamedAddress System / /a /a/ a/b //a /a/./b /a/../b /a/.. /a/.
+	/a%2fb /a%2Fb /a#b /a?b /%zz
+	1s 0s 10m 1h30m 1.5s 1d https://a.example.com http://*.example.com:8080 spiffe://example.com/a pkg.Service Do 1st`),
 	"", "a b", strings.Repeat("a", 64), strings.Repeat("a", 254), strings.Repeat("a", 1025), strings.Repeat("a.", 127)+"a/b")
 
 func (g generator) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -74,7 +76,8 @@ func (g generator) text(s *shape, odd bool) string {
 	pattern := regexp.MustCompile(s.Pattern)
 	for range 200 {
 		word := pick(g, words...)
-		if size := int64(len(word)); odd || pattern.MatchString(word) && size >= ptr.Deref(s.MinLength, 0) && size <= ptr.Deref(s.MaxLength, 99) {
+		if size := int64(len(word)); odd || pattern.MatchString(word) && size >= ptr.Deref(s.MinLength, 0) &&
+			size <= ptr.Deref(s.MaxLength, 99) {
 			return word
 		}
 	}

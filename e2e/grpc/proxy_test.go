@@ -44,11 +44,14 @@ func join(n *sim.Network, simulated *sim.Conn, socket net.Conn) {
 // balanced puts a simulated balancer, which ends TLS and probes by gRPC, in front of a real server. It returns a way in.
 func balanced(t *testing.T, server string, alpn ...string) string {
 	began, healthy := time.Now(), make(chan struct{}, 1)
-	n := sim.NewNetwork(sim.Config{Clock: func() time.Duration { return time.Since(began) }, OnHealth: func(_ string, target sim.TargetHealth) {
-		if target.Health == sim.Healthy {
-			healthy <- struct{}{}
-		}
-	}})
+	n := sim.NewNetwork(sim.Config{
+		Clock: func() time.Duration { return time.Since(began) },
+		OnHealth: func(_ string, target sim.TargetHealth) {
+			if target.Health == sim.Healthy {
+				healthy <- struct{}{}
+			}
+		},
+	})
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(func() { stop(); n.Close() })
 	front, target := netip.MustParseAddrPort("198.18.0.1:443"), netip.MustParseAddr("10.0.0.1")

@@ -54,7 +54,8 @@ func gceDeviations() []deviation {
 		failure:  "response has no header Server",
 		cases:    6,
 		why:      "the suite's backend sets no Server header, and the load balancer adds none",
-		source:   "https://github.com/GoogleCloudPlatform/reporting-api-forwarder/blob/de6cb7c1cca028791cccc586b4cd79fdc2f1c1c4/README.md (curl -v through a GKE Ingress)",
+		source: "https://github.com/GoogleCloudPlatform/reporting-api-forwarder/blob/de6cb7c1cca028791cccc586b4cd79fdc2f1c1c4/README.md " +
+			"(curl -v through a GKE Ingress)",
 	}}
 }
 
@@ -62,7 +63,8 @@ func gceDeviations() []deviation {
 func suiteOf(t *testing.T, path, waived string, nginx bool) lbsim.Suite {
 	folder := os.Getenv("LBSIM_INGRESS_SUITE")
 	if folder == "" {
-		t.Fatal("set LBSIM_INGRESS_SUITE to the features folder of kubernetes-sigs/ingress-controller-conformance, or run: make e2e-ingress SUITE=DIR")
+		t.Fatal("set LBSIM_INGRESS_SUITE to the features folder of kubernetes-sigs/ingress-controller-conformance, or run: " +
+			"make e2e-ingress SUITE=DIR")
 	}
 	cloud := "gce"
 	if nginx {

@@ -24,12 +24,14 @@ func (sc *scenario) defineRequests(s *lbsim.Steps) {
 	})
 	s.Define(`^I send (\d+) requests to "([^"]*)"$`, func(n int, url string) error { return sc.send(n, http.MethodGet, url) })
 
-	s.Define(`^the response status-code must be (\d+)$`, sc.ofResponse("status", func(r *http.Response) string { return strconv.Itoa(r.StatusCode) }))
+	s.Define(`^the response status-code must be (\d+)$`,
+		sc.ofResponse("status", func(r *http.Response) string { return strconv.Itoa(r.StatusCode) }))
 	s.Define(`^the response proto must be "([^"]*)"$`, sc.ofResponse("protocol", func(r *http.Response) string { return r.Proto }))
 	s.Define(`^the request host must be "([^"]*)"$`, sc.ofRequest("host", func(r *http.Request) string { return r.Host }))
 	s.Define(`^the request method must be "([^"]*)"$`, sc.ofRequest("method", func(r *http.Request) string { return r.Method }))
 	s.Define(`^the request proto must be "([^"]*)"$`, sc.ofRequest("protocol", func(r *http.Request) string { return r.Proto }))
-	s.Define(`^the request path must be "/?([^"]*)"$`, sc.ofRequest("path", func(r *http.Request) string { return strings.TrimPrefix(r.RequestURI, "/") }))
+	s.Define(`^the request path must be "/?([^"]*)"$`,
+		sc.ofRequest("path", func(r *http.Request) string { return strings.TrimPrefix(r.RequestURI, "/") }))
 	s.Define(`^the response must be served by the "([^"]*)" service$`, func(want string) error {
 		return sc.judge(true, func(e *lbsim.Exchange) error {
 			// Steps call the pods of a Deployment NAME-1, NAME-2 and so on.
@@ -43,7 +45,8 @@ func (sc *scenario) defineRequests(s *lbsim.Steps) {
 		return sc.judge(false, func(e *lbsim.Exchange) error { return hasHeaders("response", e.Response.Header, table, sc.waived) })
 	})
 	s.Define(`^the secure connection must verify the "([^"]*)" hostname$`, sc.verify)
-	s.Define(`^all the responses status-code must be (\d+) and the response body should contain the IP address of (\d+) different Kubernetes pods$`, sc.spread)
+	s.Define(`^all the responses status-code must be (\d+) and the response body should contain the `+
+		`IP address of (\d+) different Kubernetes pods$`, sc.spread)
 }
 
 func (sc *scenario) send(n int, method, url string) error {

@@ -38,7 +38,8 @@ type flow struct {
 }
 
 // toItself explains the one kind of flow on which the two differ.
-const toItself = "a pod calls itself: cyclonus's matcher applies the policies, and Kubernetes says that a pod cannot block access to itself"
+const toItself = "a pod calls itself: cyclonus's matcher applies the policies, " +
+	"and Kubernetes says that a pod cannot block access to itself"
 
 // Calico is the plugin whose ipBlock matches pods, as cyclonus's does.
 func TestPacketsAgreeWithCyclonus(t *testing.T) {

@@ -138,7 +138,8 @@ func (c *cluster) setPod(namespace, name string, set labels.Set) error {
 		})
 	}
 	c.pods[namespace+"/"+name] = meta.Labels
-	return c.Create(&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{server}}}, &corev1.Service{ObjectMeta: meta, Spec: service})
+	return c.Create(&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{server}}},
+		&corev1.Service{ObjectMeta: meta, Spec: service})
 }
 
 func (c *cluster) podNames() []string { return slices.Sorted(maps.Keys(c.pods)) }

@@ -185,12 +185,14 @@ func (s *set) addIngress(d dice, n int) {
 	}
 	s.hasFallback = s.hasFallback || hosts == 0
 	for _, host := range d.Perm(4)[:hosts] {
-		rules = append(rules, fmt.Sprintf("{host: %q, http: {paths: [%s]}}", []string{"", "a.example.com", "b.example.com", "*.example.com"}[host], d.paths(matcher)))
+		rules = append(rules, fmt.Sprintf("{host: %q, http: {paths: [%s]}}",
+			[]string{"", "a.example.com", "b.example.com", "*.example.com"}[host], d.paths(matcher)))
 	}
 	if rules == nil || d.oneIn(8) {
 		spec += "defaultBackend: " + d.backend() + ", "
 	}
-	s.ingresses = append(s.ingresses, s.document("networking.k8s.io/v1", "Ingress", fmt.Sprintf("ingress-%d, annotations: {%s}", n, annotations),
+	s.ingresses = append(s.ingresses, s.document("networking.k8s.io/v1", "Ingress",
+		fmt.Sprintf("ingress-%d, annotations: {%s}", n, annotations),
 		fmt.Sprintf("spec: {%srules: [%s]}", spec, strings.Join(rules, ", "))))
 }
 
@@ -243,8 +245,10 @@ type request struct {
 func (d dice) request() request {
 	r := request{
 		from: netip.MustParseAddr(d.one(clients...)), port: web, proxyHeader: d.oneIn(8), tls: d.oneIn(12), method: d.one("GET", "GET", "POST"),
-		host: d.one("a.example.com", "a.example.com", "b.example.com", "B.Example.COM", "c.example.com", "x.a.example.com", "example.com", "other.test"),
-		uri: d.one("/", "/api", "/api/", "/apix", "/API", "/api/v1", "/api/v1/x", "/api/v2/x", "/shop", "/shop/", "/shop/cart/x", "/a", "/a/b", "/ping",
+		host: d.one("a.example.com", "a.example.com", "b.example.com", "B.Example.COM", "c.example.com",
+			"x.a.example.com", "example.com", "other.test"),
+		uri: d.one("/", "/api", "/api/", "/apix", "/API", "/api/v1", "/api/v1/x", "/api/v2/x",
+			"/shop", "/shop/", "/shop/cart/x", "/a", "/a/b", "/ping",
 			"/api//v1", "/shop/../api/x", "/api/./x", "/api*", "/a%20b") + d.one("", "", "?q=1"),
 	}
 	if d.oneIn(2) {

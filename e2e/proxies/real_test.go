@@ -46,10 +46,13 @@ func newRig(t *testing.T) rig {
 	}
 	// Traefik waits for each of its kinds. These definitions take any spec.
 	var definitions []string
-	for _, kind := range strings.Fields("IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP ServersTransport ServersTransportTCP " +
+	for _, kind := range strings.Fields("IngressRoute IngressRouteTCP IngressRouteUDP Middleware " +
+		"MiddlewareTCP ServersTransport ServersTransportTCP " +
 		"TLSOption TLSStore TraefikService") {
-		definitions = append(definitions, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.traefik.io},
-  spec: {group: traefik.io, scope: Namespaced, names: {kind: %[2]s, plural: %[1]s}, versions: [{name: v1alpha1, served: true, storage: true,
+		definitions = append(definitions,
+			fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.traefik.io},
+  spec: {group: traefik.io, scope: Namespaced, names: {kind: %[2]s, plural: %[1]s},
+    versions: [{name: v1alpha1, served: true, storage: true,
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, strings.ToLower(kind)+"s", kind))
 	}
 	r.create(t, slices.Concat(definitions, classes))

@@ -35,12 +35,14 @@ func generateRoutes(d dice, n int) set {
 }
 
 func (d dice) rule() string {
-	kind, path := d.one("PathPrefix", "PathPrefix", "PathPrefix", "Exact", "RegularExpression"), d.one("/", "/", "/api", "/api/", "/api/v1", "/shop/", "/a")
+	kind, path := d.one("PathPrefix", "PathPrefix", "PathPrefix", "Exact", "RegularExpression"),
+		d.one("/", "/", "/api", "/api/", "/api/v1", "/shop/", "/a")
 	if kind == "RegularExpression" {
 		path = d.one("/api/v[0-9]", "^/shop", "x$")
 	}
-	match := fmt.Sprintf("{path: {type: %s, value: %q}%s}", kind, path, d.one("", "", "", "", ", method: POST", `, queryParams: [{name: q, value: "1"}]`,
-		", headers: [{name: x-canary, value: blue}]", `, headers: [{name: x-canary, type: RegularExpression, value: "l"}]`))
+	match := fmt.Sprintf("{path: {type: %s, value: %q}%s}", kind, path,
+		d.one("", "", "", "", ", method: POST", `, queryParams: [{name: q, value: "1"}]`,
+			", headers: [{name: x-canary, value: blue}]", `, headers: [{name: x-canary, type: RegularExpression, value: "l"}]`))
 	change := "path: {type: ReplaceFullPath, replaceFullPath: /whole}"
 	if kind == "PathPrefix" && !d.oneIn(3) {
 		change = "path: {type: ReplacePrefixMatch, replacePrefixMatch: " + d.one("/", "/new") + "}"
@@ -50,7 +52,8 @@ func (d dice) rule() string {
 			d.one("scheme: https", "scheme: https, statusCode: 301", "hostname: new.example.org", "scheme: https, port: 8443", change))
 	}
 	filter := d.one("", "", "", "{type: URLRewrite, urlRewrite: {"+d.one(change, change, "hostname: inner.example")+"}}",
-		"{type: RequestHeaderModifier, requestHeaderModifier: {"+d.one("set: [{name: X-Forwarded-Host, value: set.example}]", "remove: [X-Real-Ip]")+"}}",
+		"{type: RequestHeaderModifier, requestHeaderModifier: {"+
+			d.one("set: [{name: X-Forwarded-Host, value: set.example}]", "remove: [X-Real-Ip]")+"}}",
 		"{type: ExtensionRef, extensionRef: {group: traefik.io, kind: Middleware, name: "+d.one("strip", "add", "office", "small")+"}}")
 	backend := "{name: " + d.one("one", "two", "three") + ", port: 80}"
 	if d.oneIn(6) {

@@ -84,5 +84,6 @@ func compare(t *testing.T, real rig, first, sets int, generate func(dice, int) s
 			}
 		})
 	}
-	t.Logf("compared %d requests over %d sets, and left out %d that two routers of one priority take; Traefik's answers: %v", compared, sets, tied, statuses)
+	t.Logf("compared %d requests over %d sets, and left out %d that two routers of one priority take; Traefik's answers: %v",
+		compared, sets, tied, statuses)
 }

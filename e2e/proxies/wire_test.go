@@ -26,7 +26,8 @@ func application(c net.Conn, name string) {
 		}
 		size, _ := io.Copy(io.Discard, req.Body)
 		seen := fmt.Sprintf("backend=%s host=%s uri=%s body=%d", name, req.Host, req.RequestURI, size)
-		for _, header := range []string{"X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host", "X-Forwarded-Port", "X-Forwarded-Prefix", "X-Real-Ip"} {
+		for _, header := range []string{"X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host",
+			"X-Forwarded-Port", "X-Forwarded-Prefix", "X-Real-Ip"} {
 			seen += fmt.Sprintf(" %s=%q", header, req.Header.Values(header))
 		}
 		_, _ = fmt.Fprintf(c, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(seen), seen)
@@ -41,7 +42,8 @@ func ask(c net.Conn, r request) string {
 	}
 	certificate := ""
 	if r.tls {
-		secure := tls.Client(c, &tls.Config{ServerName: r.host, InsecureSkipVerify: true}) //nolint:gosec // Which certificate is served is the result.
+		//nolint:gosec // Which certificate is served is the result.
+		secure := tls.Client(c, &tls.Config{ServerName: r.host, InsecureSkipVerify: true})
 		if secure.Handshake() != nil {
 			return "no handshake"
 		}
@@ -61,7 +63,8 @@ func ask(c net.Conn, r request) string {
 	return strings.TrimSpace(fmt.Sprint(resp.StatusCode, certificate, " ", string(body)))
 }
 
-// destination is where a client goes, however that is written. Release 3.7.1 leaves out a scheme that stays the same, and keeps the case of the host.
+// destination is where a client goes, however that is written.
+// Release 3.7.1 leaves out a scheme that stays the same, and keeps the case of the host.
 func destination(location string, secure bool) string {
 	u, err := url.Parse(location)
 	if err != nil || u.Host == "" {

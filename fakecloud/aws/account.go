@@ -27,11 +27,13 @@ func (c *Cloud) region() string { return cmp.Or(c.config.Region, Region) }
 
 func (c *Cloud) zones() []zone {
 	// A zone's ID shortens its region: use1 for us-east-1, apse2 for ap-southeast-2.
-	short := strings.NewReplacer("-", "", "north", "n", "south", "s", "east", "e", "west", "w", "central", "c", "gov", "g").Replace(c.region())
+	short := strings.NewReplacer("-", "", "north", "n", "south", "s", "east", "e", "west", "w", "central", "c", "gov", "g").
+		Replace(c.region())
 	all := make([]zone, Zones)
 	for i := range all {
 		all[i] = zone{
-			ZoneIn(c.region(), i), short + "-az" + strconv.Itoa(i+1), "available", "availability-zone", c.region(), c.region(), "opt-in-not-required",
+			ZoneIn(c.region(), i), short + "-az" + strconv.Itoa(i+1), "available", "availability-zone",
+			c.region(), c.region(), "opt-in-not-required",
 		}
 	}
 	return all
@@ -43,7 +45,8 @@ func (c *Cloud) findZone(nameOrID string) (zone, error) {
 			return z, nil
 		}
 	}
-	return zone{}, badValue("Invalid availability zone: [%s]. The zones are %s to %s.", nameOrID, ZoneIn(c.region(), 0), ZoneIn(c.region(), Zones-1))
+	return zone{}, badValue("Invalid availability zone: [%s]. The zones are %s to %s.",
+		nameOrID, ZoneIn(c.region(), 0), ZoneIn(c.region(), Zones-1))
 }
 
 type zonesReply struct {

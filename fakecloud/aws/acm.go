@@ -28,7 +28,8 @@ func (c *Cloud) inOtherRegion(arn string) bool {
 
 func (c *Cloud) checkCertificate(arn string) error {
 	if c.inOtherRegion(arn) {
-		return refuse("CertificateNotFound", "Certificate '%s' not found: it is in the region %s, and a load balancer in %s can use only those of its own region",
+		return refuse("CertificateNotFound",
+			"Certificate '%s' not found: it is in the region %s, and a load balancer in %s can use only those of its own region",
 			arn, acmRegion(arn), c.region())
 	}
 	if _, ok := c.certificates[arn]; !ok {

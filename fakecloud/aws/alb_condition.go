@@ -86,7 +86,8 @@ func (c *condition) complete() error {
 		c.conditionValues = *c.PathPatternConfig
 	case "http-header", "http-request-method", "query-string", "source-ip":
 	default:
-		return invalid("Condition field '%s' must be one of 'http-header, http-request-method, host-header, query-string, source-ip, path-pattern'", c.Field)
+		return invalid("Condition field '%s' must be one of 'http-header, http-request-method, "+
+			"host-header, query-string, source-ip, path-pattern'", c.Field)
 	}
 	config := valueOr(c.config(), conditionValues{})
 	all := slices.Concat(config.Values, config.RegexValues)

@@ -37,7 +37,8 @@ func (a listenerAction) isLogin() bool {
 func (a *listenerAction) completeLogin(old decision) error {
 	var required []string
 	l := map[string]*loginConfig{
-		"authenticate-oidc": a.AuthenticateOidcConfig, "authenticate-cognito": a.AuthenticateCognitoConfig, "jwt-validation": a.JwtValidationConfig,
+		"authenticate-oidc": a.AuthenticateOidcConfig, "authenticate-cognito": a.AuthenticateCognitoConfig,
+		"jwt-validation": a.JwtValidationConfig,
 	}[a.Type]
 	switch {
 	case l == nil:

@@ -132,19 +132,27 @@ func TestALBConditions(t *testing.T) {
 		s.route(fixed("201"), hosts("*.shop.example.com"))
 		s.route(fixed("202"), paths("/api", "/api/*", "/v?"))
 		s.route(fixed("203"), v2types.RuleCondition{Field: new("path-pattern"), RegexValues: []string{`^/item/\d+`}})
-		s.route(fixed("205"), v2types.RuleCondition{Field: new("http-request-method"), HttpRequestMethodConfig: &v2types.HttpRequestMethodConditionConfig{Values: []string{"PUT"}}})
-		s.route(fixed("206"), v2types.RuleCondition{Field: new("http-header"), HttpHeaderConfig: &v2types.HttpHeaderConditionConfig{HttpHeaderName: new("x-a"), Values: []string{"*B"}}})
+		s.route(fixed("205"), v2types.RuleCondition{
+			Field: new("http-request-method"), HttpRequestMethodConfig: &v2types.HttpRequestMethodConditionConfig{Values: []string{"PUT"}},
+		})
+		s.route(fixed("206"), v2types.RuleCondition{
+			Field: new("http-header"), HttpHeaderConfig: &v2types.HttpHeaderConditionConfig{HttpHeaderName: new("x-a"), Values: []string{"*B"}},
+		})
 		s.route(fixed("207"), v2types.RuleCondition{Field: new("query-string"), QueryStringConfig: &v2types.QueryStringConditionConfig{
 			Values: []v2types.QueryStringKeyValuePair{{Key: new("v"), Value: new("2*")}, {Value: new(`a\*`)}},
 		}})
-		s.route(fixed("208"), v2types.RuleCondition{Field: new("source-ip"), SourceIpConfig: &v2types.SourceIpConditionConfig{Values: []string{"10.0.0.0/8"}}})
+		s.route(fixed("208"), v2types.RuleCondition{
+			Field: new("source-ip"), SourceIpConfig: &v2types.SourceIpConditionConfig{Values: []string{"10.0.0.0/8"}},
+		})
 		s.pass(time.Minute)
 		for _, c := range []struct {
 			line, header string
 			want         int
 		}{
-			{"GET /api", "Host: A.b.shop.example.com", 201}, {"GET /", "Host: a.shop.example.com:80", 201}, {"GET /", "Host: a.shop.example.com:1234", 404},
-			{"GET /api?x", "", 202}, {"GET /api/x", "", 202}, {"GET /apix", "", 404}, {"GET /API", "", 404}, {"GET /v1", "", 202}, {"GET /v10", "", 404},
+			{"GET /api", "Host: A.b.shop.example.com", 201}, {"GET /", "Host: a.shop.example.com:80", 201},
+			{"GET /", "Host: a.shop.example.com:1234", 404},
+			{"GET /api?x", "", 202}, {"GET /api/x", "", 202}, {"GET /apix", "", 404}, {"GET /API", "", 404},
+			{"GET /v1", "", 202}, {"GET /v10", "", 404},
 			{"GET /item/12/x", "", 203}, {"GET /x/item/1", "", 404}, {"PUT /", "", 205}, {"GET /", "X-A: ab", 206},
 			{"GET /?V=21", "", 207}, {"GET /?any=a*", "", 207}, {"GET /?any=ab", "", 404}, {"GET /", "X-Forwarded-For: 10.0.0.1", 404},
 			{"TRACE /api", "", 405}, {"GET /api", "X-Forwarded-For: " + strings.Repeat("10.0.0.1, ", 30) + "10.0.0.1", 463},
@@ -167,7 +175,8 @@ func TestALBRedirectsRewritesAndHeaders(t *testing.T) {
 
 		s.send("GET /api/a?b=", "Host: shop.example.com:80", "X-Forwarded-For: 192.0.2.1")
 		s.equal("request", s.seen.Host+s.seen.RequestURI, "shop.example.com/a?b=x")
-		s.equal("forwarded", []string{s.seen.Header.Get("X-Forwarded-For"), s.seen.Header.Get("X-Forwarded-Port"), s.seen.Header.Get("X-Amzn-Trace-Id")[:7]},
+		s.equal("forwarded", []string{s.seen.Header.Get("X-Forwarded-For"), s.seen.Header.Get("X-Forwarded-Port"),
+			s.seen.Header.Get("X-Amzn-Trace-Id")[:7]},
 			[]string{"192.0.2.1, 203.0.113.10", "80", "Root=1-"})
 		r := s.send("GET /api")
 		s.equal("a rewrite that leaves no path", []any{r.StatusCode, r.cause}, []any{500, sim.RewriteFailed})
@@ -189,8 +198,9 @@ func TestALBFailures(t *testing.T) {
 				s.network.Sleep(70 * time.Second)
 			}
 			return map[string]string{
-				"/": "HTTP/1.1 302 Found\r\nContent-Length: 0\r\n\r\n", "/nonsense": "hello\r\n\r\n", "/short": "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n",
-				"/huge": "HTTP/1.1 204 OK\r\nX: " + strings.Repeat("a", 33000) + "\r\n\r\n",
+				"/": "HTTP/1.1 302 Found\r\nContent-Length: 0\r\n\r\n", "/nonsense": "hello\r\n\r\n",
+				"/short": "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n",
+				"/huge":  "HTTP/1.1 204 OK\r\nX: " + strings.Repeat("a", 33000) + "\r\n\r\n",
 			}[req.URL.Path]
 		}
 		s.pass(2 * time.Minute)
@@ -209,7 +219,8 @@ func TestALBFailures(t *testing.T) {
 			reasons[target.Pool] = target.Reason
 		}
 		s.equal("reasons", reasons, map[string]string{
-			"targetgroup/closed": "Target.FailedHealthChecks", "targetgroup/dropped": "Target.Timeout", "targetgroup/web": "Target.ResponseCodeMismatch",
+			"targetgroup/closed": "Target.FailedHealthChecks", "targetgroup/dropped": "Target.Timeout",
+			"targetgroup/web": "Target.ResponseCodeMismatch",
 		})
 	})
 }
@@ -297,7 +308,9 @@ func TestTargetGroupByHandBehindAPrefixList(t *testing.T) {
 	inShop(t, func(s *shop) {
 		const arn = "arn:aws:elasticloadbalancing:eu-west-1:123456789012:targetgroup/mine/0123456789abcdef"
 		front := s.securityGroup("mine")
-		s.check(s.authorize(front, ec2types.IpPermission{IpProtocol: new("-1"), PrefixListIds: []ec2types.PrefixListId{{PrefixListId: new("pl-1")}}}))
+		s.check(s.authorize(front, ec2types.IpPermission{
+			IpProtocol: new("-1"), PrefixListIds: []ec2types.PrefixListId{{PrefixListId: new("pl-1")}},
+		}))
 		must(s.cloud.AddTargetGroup(aws.TargetGroup{ARN: arn, Port: 8080, ListenerPort: 80, Subnets: s.subnets, Groups: []string{front}}))
 		s.check(s.register(new(arn), s.instances[2]))
 		mine, _ := s.cloud.FrontOf("mine")

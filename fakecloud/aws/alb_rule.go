@@ -37,7 +37,9 @@ func (l *listener) sortRules() {
 }
 
 func (c *Cloud) newRule(l *listener, t tags) *listenerRule {
-	r := &listenerRule{resource: c.newResource(strings.Replace(l.id, ":listener/", ":listener-rule/", 1)+"/"+c.unique(16, l.id), t), listener: l}
+	r := &listenerRule{
+		resource: c.newResource(strings.Replace(l.id, ":listener/", ":listener-rule/", 1)+"/"+c.unique(16, l.id), t), listener: l,
+	}
 	c.rules.put(r)
 	return r
 }

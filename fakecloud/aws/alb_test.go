@@ -162,14 +162,27 @@ func TestALBRefusals(t *testing.T) {
 func TestRulesComeBackAsTheyWereSent(t *testing.T) {
 	inWorld(t, func(w *world) {
 		listener := w.httpListener(w.nlb("web", application), 443, withHTTPS)
-		sent := &ruleInput{ListenerArn: listener, Priority: new(int32(7)), Actions: cognito(), Transforms: rewriteURL("^/a(.*)", "$1"), Conditions: []v2types.RuleCondition{
-			paths("/b", "/a"),
-			{Field: new("http-header"), HttpHeaderConfig: &v2types.HttpHeaderConditionConfig{HttpHeaderName: new("X-A"), RegexValues: []string{"a+"}}},
-			{Field: new("query-string"), QueryStringConfig: &v2types.QueryStringConditionConfig{Values: []v2types.QueryStringKeyValuePair{{Value: new("v")}}}},
-		}}
+		sent := &ruleInput{
+			ListenerArn: listener,
+			Priority:    new(int32(7)),
+			Actions:     cognito(),
+			Transforms:  rewriteURL("^/a(.*)", "$1"),
+			Conditions: []v2types.RuleCondition{
+				paths("/b", "/a"),
+				{Field: new("http-header"), HttpHeaderConfig: &v2types.HttpHeaderConditionConfig{
+					HttpHeaderName: new("X-A"), RegexValues: []string{"a+"},
+				}},
+				{Field: new("query-string"), QueryStringConfig: &v2types.QueryStringConditionConfig{
+					Values: []v2types.QueryStringKeyValuePair{{Value: new("v")}},
+				}},
+			},
+		}
 		must(w.v2.CreateRule(w.ctx, sent))
 		got := must(w.v2.DescribeRules(w.ctx, &elbv2.DescribeRulesInput{ListenerArn: listener})).Rules[0]
-		want := v2types.Rule{RuleArn: got.RuleArn, Priority: new("7"), IsDefault: new(false), Actions: sent.Actions, Conditions: sent.Conditions, Transforms: sent.Transforms}
+		want := v2types.Rule{
+			RuleArn: got.RuleArn, Priority: new("7"), IsDefault: new(false), Actions: sent.Actions,
+			Conditions: sent.Conditions, Transforms: sent.Transforms,
+		}
 		unexported := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".noSmithyDocumentSerde" }, cmp.Ignore())
 		if diff := cmp.Diff(want, got, unexported, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(v2types.RuleCondition{}, "Values")); diff != "" {
 			t.Error(diff)
@@ -191,7 +204,8 @@ func TestRulesSwapAndPageByPriority(t *testing.T) {
 		w.refused(set(down), "PriorityInUse")
 		w.check(set(down, v2types.RulePriorityPair{RuleArn: second, Priority: new(int32(1))}))
 		var order []string
-		for pages := elbv2.NewDescribeRulesPaginator(w.v2, &elbv2.DescribeRulesInput{ListenerArn: listener, PageSize: new(int32(1))}); pages.HasMorePages(); {
+		for pages := elbv2.NewDescribeRulesPaginator(w.v2,
+			&elbv2.DescribeRulesInput{ListenerArn: listener, PageSize: new(int32(1))}); pages.HasMorePages(); {
 			r := must(pages.NextPage(w.ctx)).Rules[0]
 			order = append(order, *r.Priority+" "+strconv.FormatBool(*r.RuleArn == *first))
 		}
@@ -211,11 +225,13 @@ func TestCertificateDiscovery(t *testing.T) {
 		w.cloud.AddCertificate(certificate, must(certs.New("example.com", "*.example.com")))
 		list := func(body string) string { return callJSON(w.cloud, "CertificateManager.ListCertificates", body) }
 		w.equal("listed without its key type", strings.Contains(list(`{}`), certificate), false)
-		w.equal("listed with it", strings.Contains(list(`{"CertificateStatuses":["ISSUED"],"Includes":{"keyTypes":["EC_prime256v1"]}}`), certificate), true)
+		w.equal("listed with it",
+			strings.Contains(list(`{"CertificateStatuses":["ISSUED"],"Includes":{"keyTypes":["EC_prime256v1"]}}`), certificate), true)
 		var got struct {
 			Certificate struct{ SubjectAlternativeNames []string }
 		}
-		w.check(json.Unmarshal([]byte(callJSON(w.cloud, "CertificateManager.DescribeCertificate", `{"CertificateArn":"`+certificate+`"}`)), &got))
+		w.check(json.Unmarshal([]byte(callJSON(w.cloud, "CertificateManager.DescribeCertificate",
+			`{"CertificateArn":"`+certificate+`"}`)), &got))
 		w.equal("names", got.Certificate.SubjectAlternativeNames, []string{"example.com", "*.example.com"})
 		w.equal("bad JSON", strings.Contains(list(`[`), "SerializationException"), true)
 	})
@@ -254,7 +270,8 @@ func TestWebACLIsAttachedAndNotModelled(t *testing.T) {
 func TestPrefixListsAreDescribed(t *testing.T) {
 	inWorld(t, func(w *world) {
 		id := must(w.cloud.AddPrefixList(aws.PrefixList{Name: "office", Ranges: []netip.Prefix{netip.MustParsePrefix("203.0.113.0/24")}}))
-		lists := must(w.ec2.DescribeManagedPrefixLists(w.ctx, &ec2.DescribeManagedPrefixListsInput{Filters: filters("prefix-list-name", "office")}))
+		lists := must(w.ec2.DescribeManagedPrefixLists(w.ctx,
+			&ec2.DescribeManagedPrefixListsInput{Filters: filters("prefix-list-name", "office")}))
 		w.equal("ID", *lists.PrefixLists[0].PrefixListId, id)
 		entries := must(w.ec2.GetManagedPrefixListEntries(w.ctx, &ec2.GetManagedPrefixListEntriesInput{PrefixListId: &id}))
 		w.equal("entry", *entries.Entries[0].Cidr, "203.0.113.0/24")

@@ -161,10 +161,12 @@ func (c *Cloud) layOutNode(b *balancer, s *subnet, m subnetMapping) (*iface, err
 		return nil, refuse("InvalidSubnet", "VPC %s has no internet gateway", s.vpc.id)
 	}
 	if s.free() < minFreeAddresses {
-		return nil, refuse("InvalidSubnet", "Not enough IP space available in %s. ELB requires at least %d free IP addresses in each subnet.", s.id, minFreeAddresses)
+		return nil, refuse("InvalidSubnet", "Not enough IP space available in %s. ELB requires at least %d free IP addresses in each subnet.",
+			s.id, minFreeAddresses)
 	}
 	if b.isALB() && s.cidr.Bits() > smallestALBSubnet {
-		return nil, refuse("InvalidSubnet", "Not enough IP space available in %s. ELB requires a CIDR block of at least a /%d.", s.id, smallestALBSubnet)
+		return nil, refuse("InvalidSubnet", "Not enough IP space available in %s. ELB requires a CIDR block of at least a /%d.",
+			s.id, smallestALBSubnet)
 	}
 	if b.isALB() && m.AllocationId+m.PrivateIPv4Address != "" {
 		return nil, misconfigured("You cannot choose the addresses of a load balancer of type 'application'")
@@ -243,7 +245,8 @@ func (c *Cloud) balancerGroups(v *vpc, ids []string) ([]*group, error) {
 		}
 		return g, nil
 	})
-	return groups, firstError(err, c.checkQuota(quotaInterfaceGroups, len(groups), "InvalidConfigurationRequest", "security groups per load balancer"))
+	return groups, firstError(err, c.checkQuota(quotaInterfaceGroups, len(groups), "InvalidConfigurationRequest",
+		"security groups per load balancer"))
 }
 
 // elbListing holds the paging parameters of both Elastic Load Balancing APIs.

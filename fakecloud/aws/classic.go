@@ -63,7 +63,8 @@ func (c *Cloud) createClassic(in *struct {
 	}
 	if old, ok := c.classics.get(b.name); ok {
 		if old.internal != b.internal || !slices.Equal(old.listeners, listeners) || !sameSet(old.subnetIDs(), in.Subnets) {
-			return createClassicReply{}, refuse("DuplicateLoadBalancerName", "Load Balancer named %s already exists and it is configured with different parameters.", b.name)
+			return createClassicReply{}, refuse("DuplicateLoadBalancerName",
+				"Load Balancer named %s already exists and it is configured with different parameters.", b.name)
 		}
 		return createClassicReply{old.hostname}, nil
 	}

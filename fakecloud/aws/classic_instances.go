@@ -149,9 +149,11 @@ func classicState(m member) instanceHealth {
 	case sim.Initial:
 		return instanceHealth{m.id, "OutOfService", "ELB", "Instance registration is still in progress."}
 	case sim.Unused:
-		return instanceHealth{m.id, "OutOfService", "Instance", "Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to."}
+		return instanceHealth{m.id, "OutOfService", "Instance",
+			"Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to."}
 	}
-	return instanceHealth{m.id, "OutOfService", "Instance", "Instance has failed at least the UnhealthyThreshold number of health checks consecutively."}
+	return instanceHealth{m.id, "OutOfService", "Instance",
+		"Instance has failed at least the UnhealthyThreshold number of health checks consecutively."}
 }
 
 type instanceHealthReply struct {

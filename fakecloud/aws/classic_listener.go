@@ -30,7 +30,8 @@ func (c *Cloud) normalListener(l classicListener) (classicListener, error) {
 	case err != nil:
 		return l, err
 	case !isClassicProtocol(l.Protocol) || !isClassicProtocol(l.InstanceProtocol):
-		return l, refuse("UnsupportedProtocol", "A listener's protocols must be HTTP, HTTPS, TCP or SSL, not %s and %s", l.Protocol, l.InstanceProtocol)
+		return l, refuse("UnsupportedProtocol", "A listener's protocols must be HTTP, HTTPS, TCP or SSL, not %s and %s",
+			l.Protocol, l.InstanceProtocol)
 	case isHTTP(l.Protocol) != isHTTP(l.InstanceProtocol):
 		return l, invalid("Listener protocol %s and instance protocol %s are not at the same layer", l.Protocol, l.InstanceProtocol)
 	case !isSecure(l.Protocol):
@@ -58,10 +59,12 @@ func (c *Cloud) withListeners(have, more []classicListener) ([]classicListener, 
 		}
 		for _, other := range all {
 			if other.LoadBalancerPort == l.LoadBalancerPort {
-				return nil, refuse("DuplicateListener", "A listener already exists with LoadBalancerPort %d, but with a different InstancePort, Protocol, or SSLCertificateId", l.LoadBalancerPort)
+				return nil, refuse("DuplicateListener", "A listener already exists with LoadBalancerPort %d, "+
+					"but with a different InstancePort, Protocol, or SSLCertificateId", l.LoadBalancerPort)
 			}
 			if other.InstancePort == l.InstancePort && isSecure(other.InstanceProtocol) != isSecure(l.InstanceProtocol) {
-				return nil, misconfigured("Listeners can't talk to InstancePort %d with secure and insecure protocols at the same time", l.InstancePort)
+				return nil, misconfigured("Listeners can't talk to InstancePort %d with secure and insecure protocols at the same time",
+					l.InstancePort)
 			}
 		}
 		all = append(all, l)

@@ -56,7 +56,8 @@ func (c *Cloud) createPolicy(in *struct {
 	case reference != "" && !isClassicSecurityPolicy(reference):
 		return none{}, misconfigured("The Reference-Security-Policy '%s' is not a predefined policy of Classic Load Balancers", reference)
 	case exists && (old.PolicyTypeName != p.PolicyTypeName || !slices.Equal(old.PolicyAttributes, p.PolicyAttributes)):
-		return none{}, refuse("DuplicatePolicyName", "Policy named %s already exists for LoadBalancer %s with different attributes", p.PolicyName, b.name)
+		return none{}, refuse("DuplicatePolicyName", "Policy named %s already exists for LoadBalancer %s with different attributes",
+			p.PolicyName, b.name)
 	case !exists && len(b.policies) >= maxPolicies:
 		return none{}, refuse("TooManyPolicies", "The maximum number of policies has been reached (%d).", maxPolicies)
 	}

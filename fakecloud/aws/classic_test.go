@@ -11,17 +11,20 @@ import (
 )
 
 func (w *world) describeClassic(name *string) elbtypes.LoadBalancerDescription {
-	return must(w.elb.DescribeLoadBalancers(w.ctx, &elb.DescribeLoadBalancersInput{LoadBalancerNames: []string{*name}})).LoadBalancerDescriptions[0]
+	return must(w.elb.DescribeLoadBalancers(w.ctx, &elb.DescribeLoadBalancersInput{LoadBalancerNames: []string{*name}})).
+		LoadBalancerDescriptions[0]
 }
 
 func (w *world) configureCheck(name *string, target string, interval, timeout int32) error {
-	return errorOf(w.elb.ConfigureHealthCheck(w.ctx, &elb.ConfigureHealthCheckInput{LoadBalancerName: name, HealthCheck: &elbtypes.HealthCheck{
-		Target: &target, Interval: &interval, Timeout: &timeout, HealthyThreshold: new(int32(2)), UnhealthyThreshold: new(int32(2)),
-	}}))
+	return errorOf(w.elb.ConfigureHealthCheck(w.ctx,
+		&elb.ConfigureHealthCheckInput{LoadBalancerName: name, HealthCheck: &elbtypes.HealthCheck{
+			Target: &target, Interval: &interval, Timeout: &timeout, HealthyThreshold: new(int32(2)), UnhealthyThreshold: new(int32(2)),
+		}}))
 }
 
 func (w *world) setClassicAttributes(name *string, a elbtypes.LoadBalancerAttributes) error {
-	return errorOf(w.elb.ModifyLoadBalancerAttributes(w.ctx, &elb.ModifyLoadBalancerAttributesInput{LoadBalancerName: name, LoadBalancerAttributes: &a}))
+	return errorOf(w.elb.ModifyLoadBalancerAttributes(w.ctx,
+		&elb.ModifyLoadBalancerAttributesInput{LoadBalancerName: name, LoadBalancerAttributes: &a}))
 }
 
 func idleFor(seconds int32) elbtypes.LoadBalancerAttributes {
@@ -36,7 +39,8 @@ func classicInstances(ids ...string) (all []elbtypes.Instance) {
 }
 
 func (w *world) registerInstances(name *string, ids ...string) error {
-	return errorOf(w.elb.RegisterInstancesWithLoadBalancer(w.ctx, &elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: name, Instances: classicInstances(ids...)}))
+	return errorOf(w.elb.RegisterInstancesWithLoadBalancer(w.ctx,
+		&elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: name, Instances: classicInstances(ids...)}))
 }
 
 func (w *world) createPolicy(name *string, kind, attribute, value string) error {
@@ -58,30 +62,37 @@ func TestClassicLifecycle(t *testing.T) {
 		d := w.describeClassic(name)
 		w.equal("hostname", strings.HasSuffix(*d.DNSName, ".us-east-1.elb.amazonaws.com"), true)
 		w.equal("the same request again", must(w.createClassic("web")).DNSName, d.DNSName)
-		w.equal("defaults", []string{*d.ListenerDescriptions[0].Listener.Protocol, *d.HealthCheck.Target, *d.SourceSecurityGroup.GroupName, *d.Scheme},
+		w.equal("defaults", []string{*d.ListenerDescriptions[0].Listener.Protocol, *d.HealthCheck.Target,
+			*d.SourceSecurityGroup.GroupName, *d.Scheme},
 			[]string{"TCP", "TCP:80", "default", "internet-facing"})
 
 		secure := classicListener("ssl", 443, 8080)
 		secure.SSLCertificateId = new(certificate)
-		must(w.elb.CreateLoadBalancerListeners(w.ctx, &elb.CreateLoadBalancerListenersInput{LoadBalancerName: name, Listeners: []elbtypes.Listener{secure}}))
-		must(w.elb.DeleteLoadBalancerListeners(w.ctx, &elb.DeleteLoadBalancerListenersInput{LoadBalancerName: name, LoadBalancerPorts: []int32{80}}))
+		must(w.elb.CreateLoadBalancerListeners(w.ctx,
+			&elb.CreateLoadBalancerListenersInput{LoadBalancerName: name, Listeners: []elbtypes.Listener{secure}}))
+		must(w.elb.DeleteLoadBalancerListeners(w.ctx,
+			&elb.DeleteLoadBalancerListenersInput{LoadBalancerName: name, LoadBalancerPorts: []int32{80}}))
 		must(w.elb.AttachLoadBalancerToSubnets(w.ctx, &elb.AttachLoadBalancerToSubnetsInput{LoadBalancerName: name, Subnets: w.subnets[1:]}))
 		must(w.elb.DetachLoadBalancerFromSubnets(w.ctx, &elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: name, Subnets: w.subnets[:1]}))
-		must(w.elb.ApplySecurityGroupsToLoadBalancer(w.ctx, &elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: name, SecurityGroups: []string{w.group}}))
+		must(w.elb.ApplySecurityGroupsToLoadBalancer(w.ctx,
+			&elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: name, SecurityGroups: []string{w.group}}))
 		for range 2 {
 			w.check(w.createPolicy(name, "ProxyProtocolPolicyType", "ProxyProtocol", "true"))
 		}
 		w.check(w.setBackendPolicies(name, "policy"))
 		d = w.describeClassic(name)
-		w.equal("changes", []any{len(d.ListenerDescriptions), *d.ListenerDescriptions[0].Listener.Protocol, d.Subnets, d.SecurityGroups, d.BackendServerDescriptions[0].PolicyNames},
+		w.equal("changes", []any{len(d.ListenerDescriptions), *d.ListenerDescriptions[0].Listener.Protocol, d.Subnets,
+			d.SecurityGroups, d.BackendServerDescriptions[0].PolicyNames},
 			[]any{1, "SSL", w.subnets[1:], []string{w.group}, []string{"policy"}})
 		w.check(w.setBackendPolicies(name))
 		w.equal("back-end policies", len(w.describeClassic(name).BackendServerDescriptions), 0)
 
 		w.check(w.setClassicAttributes(name, idleFor(4000)))
 		w.check(w.setClassicAttributes(name, elbtypes.LoadBalancerAttributes{ConnectionDraining: &elbtypes.ConnectionDraining{Enabled: true}}))
-		a := must(w.elb.DescribeLoadBalancerAttributes(w.ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: name})).LoadBalancerAttributes
-		w.equal("attributes", []any{*a.ConnectionSettings.IdleTimeout, a.ConnectionDraining.Enabled, *a.ConnectionDraining.Timeout}, []any{int32(4000), true, int32(300)})
+		a := must(w.elb.DescribeLoadBalancerAttributes(w.ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: name})).
+			LoadBalancerAttributes
+		w.equal("attributes", []any{*a.ConnectionSettings.IdleTimeout, a.ConnectionDraining.Enabled, *a.ConnectionDraining.Timeout},
+			[]any{int32(4000), true, int32(300)})
 
 		must(w.elb.AddTags(w.ctx, &elb.AddTagsInput{LoadBalancerNames: []string{*name}, Tags: []elbtypes.Tag{{Key: new("a")}, {Key: new("b")}}}))
 		must(w.elb.RemoveTags(w.ctx, &elb.RemoveTagsInput{LoadBalancerNames: []string{*name}, Tags: []elbtypes.TagKeyOnly{{Key: new("a")}}}))
@@ -116,7 +127,8 @@ func TestClassicInstanceHealth(t *testing.T) {
 		w.check(w.authorize(w.group, allFrom(front)))
 		w.pass(time.Minute)
 		w.equal("once it admits the balancer's group", states(), []string{"InService N/A", out, out})
-		must(w.elb.DeregisterInstancesFromLoadBalancer(w.ctx, &elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: name, Instances: classicInstances(w.instances[0])}))
+		must(w.elb.DeregisterInstancesFromLoadBalancer(w.ctx,
+			&elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: name, Instances: classicInstances(w.instances[0])}))
 		w.equal("deregistered", states(), []string{out, out})
 	})
 }
@@ -155,13 +167,15 @@ func TestClassicRefusals(t *testing.T) {
 		{"HTTP to TCP", validation, listeners(toInstance(classicListener("http", 80, 80), "tcp"))},
 		{"SSL without a certificate", validation, listeners(classicListener("ssl", 443, 80))},
 		{"port taken", "DuplicateListener", listeners(classicListener("tcp", 80, 1), classicListener("tcp", 80, 2))},
-		{"one instance port, secure and not", configuration, listeners(classicListener("tcp", 80, 1), toInstance(classicListener("tcp", 81, 1), "ssl"))},
+		{"one instance port, secure and not", configuration,
+			listeners(classicListener("tcp", 80, 1), toInstance(classicListener("tcp", 81, 1), "ssl"))},
 		{"unknown certificate", "CertificateNotFound", classic(func(_ *world, in *classicInput) {
 			in.Listeners[0].Protocol, in.Listeners[0].SSLCertificateId = new("https"), new("arn:other")
 		})},
 		{"unknown scheme", "InvalidScheme", classic(func(_ *world, in *classicInput) { in.Scheme = new("private") })},
 		{"unknown security group", "InvalidSecurityGroup", classic(func(_ *world, in *classicInput) { in.SecurityGroups = []string{"sg-0"} })},
-		{"same name, other subnets", "DuplicateLoadBalancerName", classic(func(w *world, in *classicInput) { w.classic("web"); in.Subnets = w.subnets })},
+		{"same name, other subnets", "DuplicateLoadBalancerName",
+			classic(func(w *world, in *classicInput) { w.classic("web"); in.Subnets = w.subnets })},
 		{"21st balancer", "TooManyLoadBalancers", classic(func(w *world, _ *classicInput) {
 			for i := range 20 {
 				w.classic("c" + strconv.Itoa(i))
@@ -173,14 +187,17 @@ func TestClassicRefusals(t *testing.T) {
 			}))
 		}},
 		{"detaching every subnet", configuration, func(w *world) error {
-			return errorOf(w.elb.DetachLoadBalancerFromSubnets(w.ctx, &elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: w.classic("web"), Subnets: w.subnets}))
+			return errorOf(w.elb.DetachLoadBalancerFromSubnets(w.ctx,
+				&elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: w.classic("web"), Subnets: w.subnets}))
 		}},
 		{"timeout equal to the interval", validation, check("TCP:80", 10, 10)},
 		{"HTTP probe without a path", validation, check("HTTP:80", 10, 5)},
 		{"TCP probe with a path", validation, check("TCP:80/", 10, 5)},
 		{"idle for 4001 seconds", validation, func(w *world) error { return w.setClassicAttributes(w.classic("web"), idleFor(4001)) }},
 		{"unknown instance", "InvalidInstance", func(w *world) error { return w.registerInstances(w.classic("web"), "i-0") }},
-		{"instance of another VPC", "InvalidInstance", func(w *world) error { return w.registerInstances(w.classic("web"), w.elsewhere().instance) }},
+		{"instance of another VPC", "InvalidInstance", func(w *world) error {
+			return w.registerInstances(w.classic("web"), w.elsewhere().instance)
+		}},
 		{"unknown policy", "PolicyNotFound", func(w *world) error { return w.setBackendPolicies(w.classic("web"), "policy") }},
 		{"unknown policy type", "PolicyTypeNotFound", func(w *world) error { return w.createPolicy(w.classic("web"), "Fast", "a", "b") }},
 		{"TLS 1.3 policy", configuration, func(w *world) error {

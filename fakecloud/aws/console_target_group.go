@@ -72,7 +72,8 @@ func (c *Cloud) AddTargetGroup(spec TargetGroup) (arn string, err error) {
 
 func (spec TargetGroup) group(v *vpc) *groupRequest {
 	in := &groupRequest{
-		Name: spec.Name, Protocol: cmp.Or(spec.Protocol, "HTTP"), ProtocolVersion: spec.ProtocolVersion, Port: int(cmp.Or(spec.Port, 80)), VpcId: v.id,
+		Name: spec.Name, Protocol: cmp.Or(spec.Protocol, "HTTP"), ProtocolVersion: spec.ProtocolVersion,
+		Port: int(cmp.Or(spec.Port, 80)), VpcId: v.id,
 	}
 	if spec.ByIP {
 		in.TargetType = "ip"
@@ -88,7 +89,8 @@ func (spec TargetGroup) group(v *vpc) *groupRequest {
 func (c *Cloud) putInFront(g *targetGroup, spec TargetGroup) error {
 	front := &balancerRequest{Name: strings.TrimPrefix(g.name, "internal-"), Type: "network", SecurityGroups: spec.Groups}
 	listener := &listenerRequest{
-		Protocol: g.protocol, Port: new(cmp.Or(int(spec.ListenerPort), g.port)), DefaultActions: []listenerAction{{Type: "forward", TargetGroupArn: g.id}},
+		Protocol: g.protocol, Port: new(cmp.Or(int(spec.ListenerPort), g.port)),
+		DefaultActions: []listenerAction{{Type: "forward", TargetGroupArn: g.id}},
 	}
 	secure := "TLS"
 	if isHTTP(g.protocol) {

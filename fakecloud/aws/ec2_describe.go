@@ -54,7 +54,9 @@ func find[T stored](t *table[T], k kind, id string) (T, error) {
 
 // describe picks resources by identifier, filter and page. Filters must all
 // match, each by any of its values.
-func describe[T stored](t *table[T], findOne func(string) (T, error), ids []string, l listing, known fields[T]) (items []T, next string, err error) {
+func describe[T stored](
+	t *table[T], findOne func(string) (T, error), ids []string, l listing, known fields[T],
+) (items []T, next string, err error) {
 	items = t.all()
 	if len(ids) > 0 {
 		if l.MaxResults != nil {

@@ -41,7 +41,8 @@ func (c *Cloud) newGroup(id string, v *vpc, name, description string, t tags) *g
 // checkText applies EC2's limits on the names and descriptions of groups and rules.
 func checkText(what, text string) error {
 	const punctuation = " ._-:/()#,@[]+=&;{}!$*"
-	if len(text) > 255 || strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r) }) {
+	if len(text) > 255 || strings.ContainsFunc(text,
+		func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r) }) {
 		return badValue("Invalid %s. Valid values are strings less than 256 characters from the following set:  a-zA-Z0-9.%s", what, punctuation)
 	}
 	return nil

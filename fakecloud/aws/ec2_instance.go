@@ -41,7 +41,8 @@ func (c *Cloud) instanceAddress(s *subnet) netip.Addr {
 }
 
 func subnetFull(s *subnet) error {
-	return refuse("InsufficientFreeAddressesInSubnet", "There are not enough free addresses in subnet '%s' to satisfy the requested number of instances.", s.id)
+	return refuse("InsufficientFreeAddressesInSubnet",
+		"There are not enough free addresses in subnet '%s' to satisfy the requested number of instances.", s.id)
 }
 
 func (c *Cloud) newInstance(spec Instance) (*instance, error) {
@@ -64,7 +65,9 @@ func (c *Cloud) newInstance(spec Instance) (*instance, error) {
 		return nil, refuse("InvalidIPAddress.InUse", "Address %s is in use.", spec.Address)
 	}
 	id := c.newID("i", s.id, spec.Tags["Name"])
-	in := &instance{resource: c.newResource(id, maps.Clone(spec.Tags)), image: "ami-00000000000000000", size: "m5.large", launched: timestamp()}
+	in := &instance{
+		resource: c.newResource(id, maps.Clone(spec.Tags)), image: "ami-00000000000000000", size: "m5.large", launched: timestamp(),
+	}
 	in.iface = &iface{
 		resource: c.newResource("eni"+id[len("i"):], nil),
 		subnet:   s, address: spec.Address, pods: spec.Pods.Masked(), groups: groups, instance: in,
@@ -123,7 +126,9 @@ type instanceDescription struct {
 
 func (in *instance) describe() instanceDescription {
 	i := in.iface
-	d := instanceDescription{ID: in.id, Image: in.image, Type: in.size, Launched: in.launched, State: in.state(), Zone: i.subnet.zone.Name, Tags: in.tags.ec2()}
+	d := instanceDescription{
+		ID: in.id, Image: in.image, Type: in.size, Launched: in.launched, State: in.state(), Zone: i.subnet.zone.Name, Tags: in.tags.ec2(),
+	}
 	if !in.terminated {
 		d.DNSName, d.Subnet, d.VPC, d.Address = i.dnsName(), i.subnet.id, i.subnet.vpc.id, i.address.String()
 		d.Groups, d.Interfaces = identify(i.groups), []interfaceDescription{i.describe()}
@@ -159,7 +164,8 @@ func (c *Cloud) runInstances(in *struct {
 	case in.MinCount < 1 || in.MaxCount < in.MinCount:
 		return reservation{}, badValue("minCount must be at least 1 and at most maxCount")
 	case in.MinCount > most:
-		return reservation{}, refuse("InstanceLimitExceeded", "You have requested more instances (%d) than your limit of %d allows.", in.MinCount, most)
+		return reservation{}, refuse("InstanceLimitExceeded", "You have requested more instances (%d) than your limit of %d allows.",
+			in.MinCount, most)
 	case in.MinCount > s.free():
 		return reservation{}, subnetFull(s)
 	}

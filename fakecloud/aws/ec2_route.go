@@ -178,7 +178,8 @@ func (c *Cloud) associateRouteTable(in *struct{ RouteTableId, SubnetId string })
 	case s.routes == nil:
 		c.useRoutes(s, t)
 	case s.routes != t:
-		return associationReply{}, refuse("Resource.AlreadyAssociated", "the specified association for route table %s conflicts with an existing association", t.id)
+		return associationReply{}, refuse("Resource.AlreadyAssociated",
+			"the specified association for route table %s conflicts with an existing association", t.id)
 	}
 	return associationReply{s.routeAssociation, "associated"}, nil
 }

@@ -127,7 +127,8 @@ func (c *Cloud) checkRules(g *group, d direction, rules []rule) error {
 			}
 		}
 		if g.rule(r.permission) != nil {
-			return refuse("InvalidPermission.Duplicate", "the specified rule \"peer: %s, %s, ALLOW\" already exists", r.other(), traffic(r.protocol, r.from, r.to))
+			return refuse("InvalidPermission.Duplicate", "the specified rule \"peer: %s, %s, ALLOW\" already exists",
+				r.other(), traffic(r.protocol, r.from, r.to))
 		}
 		if then[r.permission] {
 			return badValue("The same permission must not appear multiple times")
@@ -185,7 +186,9 @@ func (c *Cloud) revoke(d direction) func(*rulesRequest) (revokedReply, error) {
 		}
 		doomed, err := g.findRules(d, in.SecurityGroupRuleId, rules)
 		g.drop(func(r *rule) bool { return slices.Contains(doomed, r) })
-		return revokedReply{ec2Done{true}, mapSlice(doomed, func(r *rule) revokedRule { return revokedRule{r.describe().ruleSummary, r.peer} })}, err
+		return revokedReply{
+			ec2Done{true}, mapSlice(doomed, func(r *rule) revokedRule { return revokedRule{r.describe().ruleSummary, r.peer} }),
+		}, err
 	}
 }
 
@@ -216,10 +219,15 @@ type ruleDescription struct {
 }
 
 func (r *rule) describe() ruleDescription {
-	d := ruleDescription{ARN: arn(r.group.vpc.region, "ec2", "security-group-rule/"+r.id), Owner: accountID, Tags: r.tags.ec2(), ruleSummary: ruleSummary{
-		ID: r.id, Group: r.group.id, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
-		From: -1, To: -1, PrefixList: r.prefixList, Description: r.description,
-	}}
+	d := ruleDescription{
+		ARN:   arn(r.group.vpc.region, "ec2", "security-group-rule/"+r.id),
+		Owner: accountID,
+		Tags:  r.tags.ec2(),
+		ruleSummary: ruleSummary{
+			ID: r.id, Group: r.group.id, Egress: r.direction == outbound, Protocol: protocolName(r.protocol),
+			From: -1, To: -1, PrefixList: r.prefixList, Description: r.description,
+		},
+	}
 	d.CIDR, d.CIDR6 = byFamily(r.cidr)
 	if hasPorts(r.protocol) || isICMP(r.protocol) {
 		d.From, d.To = r.from, r.to

@@ -69,7 +69,9 @@ func (c *Cloud) createSubnet(in *struct {
 	if err := firstError(badCIDR, badTags); err != nil {
 		return subnetReply{}, err
 	}
-	s, err := c.newSubnet(Subnet{VPC: in.VpcId, Zone: cmp.Or(in.AvailabilityZone, in.AvailabilityZoneId, ZoneIn(c.region(), 0)), CIDR: cidr, Tags: t})
+	s, err := c.newSubnet(Subnet{
+		VPC: in.VpcId, Zone: cmp.Or(in.AvailabilityZone, in.AvailabilityZoneId, ZoneIn(c.region(), 0)), CIDR: cidr, Tags: t,
+	})
 	if err != nil {
 		return subnetReply{}, err
 	}

@@ -20,16 +20,21 @@ func TestVPCFromNothingAndBack(t *testing.T) {
 		must(w.ec2.AttachInternetGateway(w.ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: gateway, VpcId: &other.vpc}))
 		table := must(w.ec2.CreateRouteTable(w.ctx, &ec2.CreateRouteTableInput{VpcId: &other.vpc})).RouteTable.RouteTableId
 		must(w.ec2.CreateRoute(w.ctx, &ec2.CreateRouteInput{RouteTableId: table, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: gateway}))
-		association := must(w.ec2.AssociateRouteTable(w.ctx, &ec2.AssociateRouteTableInput{RouteTableId: table, SubnetId: &other.subnet})).AssociationId
-		routes := must(w.ec2.DescribeRouteTables(w.ctx, &ec2.DescribeRouteTablesInput{Filters: filters("association.subnet-id", other.subnet)})).RouteTables[0].Routes
+		association := must(w.ec2.AssociateRouteTable(w.ctx,
+			&ec2.AssociateRouteTableInput{RouteTableId: table, SubnetId: &other.subnet})).AssociationId
+		routes := must(w.ec2.DescribeRouteTables(w.ctx, &ec2.DescribeRouteTablesInput{Filters: filters("association.subnet-id", other.subnet)})).
+			RouteTables[0].Routes
 		w.equal("routes", []string{*routes[0].GatewayId, *routes[1].GatewayId}, []string{"local", *gateway})
 
-		must(w.ec2.ModifyVpcAttribute(w.ctx, &ec2.ModifyVpcAttributeInput{VpcId: &other.vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}}))
+		must(w.ec2.ModifyVpcAttribute(w.ctx, &ec2.ModifyVpcAttributeInput{
+			VpcId: &other.vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)},
+		}))
 		attribute := must(w.ec2.DescribeVpcAttribute(w.ctx, &ec2.DescribeVpcAttributeInput{VpcId: &other.vpc, Attribute: "enableDnsHostnames"}))
 		w.equal("DNS hostnames", *attribute.EnableDnsHostnames.Value, true)
 		subnet := must(w.ec2.DescribeSubnets(w.ctx, &ec2.DescribeSubnetsInput{Filters: inVPC})).Subnets[0]
 		w.equal("subnet", []any{*subnet.AvailableIpAddressCount, *subnet.AvailabilityZone}, []any{int32(250), "us-east-1d"})
-		zone := must(w.ec2.DescribeAvailabilityZones(w.ctx, &ec2.DescribeAvailabilityZonesInput{ZoneIds: []string{*subnet.AvailabilityZoneId}})).AvailabilityZones[0]
+		zone := must(w.ec2.DescribeAvailabilityZones(w.ctx, &ec2.DescribeAvailabilityZonesInput{ZoneIds: []string{*subnet.AvailabilityZoneId}})).
+			AvailabilityZones[0]
 		w.equal("zone", *zone.ZoneName+" "+*zone.ZoneType, "us-east-1d availability-zone")
 
 		must(w.ec2.TerminateInstances(w.ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{other.instance}}))
@@ -51,7 +56,8 @@ func TestSecurityGroupRulesRoundTrip(t *testing.T) {
 		described.IpRanges[0].Description = new("a & b")
 		w.check(w.authorize(w.group, described, tcpFrom("10.0.2.0/24", 80), allFrom(front)))
 		rules := func() (all []string) {
-			group := must(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{Filters: filters("ip-permission.group-id", front)})).SecurityGroups[0]
+			group := must(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{Filters: filters("ip-permission.group-id", front)})).
+				SecurityGroups[0]
 			for _, p := range group.IpPermissions {
 				for _, r := range p.IpRanges {
 					all = append(all, fmt.Sprint(*r.CidrIp, " port ", *p.FromPort, " described ", r.Description != nil && *r.Description == "a & b"))
@@ -62,16 +68,22 @@ func TestSecurityGroupRulesRoundTrip(t *testing.T) {
 			}
 			return slices.Sorted(slices.Values(all))
 		}
-		w.equal("rules", rules(), []string{"10.0.1.0/24 port 80 described true", "10.0.2.0/24 port 80 described false", front + " has ports false"})
+		w.equal("rules", rules(), []string{"10.0.1.0/24 port 80 described true",
+			"10.0.2.0/24 port 80 described false", front + " has ports false"})
 		w.equal("created", len(w.cloud.Created()), 4)
 
 		w.refused(w.authorize(w.group, tcpFrom("10.0.3.0/24", 80), described), "InvalidPermission.Duplicate")
 		w.equal("rules after a refusal", len(rules()), 3)
-		must(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, IpPermissions: []ec2types.IpPermission{tcpFrom("10.0.1.0/24", 80)}}))
+		must(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{
+			GroupId: &w.group, IpPermissions: []ec2types.IpPermission{tcpFrom("10.0.1.0/24", 80)},
+		}))
 		w.equal("rules after revoking", len(rules()), 2)
 
-		egress := must(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: filters("group-id", front)})).SecurityGroupRules[0]
-		must(w.ec2.RevokeSecurityGroupEgress(w.ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &front, SecurityGroupRuleIds: []string{*egress.SecurityGroupRuleId}}))
+		egress := must(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: filters("group-id", front)})).
+			SecurityGroupRules[0]
+		must(w.ec2.RevokeSecurityGroupEgress(w.ctx, &ec2.RevokeSecurityGroupEgressInput{
+			GroupId: &front, SecurityGroupRuleIds: []string{*egress.SecurityGroupRuleId},
+		}))
 		group := must(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{front}})).SecurityGroups[0]
 		w.equal("outbound rules", len(group.IpPermissionsEgress), 0)
 	})
@@ -94,7 +106,9 @@ func TestNetworkACL(t *testing.T) {
 		for _, number := range []int32{30, 10, 20} {
 			w.check(w.denyPort(acl, number))
 		}
-		must(w.ec2.DeleteNetworkAclEntry(w.ctx, &ec2.DeleteNetworkAclEntryInput{NetworkAclId: acl, RuleNumber: new(int32(20)), Egress: new(false)}))
+		must(w.ec2.DeleteNetworkAclEntry(w.ctx, &ec2.DeleteNetworkAclEntryInput{
+			NetworkAclId: acl, RuleNumber: new(int32(20)), Egress: new(false),
+		}))
 		must(w.ec2.ReplaceNetworkAclAssociation(w.ctx, &ec2.ReplaceNetworkAclAssociationInput{
 			NetworkAclId: acl, AssociationId: w.defaultACL().Associations[0].NetworkAclAssociationId,
 		}))
@@ -108,7 +122,8 @@ func TestNetworkACL(t *testing.T) {
 func TestInstancesByFilterAndPage(t *testing.T) {
 	inWorld(t, func(w *world) {
 		ids := func(f []ec2types.Filter) (found []string, pages int) {
-			for p := ec2.NewDescribeInstancesPaginator(w.ec2, &ec2.DescribeInstancesInput{Filters: f, MaxResults: new(int32(5))}); p.HasMorePages(); pages++ {
+			for p := ec2.NewDescribeInstancesPaginator(w.ec2,
+				&ec2.DescribeInstancesInput{Filters: f, MaxResults: new(int32(5))}); p.HasMorePages(); pages++ {
 				for _, r := range must(p.NextPage(w.ctx)).Reservations {
 					found = append(found, *r.Instances[0].InstanceId)
 				}
@@ -119,17 +134,24 @@ func TestInstancesByFilterAndPage(t *testing.T) {
 		all, pages := ids(nil)
 		w.equal("instances and pages", []int{len(slices.Compact(all)), pages}, []int{12, 3})
 
-		must(w.ec2.CreateTags(w.ctx, &ec2.CreateTagsInput{Resources: w.instances[:2], Tags: []ec2types.Tag{{Key: new("kubernetes.io/cluster/a"), Value: new("owned")}}}))
-		must(w.ec2.DeleteTags(w.ctx, &ec2.DeleteTagsInput{Resources: w.instances[:1], Tags: []ec2types.Tag{{Key: new("kubernetes.io/cluster/a")}}}))
+		must(w.ec2.CreateTags(w.ctx, &ec2.CreateTagsInput{
+			Resources: w.instances[:2], Tags: []ec2types.Tag{{Key: new("kubernetes.io/cluster/a"), Value: new("owned")}},
+		}))
+		must(w.ec2.DeleteTags(w.ctx, &ec2.DeleteTagsInput{
+			Resources: w.instances[:1], Tags: []ec2types.Tag{{Key: new("kubernetes.io/cluster/a")}},
+		}))
 		for _, f := range [][]ec2types.Filter{
-			filters("tag-key", "kubernetes.io/*"), filters("tag:Name", "n?de-2", "nothing"), filters("private-dns-name", "ip-10-0-2-11.ec2.internal"),
+			filters("tag-key", "kubernetes.io/*"), filters("tag:Name", "n?de-2", "nothing"),
+			filters("private-dns-name", "ip-10-0-2-11.ec2.internal"),
 			append(filters("instance-state-name", "running"), filters("subnet-id", w.subnets[1])...),
 		} {
 			found, _ := ids(f)
 			w.equal(*f[0].Name, found, w.instances[1:2])
 		}
-		eni := must(w.ec2.DescribeNetworkInterfaces(w.ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters("addresses.private-ip-address", "10.240.3.9")})).NetworkInterfaces[0]
-		w.equal("a pod's interface", []string{*eni.Attachment.InstanceId, *eni.Groups[0].GroupId, *eni.Ipv4Prefixes[0].Ipv4Prefix}, []string{w.instances[2], w.group, "10.240.3.0/24"})
+		eni := must(w.ec2.DescribeNetworkInterfaces(w.ctx,
+			&ec2.DescribeNetworkInterfacesInput{Filters: filters("addresses.private-ip-address", "10.240.3.9")})).NetworkInterfaces[0]
+		w.equal("a pod's interface", []string{*eni.Attachment.InstanceId, *eni.Groups[0].GroupId, *eni.Ipv4Prefixes[0].Ipv4Prefix},
+			[]string{w.instances[2], w.group, "10.240.3.0/24"})
 	})
 }
 
@@ -175,7 +197,8 @@ func TestEC2Refusals(t *testing.T) {
 			return rule(tcpFrom("0.0.0.0/0", 80))(w)
 		}},
 		{"revoking what is not there", "InvalidPermission.NotFound", func(w *world) error {
-			return errorOf(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, IpPermissions: []ec2types.IpPermission{allFrom(w.group)}}))
+			return errorOf(w.ec2.RevokeSecurityGroupIngress(w.ctx,
+				&ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, IpPermissions: []ec2types.IpPermission{allFrom(w.group)}}))
 		}},
 		{"sixth group on an instance", "SecurityGroupsPerInterfaceLimitExceeded", func(w *world) error {
 			var groups []string
@@ -202,7 +225,8 @@ func TestEC2Refusals(t *testing.T) {
 			return errorOf(w.ec2.CreateTags(w.ctx, &ec2.CreateTagsInput{Resources: w.subnets, Tags: []ec2types.Tag{{Key: new("aws:x")}}}))
 		}},
 		{"unknown instance", "InvalidInstanceID.NotFound", instances(ec2.DescribeInstancesInput{InstanceIds: []string{"i-0"}})},
-		{"IDs with a page size", "InvalidParameterCombination", instances(ec2.DescribeInstancesInput{InstanceIds: []string{"i-0"}, MaxResults: new(int32(5))})},
+		{"IDs with a page size", "InvalidParameterCombination",
+			instances(ec2.DescribeInstancesInput{InstanceIds: []string{"i-0"}, MaxResults: new(int32(5))})},
 		{"unknown filter", badValue, instances(ec2.DescribeInstancesInput{Filters: filters("colour", "red")})},
 		{"201 filter values", "FilterLimitExceeded", instances(ec2.DescribeInstancesInput{Filters: filters("vpc-id", make([]string, 201)...)})},
 		{"made-up token", "InvalidPaginationToken", instances(ec2.DescribeInstancesInput{NextToken: new("2")})},

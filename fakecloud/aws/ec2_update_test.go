@@ -8,7 +8,9 @@ import (
 )
 
 func fromRange(port int32, cidr, description string) []ec2types.IpPermission {
-	return []ec2types.IpPermission{{IpProtocol: new("tcp"), FromPort: &port, ToPort: &port, IpRanges: []ec2types.IpRange{{CidrIp: &cidr, Description: &description}}}}
+	return []ec2types.IpPermission{
+		{IpProtocol: new("tcp"), FromPort: &port, ToPort: &port, IpRanges: []ec2types.IpRange{{CidrIp: &cidr, Description: &description}}},
+	}
 }
 
 func (w *world) newRule(port int32) *string {
@@ -17,7 +19,8 @@ func (w *world) newRule(port int32) *string {
 }
 
 func (w *world) readRule(id *string) []any {
-	r := must(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{SecurityGroupRuleIds: []string{*id}})).SecurityGroupRules[0]
+	r := must(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{SecurityGroupRuleIds: []string{*id}})).
+		SecurityGroupRules[0]
 	return []any{int(*r.FromPort), *r.Description}
 }
 
@@ -30,7 +33,8 @@ func movedTo(id *string, port int32) ec2types.SecurityGroupRuleUpdate {
 func TestRulesChangeInPlaceOrNotAtAll(t *testing.T) {
 	inWorld(t, func(w *world) {
 		modify := func(updates ...ec2types.SecurityGroupRuleUpdate) error {
-			return errorOf(w.ec2.ModifySecurityGroupRules(w.ctx, &ec2.ModifySecurityGroupRulesInput{GroupId: &w.group, SecurityGroupRules: updates}))
+			return errorOf(w.ec2.ModifySecurityGroupRules(w.ctx,
+				&ec2.ModifySecurityGroupRulesInput{GroupId: &w.group, SecurityGroupRules: updates}))
 		}
 		a, b := w.newRule(80), w.newRule(81)
 		w.refused(modify(movedTo(a, 81)), "InvalidParameterValue")
@@ -44,7 +48,8 @@ func TestRulesChangeInPlaceOrNotAtAll(t *testing.T) {
 
 		w.check(modify(movedTo(a, 81), movedTo(b, 80)))
 		w.equal("swapped", [][]any{w.readRule(a), w.readRule(b)}, [][]any{{81, "new"}, {80, "new"}})
-		revoked := must(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, IpPermissions: fromRange(81, "10.0.0.0/8", "")}))
+		revoked := must(w.ec2.RevokeSecurityGroupIngress(w.ctx,
+			&ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, IpPermissions: fromRange(81, "10.0.0.0/8", "")}))
 		w.equal("revoked", revoked.RevokedSecurityGroupRules[0].SecurityGroupRuleId, a)
 	})
 }
@@ -65,9 +70,13 @@ func TestDescriptionsChangeByPermissionOrIdentifier(t *testing.T) {
 
 func TestInterfacesGoOnlyWithTheirOwners(t *testing.T) {
 	inWorld(t, func(w *world) {
-		i := must(w.ec2.DescribeNetworkInterfaces(w.ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters("owner-id", "000000000000")})).NetworkInterfaces[0]
-		w.refused(errorOf(w.ec2.DetachNetworkInterface(w.ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: i.Attachment.AttachmentId, Force: new(true)})), "OperationNotPermitted")
-		w.refused(errorOf(w.ec2.DeleteNetworkInterface(w.ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: i.NetworkInterfaceId})), "InvalidNetworkInterface.InUse")
-		w.refused(errorOf(w.ec2.DisassociateAddress(w.ctx, &ec2.DisassociateAddressInput{AssociationId: new("eipassoc-0")})), "InvalidAssociationID.NotFound")
+		i := must(w.ec2.DescribeNetworkInterfaces(w.ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters("owner-id", "000000000000")})).
+			NetworkInterfaces[0]
+		w.refused(errorOf(w.ec2.DetachNetworkInterface(w.ctx,
+			&ec2.DetachNetworkInterfaceInput{AttachmentId: i.Attachment.AttachmentId, Force: new(true)})), "OperationNotPermitted")
+		w.refused(errorOf(w.ec2.DeleteNetworkInterface(w.ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: i.NetworkInterfaceId})),
+			"InvalidNetworkInterface.InUse")
+		w.refused(errorOf(w.ec2.DisassociateAddress(w.ctx, &ec2.DisassociateAddressInput{AssociationId: new("eipassoc-0")})),
+			"InvalidAssociationID.NotFound")
 	})
 }

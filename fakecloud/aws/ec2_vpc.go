@@ -60,7 +60,9 @@ type vpcDescription struct {
 }
 
 func (v *vpc) describe() vpcDescription {
-	d := vpcDescription{ID: v.id, Owner: accountID, State: "available", CIDR: v.ranges[0].String(), DHCP: "default", Tenancy: "default", Tags: v.tags.ec2()}
+	d := vpcDescription{
+		ID: v.id, Owner: accountID, State: "available", CIDR: v.ranges[0].String(), DHCP: "default", Tenancy: "default", Tags: v.tags.ec2(),
+	}
 	for i, r := range v.ranges {
 		d.Ranges = append(d.Ranges, vpcRange{"vpc-cidr-assoc-" + v.id[len("vpc-")+1:] + strconv.Itoa(i), r.String(), "associated"})
 	}

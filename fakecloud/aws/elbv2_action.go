@@ -163,7 +163,8 @@ func (r *redirectConfig) complete() error {
 	if r == nil {
 		return invalid("A redirect action must have a RedirectConfig")
 	}
-	r.Protocol, r.Host, r.Port, r.Path = cmp.Or(r.Protocol, sameProtocol), cmp.Or(r.Host, sameHost), cmp.Or(r.Port, samePort), cmp.Or(r.Path, samePath)
+	r.Protocol, r.Host, r.Port, r.Path = cmp.Or(r.Protocol, sameProtocol), cmp.Or(r.Host,
+		sameHost), cmp.Or(r.Port, samePort), cmp.Or(r.Path, samePath)
 	r.Query = cmp.Or(r.Query, new(sameQuery))
 	port, badPort := strconv.ParseUint(r.Port, 10, 16)
 	switch {
@@ -244,7 +245,8 @@ func (c *Cloud) checkGroups(b *v2Balancer, d decision, replaced *decision) error
 		case g.vpc != b.vpc:
 			return misconfigured("The following target groups are in a different VPC than load balancer '%s': %s", b.id, g.id)
 		case g.owner != nil && g.owner != b:
-			return refuse("TargetGroupAssociationLimit", "The following target groups cannot be associated with more than one load balancer: %s", g.id)
+			return refuse("TargetGroupAssociationLimit",
+				"The following target groups cannot be associated with more than one load balancer: %s", g.id)
 		case g.owner == nil:
 			if err := c.checkTargetQuotas(b, g, nil); err != nil {
 				return err

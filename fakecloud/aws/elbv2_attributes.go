@@ -141,10 +141,13 @@ func (g *targetGroup) settings() settings {
 		attrSticky:    toggle(false),
 		attrCrossZone: {initial: "use_load_balancer_configuration", words: []string{"true", "false", "use_load_balancer_configuration"}},
 
-		health + "dns_failover.minimum_healthy_targets.count":                 {initial: "1", words: off, least: 1, most: 1000, notModelled: true},
-		health + "dns_failover.minimum_healthy_targets.percentage":            {initial: "off", words: off, least: 1, most: 100, notModelled: true},
-		health + "unhealthy_state_routing.minimum_healthy_targets.count":      {initial: "1", least: 1, most: 1000, notModelled: true},
-		health + "unhealthy_state_routing.minimum_healthy_targets.percentage": {initial: "off", words: off, least: 1, most: 100, notModelled: true},
+		health + "dns_failover.minimum_healthy_targets.count": {initial: "1",
+			words: off, least: 1, most: 1000, notModelled: true},
+		health + "dns_failover.minimum_healthy_targets.percentage": {initial: "off",
+			words: off, least: 1, most: 100, notModelled: true},
+		health + "unhealthy_state_routing.minimum_healthy_targets.count": {initial: "1", least: 1, most: 1000, notModelled: true},
+		health + "unhealthy_state_routing.minimum_healthy_targets.percentage": {initial: "off",
+			words: off, least: 1, most: 100, notModelled: true},
 	}
 	if isHTTP(g.protocol) {
 		maps.Copy(all, httpGroupSettings())

@@ -40,8 +40,10 @@ func (h groupCheck) with(in checkParameters, version string) (groupCheck, error)
 	if h.protocol == "HTTP" && version == "" {
 		timeout = 6
 	}
-	h.interval, h.timeout = valueOr(in.HealthCheckIntervalSeconds, cmp.Or(h.interval, 30)), valueOr(in.HealthCheckTimeoutSeconds, cmp.Or(h.timeout, timeout))
-	h.healthy, h.unhealthy = valueOr(in.HealthyThresholdCount, cmp.Or(h.healthy, 5)), valueOr(in.UnhealthyThresholdCount, cmp.Or(h.unhealthy, 2))
+	h.interval, h.timeout = valueOr(in.HealthCheckIntervalSeconds, cmp.Or(h.interval, 30)),
+		valueOr(in.HealthCheckTimeoutSeconds, cmp.Or(h.timeout, timeout))
+	h.healthy, h.unhealthy = valueOr(in.HealthyThresholdCount, cmp.Or(h.healthy, 5)),
+		valueOr(in.UnhealthyThresholdCount, cmp.Or(h.unhealthy, 2))
 	port, badPort := strconv.ParseUint(h.port, 10, 16)
 	switch err := firstError(
 		within("healthCheckIntervalSeconds", h.interval, 5, 300), within("healthCheckTimeoutSeconds", h.timeout, 2, 120),
@@ -85,7 +87,8 @@ func (h groupCheck) withRequest(in checkParameters, version string) (groupCheck,
 	h.path, h.statuses = cmp.Or(in.HealthCheckPath, h.path, path), cmp.Or(given, h.statuses, statuses)
 	switch {
 	case !isPath(h.path):
-		return h, invalid("Health check path '%s' must begin with a '/' character, and contain only printable ASCII characters without spaces", h.path)
+		return h, invalid("Health check path '%s' must begin with a '/' character, and contain only printable ASCII characters without spaces",
+			h.path)
 	case other != "":
 		return h, invalid("A health check matcher must have gRPC codes if the protocol version is GRPC, and HTTP codes otherwise")
 	}

@@ -52,7 +52,8 @@ type targetGroupDescription struct {
 func (g *targetGroup) describe() targetGroupDescription {
 	h := g.check
 	d := targetGroupDescription{
-		TargetGroupArn: g.id, TargetGroupName: g.name, Protocol: g.protocol, VpcId: g.vpc.id, TargetType: "instance", IpAddressType: "ipv4", Port: g.port,
+		TargetGroupArn: g.id, TargetGroupName: g.name, Protocol: g.protocol, VpcId: g.vpc.id,
+		TargetType: "instance", IpAddressType: "ipv4", Port: g.port,
 		ProtocolVersion: g.version, TargetControlPort: g.controlPort,
 		checkParameters: checkParameters{h.protocol, h.port, h.path, new(true), &h.interval, &h.timeout, &h.healthy, &h.unhealthy, nil},
 	}
@@ -129,7 +130,8 @@ func (c *Cloud) newTargetGroup(in *groupRequest, id string) (*targetGroup, error
 		check: check, targets: map[targetKey]member{}, departed: map[targetKey]member{},
 	}
 	if old, err := c.targetGroupNamed(g.name); err == nil {
-		if old.protocol != g.protocol || old.version != version || old.port != g.port || old.vpc != v || old.byIP != g.byIP || old.check != check {
+		if old.protocol != g.protocol || old.version != version || old.port != g.port ||
+			old.vpc != v || old.byIP != g.byIP || old.check != check {
 			return nil, refuse("DuplicateTargetGroupName", "A target group with the same name '%s' exists, but with different settings", g.name)
 		}
 		return old, nil

@@ -47,7 +47,8 @@ func (c *Cloud) setSecurityGroups(in *struct {
 	case err != nil:
 		return setGroupsReply{}, err
 	case len(b.groups) == 0:
-		return setGroupsReply{}, misconfigured("You cannot set security groups on a Network Load Balancer which was created without any security groups.")
+		return setGroupsReply{}, misconfigured(
+			"You cannot set security groups on a Network Load Balancer which was created without any security groups.")
 	case len(groups) == 0:
 		return setGroupsReply{}, invalid("A load balancer that has security groups must keep at least one")
 	}

@@ -39,12 +39,16 @@ func TestNLBRefusals(t *testing.T) {
 		{"two subnets in one zone", configuration, nlbWith(func(w *world, in *nlbInput) {
 			in.Subnets = []string{w.subnets[0], *must(w.createSubnet(w.vpc, "10.0.9.0/24", 0)).Subnet.SubnetId}
 		})},
-		{"subnets of two VPCs", configuration, nlbWith(func(w *world, in *nlbInput) { in.Subnets = []string{w.subnets[0], w.elsewhere().subnet} })},
+		{"subnets of two VPCs", configuration, nlbWith(func(w *world, in *nlbInput) {
+			in.Subnets = []string{w.subnets[0], w.elsewhere().subnet}
+		})},
 		{"no internet gateway", "InvalidSubnet", nlbWith(func(w *world, in *nlbInput) { in.Subnets = []string{w.elsewhere().subnet} })},
 		{"crowded subnet", "InvalidSubnet", nlbWith(func(w *world, _ *nlbInput) { must(w.runInstances(w.subnets[0], 243)) })},
 		{"unknown security group", "InvalidSecurityGroup", nlbWith(func(_ *world, in *nlbInput) { in.SecurityGroups = []string{"sg-0"} })},
 		{"same name, other scheme", "DuplicateLoadBalancerName", nlbWith(func(w *world, in *nlbInput) { w.nlb("web"); in.Scheme = "internal" })},
-		{"repeated tag", "DuplicateTagKeys", nlbWith(func(_ *world, in *nlbInput) { in.Tags = []v2types.Tag{{Key: new("a")}, {Key: new("a")}} })},
+		{"repeated tag", "DuplicateTagKeys", nlbWith(func(_ *world, in *nlbInput) {
+			in.Tags = []v2types.Tag{{Key: new("a")}, {Key: new("a")}}
+		})},
 		{"unknown allocation", "AllocationIdNotFound", nlbWith(func(_ *world, in *nlbInput) {
 			mapped(in, v2types.SubnetMapping{AllocationId: new("eipalloc-0")})
 		})},
@@ -74,7 +78,8 @@ func TestNLBRefusals(t *testing.T) {
 			return errorOf(w.v2.DeleteLoadBalancer(w.ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: nlb}))
 		}},
 		{"a first security group later", configuration, func(w *world) error {
-			return errorOf(w.v2.SetSecurityGroups(w.ctx, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: w.nlb("web"), SecurityGroups: []string{w.group}}))
+			return errorOf(w.v2.SetSecurityGroups(w.ctx,
+				&elbv2.SetSecurityGroupsInput{LoadBalancerArn: w.nlb("web"), SecurityGroups: []string{w.group}}))
 		}},
 		{"unknown name", "LoadBalancerNotFound", func(w *world) error {
 			return errorOf(w.v2.DescribeLoadBalancers(w.ctx, &elbv2.DescribeLoadBalancersInput{Names: []string{"web"}}))
@@ -94,7 +99,8 @@ func TestListenerRefusals(t *testing.T) {
 		{"HTTP", validation, listener(func(in *listenerInput) { in.Protocol = "HTTP" })},
 		{"TLS without a certificate", validation, listener(func(in *listenerInput) { in.Protocol = "TLS" })},
 		{"TCP with a certificate", validation, listener(withTLS, func(in *listenerInput) { in.Protocol = "TCP" })},
-		{"unknown certificate", "CertificateNotFound", listener(withTLS, func(in *listenerInput) { in.Certificates[0].CertificateArn = new("arn:other") })},
+		{"unknown certificate", "CertificateNotFound",
+			listener(withTLS, func(in *listenerInput) { in.Certificates[0].CertificateArn = new("arn:other") })},
 		{"unknown security policy", "SSLPolicyNotFound", listener(withTLS, func(in *listenerInput) { in.SslPolicy = new("Strong") })},
 		{"unknown ALPN policy", "ALPNPolicyNotFound", listener(withTLS, func(in *listenerInput) { in.AlpnPolicy = []string{"h2"} })},
 		{"UDP to a TCP group", "IncompatibleProtocols", listener(func(in *listenerInput) { in.Protocol = "UDP" })},
@@ -120,7 +126,8 @@ func TestListenerRefusals(t *testing.T) {
 		{"too many certificates", "TooManyCertificates", func(w *world) error {
 			w.check(w.cloud.SetQuota("certificates-per-network-load-balancer", 0))
 			return errorOf(w.v2.AddListenerCertificates(w.ctx, &elbv2.AddListenerCertificatesInput{
-				ListenerArn: must(w.listen(w.nlb("web"), w.targetGroup("web"), 443, withTLS)), Certificates: []v2types.Certificate{{CertificateArn: new(certificate)}},
+				ListenerArn:  must(w.listen(w.nlb("web"), w.targetGroup("web"), 443, withTLS)),
+				Certificates: []v2types.Certificate{{CertificateArn: new(certificate)}},
 			}))
 		}},
 		{"deleted twice", "ListenerNotFound", func(w *world) error {
@@ -157,16 +164,22 @@ func TestTargetGroupRefusals(t *testing.T) {
 		{"interval 4", validation, group(func(in *groupInput) { in.HealthCheckIntervalSeconds = new(int32(4)) })},
 		{"timeout above the interval", validation, group(func(in *groupInput) { in.HealthCheckTimeoutSeconds = new(int32(31)) })},
 		{"path on a TCP probe", validation, group(func(in *groupInput) { in.HealthCheckPath = new("/") })},
-		{"line break in the path", validation, group(func(in *groupInput) { in.HealthCheckProtocol, in.HealthCheckPath = "HTTP", new("/\r\nX: y") })},
+		{"line break in the path", validation, group(func(in *groupInput) {
+			in.HealthCheckProtocol, in.HealthCheckPath = "HTTP", new("/\r\nX: y")
+		})},
 		{"named probe port", validation, group(func(in *groupInput) { in.HealthCheckPort = new("http") })},
 		{"status 600", validation, group(func(in *groupInput) {
 			in.HealthCheckProtocol, in.Matcher = "HTTP", &v2types.Matcher{HttpCode: new("200-600")}
 		})},
 		{"same name, other type", "DuplicateTargetGroupName", func(w *world) error { w.targetGroup("web"); return group(byIP)(w) }},
-		{"too many groups", "TooManyTargetGroups", func(w *world) error { w.check(w.cloud.SetQuota("target-groups", 0)); return group(byIP)(w) }},
+		{"too many groups", "TooManyTargetGroups", func(w *world) error {
+			w.check(w.cloud.SetQuota("target-groups", 0))
+			return group(byIP)(w)
+		}},
 		{"unknown attribute", validation, attribute("slow_start.duration_seconds", "30")},
 		{"long drain", validation, attribute("deregistration_delay.timeout_seconds", "3601")},
-		{"UDP without the client's address", configuration, attribute("preserve_client_ip.enabled", "false", func(in *groupInput) { in.Protocol = "UDP" })},
+		{"UDP without the client's address", configuration,
+			attribute("preserve_client_ip.enabled", "false", func(in *groupInput) { in.Protocol = "UDP" })},
 		{"unknown instance", "InvalidTarget", func(w *world) error { return w.register(w.targetGroup("web"), "i-0") }},
 		{"instance of another VPC", "InvalidTarget", func(w *world) error { return w.register(w.targetGroup("web"), w.elsewhere().instance) }},
 		{"terminated instance", "InvalidTarget", func(w *world) error {

@@ -81,7 +81,8 @@ func (c *Cloud) resolveAddress(g *targetGroup, key targetKey, zone string) (memb
 		return m, refuse("InvalidTarget", "The IP address '%s' is not within a subnet of the VPC", key.id)
 	}
 	if zone != "" && zone != m.zone {
-		return m, invalid("The IP address '%s' is within the VPC, so its Availability Zone cannot be overridden to '%s' from '%s'", key.id, zone, m.zone)
+		return m, invalid("The IP address '%s' is within the VPC, so its Availability Zone cannot be overridden to '%s' from '%s'",
+			key.id, zone, m.zone)
 	}
 	return m, nil
 }

@@ -77,10 +77,12 @@ func TestNLBLifecycle(t *testing.T) {
 
 		old, next := w.targetGroup("old"), w.targetGroup("next")
 		listener := must(w.listen(nlb, old, 80))
-		changed := must(w.v2.ModifyListener(w.ctx, &elbv2.ModifyListenerInput{ListenerArn: listener, DefaultActions: forwardTo(next)})).Listeners[0]
+		changed := must(w.v2.ModifyListener(w.ctx, &elbv2.ModifyListenerInput{ListenerArn: listener, DefaultActions: forwardTo(next)})).
+			Listeners[0]
 		w.equal("a TCP listener's security policy", changed.SslPolicy, (*string)(nil))
 		groups := must(w.v2.DescribeTargetGroups(w.ctx, &elbv2.DescribeTargetGroupsInput{LoadBalancerArn: nlb})).TargetGroups
-		w.equal("groups after the swap", []any{len(groups), groups[0].TargetGroupArn, groups[0].LoadBalancerArns}, []any{1, next, []string{*nlb}})
+		w.equal("groups after the swap", []any{len(groups), groups[0].TargetGroupArn, groups[0].LoadBalancerArns},
+			[]any{1, next, []string{*nlb}})
 		rule := must(w.v2.DescribeRules(w.ctx, &elbv2.DescribeRulesInput{ListenerArn: listener})).Rules[0]
 		w.equal("default rule", []any{*rule.IsDefault, rule.Actions[0].TargetGroupArn}, []any{true, next})
 		must(w.v2.DeleteTargetGroup(w.ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: old}))
@@ -107,12 +109,14 @@ func TestTargetGroupDefaultsAndChanges(t *testing.T) {
 		const preserve = "preserve_client_ip.enabled"
 		instances, pods := w.targetGroup("instances"), w.targetGroup("pods", byIP)
 		udp := w.targetGroup("udp", byIP, func(in *groupInput) { in.Protocol = "UDP" })
-		w.equal(preserve, []string{attribute(instances, preserve), attribute(pods, preserve), attribute(udp, preserve)}, []string{"true", "false", "true"})
+		w.equal(preserve, []string{attribute(instances, preserve), attribute(pods, preserve), attribute(udp, preserve)},
+			[]string{"true", "false", "true"})
 		w.check(w.setGroupAttribute(pods, preserve, "true"))
 		w.equal("changed", attribute(pods, preserve), "true")
 
 		probeBy := func(protocol v2types.ProtocolEnum) v2types.TargetGroup {
-			return must(w.v2.ModifyTargetGroup(w.ctx, &elbv2.ModifyTargetGroupInput{TargetGroupArn: pods, HealthCheckProtocol: protocol})).TargetGroups[0]
+			return must(w.v2.ModifyTargetGroup(w.ctx, &elbv2.ModifyTargetGroupInput{TargetGroupArn: pods, HealthCheckProtocol: protocol})).
+				TargetGroups[0]
 		}
 		g := probeBy("HTTP")
 		w.equal("HTTP probe", []any{*g.HealthCheckPath, *g.Matcher.HttpCode, *g.HealthCheckIntervalSeconds}, []any{"/", "200-399", int32(30)})
@@ -136,7 +140,8 @@ func TestListenerSettingsReachThePlan(t *testing.T) {
 		nlb := w.nlb("web", func(in *nlbInput) { mapped(in, v2types.SubnetMapping{AllocationId: allocation.AllocationId}) })
 		group := w.targetGroup("web")
 		must(w.v2.ModifyListenerAttributes(w.ctx, &elbv2.ModifyListenerAttributesInput{
-			ListenerArn: must(w.listen(nlb, group, 80)), Attributes: []v2types.ListenerAttribute{{Key: new("tcp.idle_timeout.seconds"), Value: new("900")}},
+			ListenerArn: must(w.listen(nlb, group, 80)),
+			Attributes:  []v2types.ListenerAttribute{{Key: new("tcp.idle_timeout.seconds"), Value: new("900")}},
 		}))
 		secure := must(w.listen(nlb, group, 443, withTLS, func(in *listenerInput) { in.AlpnPolicy = []string{"HTTP2Only"} }))
 		extra := []v2types.Certificate{{CertificateArn: new(certificate)}}
@@ -163,7 +168,9 @@ func TestELBv2TagsAndPaging(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var arns []string
 		for i := range 7 {
-			arns = append(arns, *w.targetGroup("g"+strconv.Itoa(i), func(in *groupInput) { in.Tags = []v2types.Tag{{Key: new("a"), Value: new("1")}} }))
+			arns = append(arns, *w.targetGroup("g"+strconv.Itoa(i), func(in *groupInput) {
+				in.Tags = []v2types.Tag{{Key: new("a"), Value: new("1")}}
+			}))
 		}
 		must(w.v2.AddTags(w.ctx, &elbv2.AddTagsInput{ResourceArns: arns, Tags: []v2types.Tag{{Key: new("b"), Value: new("2")}}}))
 		must(w.v2.RemoveTags(w.ctx, &elbv2.RemoveTagsInput{ResourceArns: arns[:1], TagKeys: []string{"a"}}))
@@ -172,7 +179,8 @@ func TestELBv2TagsAndPaging(t *testing.T) {
 
 		// Deleting what has been listed must not make the next page skip anything.
 		var listed []string
-		for pages := elbv2.NewDescribeTargetGroupsPaginator(w.v2, &elbv2.DescribeTargetGroupsInput{PageSize: new(int32(3))}); pages.HasMorePages(); {
+		for pages := elbv2.NewDescribeTargetGroupsPaginator(w.v2,
+			&elbv2.DescribeTargetGroupsInput{PageSize: new(int32(3))}); pages.HasMorePages(); {
 			groups := must(pages.NextPage(w.ctx)).TargetGroups
 			w.equal("page is within its size", len(groups) <= 3, true)
 			for _, g := range groups {

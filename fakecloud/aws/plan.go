@@ -58,13 +58,19 @@ func (c *Cloud) plan() sim.Plan {
 // front returns the balancer without listeners. All kinds have one node in each
 // enabled zone, and take a zone without a healthy target out of DNS.
 func (b *balancer) front() sim.Balancer {
-	return sim.Balancer{Name: b.label(), Hostname: b.hostname, DNSFailover: true, TTL: dnsTTL, Frontends: mapSlice(b.nodes, func(n *iface) sim.Frontend {
-		f := sim.Frontend{Address: n.public, Reach: sim.Internet, Zone: n.subnet.zone.Name, Sources: []netip.Addr{n.address}}
-		if b.internal {
-			f.Address, f.Reach = n.address, sim.AnyRegion
-		}
-		return f
-	})}
+	return sim.Balancer{
+		Name:        b.label(),
+		Hostname:    b.hostname,
+		DNSFailover: true,
+		TTL:         dnsTTL,
+		Frontends: mapSlice(b.nodes, func(n *iface) sim.Frontend {
+			f := sim.Frontend{Address: n.public, Reach: sim.Internet, Zone: n.subnet.zone.Name, Sources: []netip.Addr{n.address}}
+			if b.internal {
+				f.Address, f.Reach = n.address, sim.AnyRegion
+			}
+			return f
+		}),
+	}
 }
 
 func (b *balancer) probers() []sim.Prober {
@@ -83,7 +89,9 @@ func (c *Cloud) listenerCertificates(l *listener) []tls.Certificate {
 // alpnOf follows the NLB user guide's "ALPN policies".
 func alpnOf(policy string) []string {
 	const http1, http2 = "http/1.1", "h2"
-	return map[string][]string{"HTTP1Only": {http1}, "HTTP2Only": {http2}, "HTTP2Optional": {http1, http2}, "HTTP2Preferred": {http2, http1}}[policy]
+	return map[string][]string{
+		"HTTP1Only": {http1}, "HTTP2Only": {http2}, "HTTP2Optional": {http1, http2}, "HTTP2Preferred": {http2, http1},
+	}[policy]
 }
 
 func (b *classic) poolName(l classicListener) string {
@@ -108,7 +116,9 @@ func (c *Cloud) planClassic(p *sim.Plan, b *classic) {
 			}
 		}
 		pool := b.poolName(l)
-		front.Listeners = append(front.Listeners, sim.Listener{Protocol: sim.TCP, Ports: sim.Port(uint16(l.LoadBalancerPort)), Pool: pool, Proxy: proxy})
+		front.Listeners = append(front.Listeners, sim.Listener{
+			Protocol: sim.TCP, Ports: sim.Port(uint16(l.LoadBalancerPort)), Pool: pool, Proxy: proxy,
+		})
 		if !planned[pool] {
 			planned[pool] = true
 			p.Pools = append(p.Pools, b.pool(l))
@@ -121,8 +131,10 @@ func (b *classic) pool(l classicListener) sim.Pool {
 	check, _ := b.check.parse()
 	draining := b.attributes.ConnectionDraining
 	pool := sim.Pool{
-		Name:    b.poolName(l),
-		Targets: b.planTargets(mapSlice(slices.Collect(maps.Values(b.members)), func(i *instance) member { return instanceMember(i, l.InstancePort) })),
+		Name: b.poolName(l),
+		Targets: b.planTargets(mapSlice(slices.Collect(maps.Values(b.members)), func(i *instance) member {
+			return instanceMember(i, l.InstancePort)
+		})),
 		Check: &sim.HealthCheck{
 			TLS: isSecure(check.Protocol), HTTP: isHTTP(check.Protocol), Port: check.Port, Path: check.Path,
 			// The policy belongs to the instance port, so a probe of another port is plain.

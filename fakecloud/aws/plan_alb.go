@@ -156,7 +156,9 @@ func (d *decision) plan() sim.Action {
 	if !slices.ContainsFunc(d.forwards, func(f forward) bool { return f.weight > 0 }) && len(d.forwards) > 1 {
 		return respond(http.StatusServiceUnavailable)
 	}
-	action := sim.Action{Forward: mapSlice(d.forwards, func(f forward) sim.Backend { return sim.Backend{Pool: f.group.poolName(), Weight: f.weight} })}
+	action := sim.Action{
+		Forward: mapSlice(d.forwards, func(f forward) sim.Backend { return sim.Backend{Pool: f.group.poolName(), Weight: f.weight} }),
+	}
 	if sticky := d.last().ForwardConfig.TargetGroupStickinessConfig; sticky.Enabled {
 		action.Affinity = sim.Cookie{Name: "AWSALBTG", CrossSite: "AWSALBTGCORS", Life: seconds(valueOr(sticky.DurationSeconds, 0))}
 	}

@@ -59,7 +59,8 @@ func (o *ours) translate(theirs string) string {
 }
 
 func (w *world) nodeGroupRules() (rules []string) {
-	for _, p := range must(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{w.group}})).SecurityGroups[0].IpPermissions {
+	for _, p := range must(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{w.group}})).
+		SecurityGroups[0].IpPermissions {
 		for _, r := range p.IpRanges {
 			rules = append(rules, fmt.Sprintf("%s %d %d %s %s", *p.IpProtocol, *p.FromPort, *p.ToPort, *r.CidrIp, *r.Description))
 		}
@@ -86,7 +87,8 @@ func TestUpstreamControllersCallsGetTheRecordedOutcomes(t *testing.T) {
 			o.ids[theirs] = id
 		}
 		made := map[string]string{
-			"CreateSecurityGroup": "groupId", "CreateLoadBalancer": "LoadBalancerArn", "CreateTargetGroup": "TargetGroupArn", "CreateListener": "ListenerArn",
+			"CreateSecurityGroup": "groupId", "CreateLoadBalancer": "LoadBalancerArn",
+			"CreateTargetGroup": "TargetGroupArn", "CreateListener": "ListenerArn",
 		}
 		calls := 0
 		for _, phase := range r.Phases {
@@ -123,9 +125,11 @@ func TestUpstreamControllersCallsGetTheRecordedOutcomes(t *testing.T) {
 
 // revokeRanges does what was done by hand during the recording.
 func revokeRanges(w *world) {
-	for _, rule := range must(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: filters("group-id", w.group)})).SecurityGroupRules {
+	for _, rule := range must(w.ec2.DescribeSecurityGroupRules(w.ctx,
+		&ec2.DescribeSecurityGroupRulesInput{Filters: filters("group-id", w.group)})).SecurityGroupRules {
 		if !*rule.IsEgress && rule.CidrIpv4 != nil {
-			must(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, SecurityGroupRuleIds: []string{*rule.SecurityGroupRuleId}}))
+			must(w.ec2.RevokeSecurityGroupIngress(w.ctx,
+				&ec2.RevokeSecurityGroupIngressInput{GroupId: &w.group, SecurityGroupRuleIds: []string{*rule.SecurityGroupRuleId}}))
 		}
 	}
 }

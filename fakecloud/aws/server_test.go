@@ -120,7 +120,8 @@ func FuzzRequest(f *testing.F) {
 		inWorld(t, func(w *world) {
 			nlb, group := w.nlb("web"), w.targetGroup("web")
 			w.classic("web")
-			names := strings.NewReplacer("$nlb", *nlb, "$tg", *group, "$listener", *must(w.listen(nlb, group, 80)), "$sg", w.group, "$vpc", w.vpc, "$subnet", w.subnets[0])
+			names := strings.NewReplacer("$nlb", *nlb, "$tg", *group, "$listener", *must(w.listen(nlb, group, 80)),
+				"$sg", w.group, "$vpc", w.vpc, "$subnet", w.subnets[0])
 			actions := w.cloud.Actions()
 			for _, version := range []string{"2016-11-15", "2012-06-01", "2015-12-01"} {
 				reply := w.send("POST", "Action="+actions[int(action)%len(actions)]+"&Version="+version+"&"+names.Replace(parameters))

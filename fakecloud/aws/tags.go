@@ -73,7 +73,8 @@ func (t tags) withELB(more []tag) (tags, error) {
 		case !m.wellSized():
 			return nil, invalid("Tag keys must have 1 to %d characters, and values at most %d", maxTagKey, maxTagValue)
 		case strings.ContainsFunc(m.Key+m.Value, forbidden):
-			return nil, invalid(`Tag '%s' failed to satisfy constraint: Member must satisfy regular expression pattern: ^([\p{L}\p{Z}\p{N}_.:/=+\-@]*)$`, m.Key)
+			return nil, invalid(`Tag '%s' failed to satisfy constraint: Member must satisfy regular expression pattern: `+
+				`^([\p{L}\p{Z}\p{N}_.:/=+\-@]*)$`, m.Key)
 		case m.reserved():
 			return nil, invalid("Tag keys starting with 'aws:' are reserved for internal use")
 		case seen[m.Key]:

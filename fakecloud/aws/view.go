@@ -53,7 +53,9 @@ func (c *Cloud) viewClassic(b *classic) fakecloud.Balancer {
 	check, _ := b.check.parse()
 	seen := map[string]bool{}
 	for _, l := range b.listeners {
-		v.Listeners = append(v.Listeners, fakecloud.Listener{Port: uint16(l.LoadBalancerPort), Protocol: l.Protocol, BackendPort: uint16(l.InstancePort), Check: &check})
+		v.Listeners = append(v.Listeners, fakecloud.Listener{
+			Port: uint16(l.LoadBalancerPort), Protocol: l.Protocol, BackendPort: uint16(l.InstancePort), Check: &check,
+		})
 		pool := b.poolName(l)
 		if seen[pool] {
 			continue

@@ -60,7 +60,9 @@ func errorOf[T any](_ T, err error) error { return err }
 func newWorld(t *testing.T) *world {
 	w := &world{T: t, ctx: t.Context(), network: sim.NewNetwork(sim.Config{Seed: 1})}
 	t.Cleanup(w.network.Close)
-	w.cloud = aws.New(fakecloud.Config{Network: w.network, Seed: 1, Faults: &w.faults, OnCall: func(c fakecloud.Call) { w.calls = append(w.calls, c) }})
+	w.cloud = aws.New(fakecloud.Config{Network: w.network, Seed: 1, Faults: &w.faults, OnCall: func(c fakecloud.Call) {
+		w.calls = append(w.calls, c)
+	}})
 	config := sdk.Config{
 		Region: aws.Region, BaseEndpoint: new("http://aws.invalid"), Credentials: sdk.AnonymousCredentials{},
 		HTTPClient: &http.Client{Transport: fakecloud.Transport(w.cloud)}, Retryer: func() sdk.Retryer { return sdk.NopRetryer{} },
@@ -75,7 +77,8 @@ func newWorld(t *testing.T) *world {
 		subnet := must(w.cloud.AddSubnet(aws.Subnet{VPC: w.vpc, Zone: aws.ZoneName(zone), CIDR: netip.MustParsePrefix("10.0." + n + ".0/24")}))
 		w.check(w.cloud.SetPublic(subnet, true))
 		id, address, err := w.cloud.AddInstance(aws.Instance{
-			Subnet: subnet, Groups: []string{w.group}, Pods: netip.MustParsePrefix("10.240." + n + ".0/24"), Tags: map[string]string{"Name": "node-" + n},
+			Subnet: subnet, Groups: []string{w.group}, Pods: netip.MustParsePrefix("10.240." + n + ".0/24"),
+			Tags: map[string]string{"Name": "node-" + n},
 		})
 		w.check(err)
 		w.subnets, w.instances, w.addresses = append(w.subnets, subnet), append(w.instances, id), append(w.addresses, address)
@@ -173,7 +176,8 @@ func forwardTo(group *string) []v2types.Action {
 }
 
 func (w *world) listen(nlb, group *string, port int32, edits ...func(*listenerInput)) (*string, error) {
-	out, err := w.v2.CreateListener(w.ctx, edited(&listenerInput{LoadBalancerArn: nlb, Protocol: "TCP", Port: &port, DefaultActions: forwardTo(group)}, edits))
+	out, err := w.v2.CreateListener(w.ctx,
+		edited(&listenerInput{LoadBalancerArn: nlb, Protocol: "TCP", Port: &port, DefaultActions: forwardTo(group)}, edits))
 	if err != nil {
 		return nil, err
 	}
@@ -231,7 +235,8 @@ func allFrom(group string) ec2types.IpPermission {
 }
 
 func (w *world) authorize(group string, permissions ...ec2types.IpPermission) error {
-	return errorOf(w.ec2.AuthorizeSecurityGroupIngress(w.ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: permissions}))
+	return errorOf(w.ec2.AuthorizeSecurityGroupIngress(w.ctx,
+		&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: permissions}))
 }
 
 func (w *world) createSecurityGroup(vpc, name string) (*ec2.CreateSecurityGroupOutput, error) {

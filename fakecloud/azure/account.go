@@ -88,7 +88,13 @@ func checkGroupName(name string) *refusal {
 func (c *Cloud) addGroup(name string) *group {
 	key := strings.ToLower(name)
 	if c.groups[key] == nil {
-		c.groups[key] = &group{Name: name, ID: groupID(name), Type: "Microsoft.Resources/resourceGroups", Location: c.config.Region, Properties: provisioning{succeeded}}
+		c.groups[key] = &group{
+			Name:       name,
+			ID:         groupID(name),
+			Type:       "Microsoft.Resources/resourceGroups",
+			Location:   c.config.Region,
+			Properties: provisioning{succeeded},
+		}
 	}
 	return c.groups[key]
 }
@@ -126,7 +132,8 @@ func (c *Cloud) serveGroup(q *request) (reply, *refusal) {
 	case http.MethodDelete:
 		for _, found := range c.collections {
 			if found.holds(g.Name) {
-				return reply{}, refuse(http.StatusConflict, "ResourceGroupDeletionBlocked", "Resource group '%s' still holds resources. Azure would delete them; lbsim deletes only an empty group.", g.Name)
+				return reply{}, refuse(http.StatusConflict, "ResourceGroupDeletionBlocked",
+					"Resource group '%s' still holds resources. Azure would delete them; lbsim deletes only an empty group.", g.Name)
 			}
 		}
 		delete(c.groups, strings.ToLower(g.Name))

@@ -53,9 +53,13 @@ func inAccount(t *testing.T, test func(*account)) {
 	synctest.Test(t, func(t *testing.T) {
 		a := &account{t: t, ctx: t.Context(), network: sim.NewNetwork(sim.Config{Seed: 1})}
 		defer a.network.Close()
-		a.Cloud = azure.New(fakecloud.Config{Network: a.network, Seed: 1, Faults: &a.faults, OnCall: func(c fakecloud.Call) { a.calls = append(a.calls, c) }})
+		a.Cloud = azure.New(fakecloud.Config{Network: a.network, Seed: 1, Faults: &a.faults, OnCall: func(c fakecloud.Call) {
+			a.calls = append(a.calls, c)
+		}})
 		a.options = &arm.ClientOptions{DisableRPRegistration: true, ClientOptions: policy.ClientOptions{
-			Cloud:     cloud.Configuration{Services: map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}}},
+			Cloud: cloud.Configuration{
+				Services: map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}},
+			},
 			Transport: &http.Client{Transport: fakecloud.Transport(a.Cloud)},
 			Retry:     policy.RetryOptions{MaxRetries: -1},
 		}}
@@ -137,7 +141,8 @@ func privateFrontend(name, address string) *armnetwork.FrontendIPConfiguration {
 func tcpRule(lb, name string, frontendPort, backendPort int32) *armnetwork.LoadBalancingRule {
 	return &armnetwork.LoadBalancingRule{Name: &name, Properties: &armnetwork.LoadBalancingRulePropertiesFormat{
 		FrontendIPConfiguration: part(lb, "frontendIPConfigurations", "front"), BackendAddressPool: part(lb, "backendAddressPools", "pool"),
-		Probe: part(lb, "probes", "probe"), Protocol: new(armnetwork.TransportProtocolTCP), FrontendPort: &frontendPort, BackendPort: &backendPort,
+		Probe: part(lb, "probes", "probe"), Protocol: new(armnetwork.TransportProtocolTCP),
+		FrontendPort: &frontendPort, BackendPort: &backendPort,
 	}}
 }
 
@@ -170,7 +175,8 @@ func (a *account) join(machine string, balancers ...string) error {
 	config := nic.Properties.IPConfigurations[0].Properties
 	config.LoadBalancerBackendAddressPools = nil
 	for _, lb := range balancers {
-		config.LoadBalancerBackendAddressPools = append(config.LoadBalancerBackendAddressPools, &armnetwork.BackendAddressPool{ID: part(lb, "backendAddressPools", "pool").ID})
+		config.LoadBalancerBackendAddressPools = append(config.LoadBalancerBackendAddressPools,
+			&armnetwork.BackendAddressPool{ID: part(lb, "backendAddressPools", "pool").ID})
 	}
 	return failure(await(a.NewInterfacesClient().BeginCreateOrUpdate(a.ctx, rg, machine+"-nic", nic.Interface, nil)))
 }

@@ -95,7 +95,9 @@ type Cloud struct {
 // its VirtualNetwork service tag covers, such as pods' and peered networks'.
 func New(config fakecloud.Config, connected ...netip.Prefix) *Cloud {
 	// This site cannot be refused.
-	c, _ := NewAt(config, Site{Space: AddressSpace(), NodeSubnet: NodeSubnet, Nodes: netip.MustParsePrefix("10.0.0.0/17"), Connected: connected})
+	c, _ := NewAt(config, Site{
+		Space: AddressSpace(), NodeSubnet: NodeSubnet, Nodes: netip.MustParsePrefix("10.0.0.0/17"), Connected: connected,
+	})
 	return c
 }
 

@@ -92,7 +92,8 @@ func (c *Cloud) admitBalancer(r, old *resource[balancer]) *refusal {
 	_, badNATPool := adopt(r, "inboundNatPools", b.NATPools)
 	_, badOutbound := adopt(r, "outboundRules", b.OutboundRules)
 	if err := first(admitSKU(r, old), badFrontend, badPool, badProbe, badRule, badNATRule, badNATPool, badOutbound,
-		c.within(quotaFrontends, len(b.Frontends), "LoadBalancerFrontendIPConfigurationCountLimitReached", "frontend IP configurations on load balancer "+r.Name),
+		c.within(quotaFrontends, len(b.Frontends), "LoadBalancerFrontendIPConfigurationCountLimitReached",
+			"frontend IP configurations on load balancer "+r.Name),
 		c.within(quotaRules, len(b.Rules)+len(b.NATRules), "LoadBalancerRuleCountLimitReached", "rules on load balancer "+r.Name),
 	); err != nil {
 		return err
@@ -100,7 +101,8 @@ func (c *Cloud) admitBalancer(r, old *resource[balancer]) *refusal {
 	var before balancer
 	if old != nil {
 		before = old.Properties
-	} else if err := c.within(quotaBalancers, len(c.balancers.items)+1, "LoadBalancerCountLimitReached", "load balancers for this subscription in this region"); err != nil {
+	} else if err := c.within(quotaBalancers, len(c.balancers.items)+1, "LoadBalancerCountLimitReached",
+		"load balancers for this subscription in this region"); err != nil {
 		return err
 	}
 	if err := first(c.admitFrontends(r, before), admitPools(b.Pools), admitProbes(b.Probes)); err != nil {
@@ -136,11 +138,14 @@ func (c *Cloud) admitFrontends(r *resource[balancer], before balancer) *refusal 
 		var err *refusal
 		switch {
 		case p.Subnet == nil && p.PublicIP == nil:
-			err = invalid("FrontendIPConfigurationHasNoSubnetOrPublicIP", "Frontend IP Configuration %s must reference either a Subnet, Public IP Address or Public IP Prefix.", f.ID)
+			err = invalid("FrontendIPConfigurationHasNoSubnetOrPublicIP",
+				"Frontend IP Configuration %s must reference either a Subnet, Public IP Address or Public IP Prefix.", f.ID)
 		case p.Subnet != nil && p.PublicIP != nil:
-			err = invalid("FrontendIPConfigHasBothSubnetAndPublicIP", "Frontend IP Configuration %s cannot reference both a Subnet and a Public IP Address.", f.ID)
+			err = invalid("FrontendIPConfigHasBothSubnetAndPublicIP",
+				"Frontend IP Configuration %s cannot reference both a Subnet and a Public IP Address.", f.ID)
 		case (p.Subnet != nil) != r.Properties.internal():
-			err = invalid("LoadBalancerCannotHaveBothPublicAndPrivateFrontends", "Load balancer %s cannot have both public and private frontend IP configurations.", r.ID)
+			err = invalid("LoadBalancerCannotHaveBothPublicAndPrivateFrontends",
+				"Load balancer %s cannot have both public and private frontend IP configurations.", r.ID)
 		case p.Subnet != nil:
 			err = c.place(f.ID, &p.placement, was[keyOf(f.ID)], claimed)
 		default:
@@ -162,13 +167,17 @@ func (c *Cloud) admitPublicFrontend(owner, sku string, f *child[frontend], used 
 	case address == nil:
 		return badReference(f.Properties.PublicIP.ID, owner)
 	case address.state() != succeeded && holder == "":
-		return invalid("ReferencedResourceNotProvisioned", "Cannot proceed with operation because resource %s used by resource %s is not in Succeeded state. Resource is in %s state.", address.ID, owner, address.state())
+		return invalid("ReferencedResourceNotProvisioned", "Cannot proceed with operation because resource %s used by resource %s is "+
+			"not in Succeeded state. Resource is in %s state.", address.ID, owner, address.state())
 	case address.SKU.Name != sku:
-		return invalid("PublicIPAndLBSkuDoNotMatch", "%s sku load balancer %s cannot reference %s sku publicIP %s.", sku, owner, address.SKU.Name, address.ID)
+		return invalid("PublicIPAndLBSkuDoNotMatch", "%s sku load balancer %s cannot reference %s sku publicIP %s.",
+			sku, owner, address.SKU.Name, address.ID)
 	case used[key] != "":
-		return invalid("PublicIPReferencedByMultipleIPConfigs", "Public ip address %s is referenced by multiple ipconfigs in resource %s.", address.ID, owner)
+		return invalid("PublicIPReferencedByMultipleIPConfigs",
+			"Public ip address %s is referenced by multiple ipconfigs in resource %s.", address.ID, owner)
 	case holder != "" && parentOf(holder) != owner:
-		return invalid("PublicIPAddressInUse", "Resource %s is referencing public IP address %s that is already allocated to resource %s.", f.ID, address.ID, holder)
+		return invalid("PublicIPAddressInUse", "Resource %s is referencing public IP address %s that is already allocated to resource %s.",
+			f.ID, address.ID, holder)
 	}
 	f.Properties.PublicIP.ID, used[key] = address.ID, f.ID
 	return nil
@@ -184,7 +193,8 @@ func admitPools(pools []child[pool]) *refusal {
 			a := &p.Addresses[j]
 			var err error
 			if a.address, err = netip.ParseAddr(a.Properties.Address); err != nil {
-				return invalid("InvalidIPAddressFormat", "The backend address '%s' of %s is not a valid IP address.", a.Properties.Address, pools[i].ID)
+				return invalid("InvalidIPAddressFormat", "The backend address '%s' of %s is not a valid IP address.",
+					a.Properties.Address, pools[i].ID)
 			}
 			if err := choose("adminState", &a.Properties.AdminState, "None", "Up", "Down"); err != nil {
 				return err
@@ -208,7 +218,8 @@ func poolInUse(id string, members []string) *refusal {
 func (c *Cloud) balancerInUse(r *resource[balancer]) *refusal {
 	for _, link := range c.privateLinks.sorted() {
 		if slices.ContainsFunc(r.Properties.Frontends, func(f child[frontend]) bool { return link.Properties.serves(f.ID) }) {
-			return invalid("CannotDeleteLoadBalancerWithPrivateLinkService", "Cannot delete load balancer %s since it is referenced by private link service %s.", r.ID, link.ID)
+			return invalid("CannotDeleteLoadBalancerWithPrivateLinkService",
+				"Cannot delete load balancer %s since it is referenced by private link service %s.", r.ID, link.ID)
 		}
 	}
 	return nil

@@ -94,7 +94,8 @@ func (c *Cloud) addSecurityRule(group string, r SecurityRule) error {
 		}
 	}
 	draft := g.draft()
-	draft.Properties.Rules = append(draft.Properties.Rules, child[securityRule]{Name: fmt.Sprintf("operator-%s-%d", p.Access, p.Priority), Properties: p})
+	draft.Properties.Rules = append(draft.Properties.Rules,
+		child[securityRule]{Name: fmt.Sprintf("operator-%s-%d", p.Access, p.Priority), Properties: p})
 	if err := c.firewalls.byHand(ResourceGroup, group, draft); err != nil {
 		return err
 	}

@@ -101,10 +101,11 @@ func (c *Cloud) AddGatewayRoot(gatewayName, name string) error {
 func (c *Cloud) GuardGatewaySubnet(subnetName, group string) error {
 	ports := managerPorts()
 	return c.edit(func() error {
-		g := &resource[securityGroup]{Properties: securityGroup{Rules: []child[securityRule]{{Name: "AllowGatewayManager", Properties: securityRule{
-			Priority: 1000, Direction: inbound, Access: allow, Protocol: "Tcp",
-			Source: tagGatewayManager, SourcePort: "*", Destination: "*", DestinationPort: fmt.Sprintf("%d-%d", ports.From, ports.To),
-		}}}}}
+		g := &resource[securityGroup]{Properties: securityGroup{Rules: []child[securityRule]{{Name: "AllowGatewayManager",
+			Properties: securityRule{
+				Priority: 1000, Direction: inbound, Access: allow, Protocol: "Tcp",
+				Source: tagGatewayManager, SourcePort: "*", Destination: "*", DestinationPort: fmt.Sprintf("%d-%d", ports.From, ports.To),
+			}}}}}
 		if err := c.firewalls.byHand(ResourceGroup, group, g); err != nil {
 			return err
 		}

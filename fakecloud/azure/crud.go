@@ -75,7 +75,8 @@ func statusOfPut(created bool) int {
 }
 
 func (t *table[P]) notFound(q *request) *refusal {
-	return refuse(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix", t.typ, q.name, q.group)
+	return refuse(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. "+
+		"For more details please go to https://aka.ms/ARMResourceNotFoundFix", t.typ, q.name, q.group)
 }
 
 func (t *table[P]) list(q *request) reply {
@@ -138,6 +139,9 @@ func precondition[P any](q *request, r *resource[P]) *refusal {
 		return nil
 	}
 	err := refuse(http.StatusPreconditionFailed, "PreconditionFailed", "Precondition failed.")
-	err.Details = []refusal{*invalid("PreconditionFailedEtagMismatch", "Etag provided in if-match header %s does not match etag %s of resource %s in NRP data store.", want, have, q.URL.Path)}
+	err.Details = []refusal{
+		*invalid("PreconditionFailedEtagMismatch",
+			"Etag provided in if-match header %s does not match etag %s of resource %s in NRP data store.", want, have, q.URL.Path),
+	}
 	return err
 }

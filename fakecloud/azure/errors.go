@@ -24,7 +24,8 @@ func invalid(code, format string, args ...any) *refusal {
 }
 
 func badReference(id, from string) *refusal {
-	return invalid("InvalidResourceReference", "Resource %s referenced by resource %s was not found. Please make sure that the referenced resource exists, and that both resources are in the same region.", id, from)
+	return invalid("InvalidResourceReference", "Resource %s referenced by resource %s was not found. "+
+		"Please make sure that the referenced resource exists, and that both resources are in the same region.", id, from)
 }
 
 func notAllowed(method string) *refusal {
@@ -35,7 +36,8 @@ func portInRange(id, field string, port, lowest, highest int) *refusal {
 	if port >= lowest && port <= highest {
 		return nil
 	}
-	return invalid("PortValueIsOutOfRange", "Resource %s has invalid value of %s (%d). The value must be between %d and %d.", nameOf(id), field, port, lowest, highest)
+	return invalid("PortValueIsOutOfRange", "Resource %s has invalid value of %s (%d). The value must be between %d and %d.",
+		nameOf(id), field, port, lowest, highest)
 }
 
 // asError returns the refusal as an error, for the methods that an operator calls.
@@ -59,10 +61,11 @@ func faultStatuses() map[string]int {
 			"ReferencedResourceNotProvisioned", "RulesUseSameBackendPortProtocolAndPool", "SecurityRuleConflict",
 			"SecurityRuleInvalidAddressPrefix", "SubnetIsFull",
 		},
-		http.StatusUnauthorized:        {"AuthenticationFailed", "ExpiredAuthenticationToken", "InvalidAuthenticationToken"},
-		http.StatusForbidden:           {"AuthorizationFailed", "LinkedAuthorizationFailed", "RequestDisallowedByPolicy"},
-		http.StatusNotFound:            {"NotFound", "ResourceGroupNotFound", "ResourceNotFound"},
-		http.StatusConflict:            {"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "Conflict", "OperationNotAllowed", "QuotaExceeded", "ScopeLocked"},
+		http.StatusUnauthorized: {"AuthenticationFailed", "ExpiredAuthenticationToken", "InvalidAuthenticationToken"},
+		http.StatusForbidden:    {"AuthorizationFailed", "LinkedAuthorizationFailed", "RequestDisallowedByPolicy"},
+		http.StatusNotFound:     {"NotFound", "ResourceGroupNotFound", "ResourceNotFound"},
+		http.StatusConflict: {"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation",
+			"Conflict", "OperationNotAllowed", "QuotaExceeded", "ScopeLocked"},
 		http.StatusPreconditionFailed:  {"PreconditionFailed"},
 		http.StatusTooManyRequests:     {"RetryableError", "SubscriptionRequestsThrottled", "TooManyRequests"},
 		http.StatusInternalServerError: {"InternalOperationError", "InternalServerError"},
@@ -85,7 +88,8 @@ func injected(code, action, scope string) *refusal {
 		status = http.StatusBadRequest
 	}
 	if code == "AuthorizationFailed" {
-		return refuse(status, code, "The client does not have authorization to perform action '%s' over scope '%s' or the scope is invalid. If access was recently granted, please refresh your credentials.", action, scope)
+		return refuse(status, code, "The client does not have authorization to perform action '%s' over scope '%s' or the scope is invalid. "+
+			"If access was recently granted, please refresh your credentials.", action, scope)
 	}
 	return refuse(status, code, "The action '%s' over scope '%s' was refused.", action, scope)
 }

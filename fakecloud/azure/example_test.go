@@ -28,7 +28,9 @@ func Example() {
 	const endpoint = "https://azure.invalid"
 	// The credential may give any token.
 	client, err := armnetwork.NewPublicIPAddressesClient(azure.Subscription, token{}, &arm.ClientOptions{ClientOptions: policy.ClientOptions{
-		Cloud:     cloud.Configuration{Services: map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}}},
+		Cloud: cloud.Configuration{
+			Services: map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}},
+		},
 		Transport: &http.Client{Transport: fakecloud.Transport(account)},
 	}})
 	if err != nil {

@@ -215,7 +215,8 @@ func (c *Cloud) placeGateway(r *resource[gateway], before gateway) *refusal {
 	}
 	if guard := c.firewalls.items[s.Properties.Firewall.key()]; guard != nil && !admitsGatewayManager(guard.Properties) {
 		return invalid("ApplicationGatewaySubnetInboundTrafficBlockedByNetworkSecurityGroup",
-			"Network security group %s blocks incoming internet traffic on ports 65200 - 65535 to subnet %s, associated with Application Gateway %s.",
+			"Network security group %s blocks incoming internet traffic on ports 65200 - 65535 to subnet %s, "+
+				"associated with Application Gateway %s.",
 			guard.ID, s.ID, r.ID)
 	}
 	claimed := map[privateAddress]string{}
@@ -248,7 +249,8 @@ func (c *Cloud) admitGatewayFrontends(r *resource[gateway], claimed map[privateA
 			p.placement = placement{Allocation: "Dynamic"}
 			err = c.admitPublicFrontend(r.ID, "Standard", f, map[string]string{})
 		case p.Subnet.key() != g.Subnets[0].Properties.Subnet.key() || !strings.EqualFold(p.Allocation, "Static"):
-			err = invalid("ApplicationGatewayFrontendIpConfigurationIsInvalid", "Frontend %s must have a static address in the gateway's subnet.", f.ID)
+			err = invalid("ApplicationGatewayFrontendIpConfigurationIsInvalid",
+				"Frontend %s must have a static address in the gateway's subnet.", f.ID)
 		default:
 			err = c.place(f.ID, &p.placement, placement{}, claimed)
 		}

@@ -51,7 +51,8 @@ func atMost(limit, count int, things string) *refusal {
 	if count <= limit {
 		return nil
 	}
-	return invalid("ApplicationGatewayLimitReached", "An Application Gateway cannot have more than %d %s. This one would have %d.", limit, things, count)
+	return invalid("ApplicationGatewayLimitReached",
+		"An Application Gateway cannot have more than %d %s. This one would have %d.", limit, things, count)
 }
 
 // admitSize follows "Azure subscription and service limits".
@@ -60,7 +61,8 @@ func (g *gateway) admitSize() *refusal {
 		return invalid("ApplicationGatewayMustHaveAtleastOneResourceOfType", "At least one RequestRoutingRule must be specified.")
 	}
 	return first(
-		atMost(100, len(g.Ports), "frontend ports"), atMost(200, len(g.Listeners), "listeners"), atMost(100, len(g.Certificates), "certificates"),
+		atMost(100, len(g.Ports), "frontend ports"), atMost(200, len(g.Listeners), "listeners"),
+		atMost(100, len(g.Certificates), "certificates"),
 		atMost(100, len(g.Pools), "backend address pools"), atMost(100, len(g.Settings), "backend HTTP settings"),
 	)
 }
@@ -114,7 +116,8 @@ func (g *gateway) admitProbes() *refusal {
 			from, _ := strconv.Atoi(low)
 			to, _ := strconv.Atoi(high)
 			if from < 100 || to < from || to > 599 {
-				return invalid("ApplicationGatewayProbeStatusCodeIsInvalid", "Probe %s has the status code '%s', which is neither a status nor a range.", id, text)
+				return invalid("ApplicationGatewayProbeStatusCodeIsInvalid",
+					"Probe %s has the status code '%s', which is neither a status nor a range.", id, text)
 			}
 			p.statuses = append(p.statuses, sim.StatusRange{From: from, To: to})
 		}
@@ -157,7 +160,8 @@ func (g *gateway) admitSettings(id string, s *backendSettings) *refusal {
 		return err
 	}
 	if s.Path != "" && !probePath().MatchString(s.Path) {
-		return invalid("ApplicationGatewayBackendPathIsInvalid", "Path specified for Backend Http Setting %s must start with a forward slash (/).", id)
+		return invalid("ApplicationGatewayBackendPathIsInvalid",
+			"Path specified for Backend Http Setting %s must start with a forward slash (/).", id)
 	}
 	if s.Probe == nil {
 		return nil
@@ -185,7 +189,8 @@ func (g *gateway) admitListeners() *refusal {
 	firstOn, taken := map[socket]*child[gatewayListener]{}, map[site]string{}
 	for i := range g.Listeners {
 		id, l := g.Listeners[i].ID, &g.Listeners[i].Properties
-		if err := first(need("protocol", &l.Protocol, "Http", "Https"), mustHave(g.Frontends, l.Frontend, id), mustHave(g.Ports, l.Port, id)); err != nil {
+		if err := first(need("protocol", &l.Protocol, "Http", "Https"), mustHave(g.Frontends, l.Frontend, id),
+			mustHave(g.Ports, l.Port, id)); err != nil {
 			return err
 		}
 		at, hosts := socket{l.Frontend.key(), g.portOf(*l)}, oneOrMany(l.Host, l.Hosts)
@@ -240,7 +245,8 @@ func (g *gateway) checkDestination(d destination, from string) *refusal {
 func (g *gateway) admitPathMaps() *refusal {
 	for _, m := range g.PathMaps {
 		rules, seen := m.Properties.Rules, map[string]bool{}
-		if err := first(g.checkDestination(m.Properties.fallback(), m.ID), atMost(100, len(rules), "path rules in URL path map "+m.ID)); err != nil {
+		if err := first(g.checkDestination(m.Properties.fallback(), m.ID),
+			atMost(100, len(rules), "path rules in URL path map "+m.ID)); err != nil {
 			return err
 		}
 		for i := range rules {
@@ -278,9 +284,11 @@ func (g *gateway) admitRules() *refusal {
 	for i := range g.Rules {
 		id, r := g.Rules[i].ID, &g.Rules[i].Properties
 		if r.Priority == nil {
-			return invalid("ApplicationGatewayRequestRoutingRulePriorityCannotBeEmpty", "Priority for the request routing rule %s cannot be empty.", id)
+			return invalid("ApplicationGatewayRequestRoutingRulePriorityCannotBeEmpty",
+				"Priority for the request routing rule %s cannot be empty.", id)
 		}
-		err := first(choose("ruleType", &r.Type, "Basic", "PathBasedRouting"), inRange(id, "priority", *r.Priority, 1, 20000), mustHave(g.Listeners, r.Listener, id))
+		err := first(choose("ruleType", &r.Type, "Basic", "PathBasedRouting"), inRange(id, "priority", *r.Priority, 1, 20000),
+			mustHave(g.Listeners, r.Listener, id))
 		if r.Type == "Basic" {
 			r.PathMap, err = nil, first(err, g.checkDestination(r.destination, id))
 		} else {
@@ -293,7 +301,8 @@ func (g *gateway) admitRules() *refusal {
 			return invalid("ApplicationGatewayRequestRoutingRulePriorityMustBeUnique",
 				"Request routing rules %s and %s both have priority %d.", priorities[*r.Priority], id, *r.Priority)
 		case listeners[r.Listener.key()] != "":
-			return invalid("ApplicationGatewayListenerCannotBeUsedByMultipleRules", "Rules %s and %s use one listener.", listeners[r.Listener.key()], id)
+			return invalid("ApplicationGatewayListenerCannotBeUsedByMultipleRules",
+				"Rules %s and %s use one listener.", listeners[r.Listener.key()], id)
 		}
 		priorities[*r.Priority], listeners[r.Listener.key()] = id, id
 	}

@@ -35,9 +35,15 @@ func TestAGatewayRefusesWhatCouldNotWork(t *testing.T) {
 		"ApplicationGatewayMustHaveAtleastOneResourceOfType": func(p *gatewayProperties) {
 			p.RequestRoutingRules = []*armnetwork.ApplicationGatewayRequestRoutingRule{}
 		},
-		"ApplicationGatewayRequestRoutingRulePriorityCannotBeEmpty": func(p *gatewayProperties) { p.RequestRoutingRules[0].Properties.Priority = nil },
-		"ApplicationGatewayValueIsOutOfRange":                       func(p *gatewayProperties) { p.FrontendPorts[0].Properties.Port = new(int32(65200)) },
-		"ApplicationGatewaySubnetCannotHaveOtherResources":          func(p *gatewayProperties) { p.GatewayIPConfigurations[0].Properties.Subnet.ID = new(subnetID) },
+		"ApplicationGatewayRequestRoutingRulePriorityCannotBeEmpty": func(p *gatewayProperties) {
+			p.RequestRoutingRules[0].Properties.Priority = nil
+		},
+		"ApplicationGatewayValueIsOutOfRange": func(p *gatewayProperties) {
+			p.FrontendPorts[0].Properties.Port = new(int32(65200))
+		},
+		"ApplicationGatewaySubnetCannotHaveOtherResources": func(p *gatewayProperties) {
+			p.GatewayIPConfigurations[0].Properties.Subnet.ID = new(subnetID)
+		},
 		"ApplicationGatewaySslCertificateInvalidData": func(p *gatewayProperties) {
 			p.SSLCertificates = append(p.SSLCertificates, &armnetwork.ApplicationGatewaySSLCertificate{
 				Name: new("shop"), Properties: &armnetwork.ApplicationGatewaySSLCertificatePropertiesFormat{Data: new("bm8gUEZY")},
@@ -45,7 +51,8 @@ func TestAGatewayRefusesWhatCouldNotWork(t *testing.T) {
 		},
 		"ApplicationGatewayLimitReached": func(p *gatewayProperties) {
 			for i := range 100 {
-				p.BackendAddressPools = append(p.BackendAddressPools, &armnetwork.ApplicationGatewayBackendAddressPool{Name: new(fmt.Sprint("pool", i))})
+				p.BackendAddressPools = append(p.BackendAddressPools,
+					&armnetwork.ApplicationGatewayBackendAddressPool{Name: new(fmt.Sprint("pool", i))})
 			}
 		},
 	} {

@@ -27,7 +27,8 @@ func (s gatewaySite) describe() fakecloud.Balancer {
 	for _, backend := range s.backends() {
 		p := s.planPool(backend)
 		pools[p.Name], b.Targets = p, append(b.Targets, targetsOf(p)...)
-		if slices.ContainsFunc(s.Pools[indexNamed(s.Pools, backend.pool)].Properties.Addresses, func(a gatewayAddress) bool { return a.Name != "" }) {
+		if slices.ContainsFunc(s.Pools[indexNamed(s.Pools, backend.pool)].Properties.Addresses,
+			func(a gatewayAddress) bool { return a.Name != "" }) {
 			b.NotModelled = append(b.NotModelled, "the DNS names in backend pool "+backend.pool)
 		}
 	}

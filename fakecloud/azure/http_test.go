@@ -81,7 +81,8 @@ func FuzzPut(f *testing.F) {
 		f.Add(uint8(i), string(body))
 	}
 	for i := range kinds {
-		f.Add(uint8(i), `{"location":"eastus","properties":{"frontendIPConfigurations":[null],"ipConfigurations":[{"name":"a"}],"subnets":[{}]}}`)
+		f.Add(uint8(i),
+			`{"location":"eastus","properties":{"frontendIPConfigurations":[null],"ipConfigurations":[{"name":"a"}],"subnets":[{}]}}`)
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, body string) {
 		n := sim.NewNetwork(sim.Config{})

@@ -82,7 +82,8 @@ func checkName(name string) *refusal {
 	if len(name) <= 80 && resourceName().MatchString(name) {
 		return nil
 	}
-	return invalid("InvalidResourceName", "Resource name %s is invalid. The name can be up to 80 characters long. It must begin with a word character, and it must end with a word character or with '_'. The name may contain word characters or '.', '-', '_'.", name)
+	return invalid("InvalidResourceName", "Resource name %s is invalid. The name can be up to 80 characters long. It must begin with "+
+		"a word character, and it must end with a word character or with '_'. The name may contain word characters or '.', '-', '_'.", name)
 }
 
 // choose gives an enumeration its canonical spelling, or the first of allowed if it is empty.
@@ -93,7 +94,8 @@ func choose(field string, value *string, allowed ...string) *refusal {
 			return nil
 		}
 	}
-	return invalid("InvalidRequestFormat", "Cannot parse the request. The value '%s' of %s is not one of %s.", *value, field, strings.Join(allowed, ", "))
+	return invalid("InvalidRequestFormat", "Cannot parse the request. The value '%s' of %s is not one of %s.",
+		*value, field, strings.Join(allowed, ", "))
 }
 
 // need is choose for a field that has no default.

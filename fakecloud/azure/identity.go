@@ -27,13 +27,17 @@ func serveIdentity(w http.ResponseWriter, q *request) bool {
 		body = map[string]any{"token_type": "Bearer", "access_token": "lbsim", "expires_in": 86400}
 		if q.PostFormValue("grant_type") != "client_credentials" {
 			// RFC 6749, section 5.2.
-			status, body = http.StatusBadRequest, map[string]string{"error": "unsupported_grant_type", "error_description": "POST a form with grant_type=client_credentials."}
+			status, body = http.StatusBadRequest, map[string]string{
+				"error": "unsupported_grant_type", "error_description": "POST a form with grant_type=client_credentials.",
+			}
 		}
 	case "/metadata/endpoints":
 		endpoints := map[string]any{
 			"name":            "AzureStackCloud",
 			"resourceManager": origin + "/",
-			"authentication":  map[string]any{"loginEndpoint": authority, "audiences": []string{origin + "/"}, "tenant": tenantID, "identityProvider": "ADFS"},
+			"authentication": map[string]any{
+				"loginEndpoint": authority, "audiences": []string{origin + "/"}, "tenant": tenantID, "identityProvider": "ADFS",
+			},
 		}
 		body = endpoints
 		if q.URL.Query().Get("api-version") == "2019-05-01" {

@@ -37,7 +37,8 @@ type machine struct {
 func (c *Cloud) admitInterface(r, old *resource[nic]) *refusal {
 	n := &r.Properties
 	if len(n.Configs) == 0 {
-		return invalid("NetworkInterfaceMustHaveAtLeastOneIpConfiguration", "Network interface %s must have one or more IP configurations.", r.ID)
+		return invalid("NetworkInterfaceMustHaveAtLeastOneIpConfiguration",
+			"Network interface %s must have one or more IP configurations.", r.ID)
 	}
 	if _, err := adopt(r, "ipConfigurations", n.Configs); err != nil {
 		return err
@@ -88,7 +89,8 @@ func (c *Cloud) admitMemberships(config *child[ipConfig]) *refusal {
 			if internal {
 				code = "AnotherInternalLoadBalancerExists"
 			}
-			return invalid(code, "Network interface %s references more than one load balancer of the same type (internal or public): %s, %s. Only one internal and one public load balancer are allowed.", parentOf(config.ID), other, lb.ID)
+			return invalid(code, "Network interface %s references more than one load balancer of the same type (internal or public): "+
+				"%s, %s. Only one internal and one public load balancer are allowed.", parentOf(config.ID), other, lb.ID)
 		}
 		joined[internal] = lb.ID
 		members := c.members[ref.key()]
@@ -125,7 +127,8 @@ func (c *Cloud) checkRulesOn(r *resource[nic], proposed *resource[balancer]) *re
 
 func (c *Cloud) interfaceInUse(r *resource[nic]) *refusal {
 	if m := r.Properties.Machine; m != nil {
-		return invalid("NicInUse", "Network Interface %s is used by existing resource %s. In order to delete the network interface, it must be dissociated from the resource.", r.ID, m.ID)
+		return invalid("NicInUse", "Network Interface %s is used by existing resource %s. "+
+			"In order to delete the network interface, it must be dissociated from the resource.", r.ID, m.ID)
 	}
 	return nil
 }

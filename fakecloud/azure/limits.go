@@ -75,7 +75,8 @@ func (c *Cloud) throttle(verb string) *refusal {
 	refill := c.config.Scaled(b.refill)
 	owed := max(b.full.Sub(now), 0) + refill
 	if owed > time.Duration(b.size)*refill {
-		return refuse(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Number of '%s' requests for subscription '%s' exceeded the limit. Please try again after '1' seconds.", verb, Subscription)
+		return refuse(http.StatusTooManyRequests, "SubscriptionRequestsThrottled",
+			"Number of '%s' requests for subscription '%s' exceeded the limit. Please try again after '1' seconds.", verb, Subscription)
 	}
 	b.full = now.Add(owed)
 	return nil

@@ -81,16 +81,20 @@ func (c *Cloud) admitNetwork(r, _ *resource[network]) *refusal {
 		}
 		for _, own := range p.ranges {
 			if !slices.ContainsFunc(space, func(outer netip.Prefix) bool { return covers(outer, own) }) {
-				return invalid("NetcfgSubnetRangeOutsideVnet", "Subnet '%s' is not valid because its IP address range is outside the IP address range of virtual network '%s'.", s.Name, r.Name)
+				return invalid("NetcfgSubnetRangeOutsideVnet",
+					"Subnet '%s' is not valid because its IP address range is outside the IP address range of virtual network '%s'.", s.Name, r.Name)
 			}
 			if slices.ContainsFunc(used, own.Overlaps) {
-				return invalid("NetcfgSubnetRangesOverlap", "Subnet '%s' is not valid because its IP address range overlaps with that of an existing subnet in virtual network '%s'.", s.Name, r.Name)
+				return invalid("NetcfgSubnetRangesOverlap",
+					"Subnet '%s' is not valid because its IP address range overlaps with that of an existing subnet in virtual network '%s'.",
+					s.Name, r.Name)
 			}
 			used = append(used, own)
 		}
 		if err := first(
 			c.checkFirewall(p.Firewall, s.ID),
-			choose("privateEndpointNetworkPolicies", &p.EndpointPolicies, "Disabled", "Enabled", "NetworkSecurityGroupEnabled", "RouteTableEnabled"),
+			choose("privateEndpointNetworkPolicies", &p.EndpointPolicies, "Disabled", "Enabled",
+				"NetworkSecurityGroupEnabled", "RouteTableEnabled"),
 			choose("privateLinkServiceNetworkPolicies", &p.PrivateLinkPolicy, "Enabled", "Disabled"),
 		); err != nil {
 			return err
@@ -122,7 +126,8 @@ func (c *Cloud) checkTenants(r *resource[network], kept []child[subnet]) *refusa
 			}
 		}
 		if user != "" {
-			return invalid("InUseSubnetCannotBeDeleted", "Subnet %s is in use by %s and cannot be deleted. In order to delete the subnet, delete all the resources within the subnet.", was.Name, user)
+			return invalid("InUseSubnetCannotBeDeleted", "Subnet %s is in use by %s and cannot be deleted. "+
+				"In order to delete the subnet, delete all the resources within the subnet.", was.Name, user)
 		}
 	}
 	return nil
@@ -157,7 +162,8 @@ type placement struct {
 // place gives p, the placement of the child id, its address. Was is its placement
 // before this write, and claimed holds what its siblings have taken in this write.
 func (c *Cloud) place(id string, p *placement, was placement, claimed map[privateAddress]string) *refusal {
-	if err := first(choose("privateIPAllocationMethod", &p.Allocation, "Dynamic", "Static"), choose("privateIPAddressVersion", &p.Version, "IPv4")); err != nil {
+	if err := first(choose("privateIPAllocationMethod", &p.Allocation, "Dynamic", "Static"),
+		choose("privateIPAddressVersion", &p.Version, "IPv4")); err != nil {
 		return err
 	}
 	s := c.findSubnet(p.Subnet.ID)
@@ -179,7 +185,8 @@ func (c *Cloud) place(id string, p *placement, was placement, claimed map[privat
 		}
 	}
 	if sibling := claimed[p.at]; sibling != "" {
-		return invalid("PrivateIPAddressInUse", "IP configuration %s is using the private IP address %s which is already allocated to resource %s.", id, p.at.address, sibling)
+		return invalid("PrivateIPAddressInUse",
+			"IP configuration %s is using the private IP address %s which is already allocated to resource %s.", id, p.at.address, sibling)
 	}
 	p.Address, claimed[p.at] = p.at.address.String(), id
 	return nil
@@ -192,15 +199,18 @@ func (c *Cloud) placeStatic(id string, p *placement, s *child[subnet]) *refusal 
 	}
 	within, ok := s.Properties.rangeOf(a)
 	if !ok {
-		return invalid("PrivateIPAddressNotInSubnet", "Private static IP address %s does not belong to the range of subnet prefix %s.", a, s.Properties.ranges[0])
+		return invalid("PrivateIPAddressNotInSubnet",
+			"Private static IP address %s does not belong to the range of subnet prefix %s.", a, s.Properties.ranges[0])
 	}
 	// Azure keeps the first four addresses of a subnet and the last.
 	if !within.Contains(a.Next()) || !within.Contains(a.Prev().Prev().Prev().Prev()) {
-		return invalid("PrivateIPAddressInReservedRange", "Private static IP address %s falls within reserved IP range of subnet prefix %s.", a, within)
+		return invalid("PrivateIPAddressInReservedRange",
+			"Private static IP address %s falls within reserved IP range of subnet prefix %s.", a, within)
 	}
 	p.at.address = a
 	if user := c.private[p.at]; user != "" && keyOf(parentOf(user)) != keyOf(parentOf(id)) {
-		return invalid("PrivateIPAddressInUse", "IP configuration %s is using the private IP address %s which is already allocated to resource %s.", id, a, user)
+		return invalid("PrivateIPAddressInUse",
+			"IP configuration %s is using the private IP address %s which is already allocated to resource %s.", id, a, user)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func (c *Cloud) begin(resource, state string, earlier *operation, finish func())
 	if earlier != nil {
 		earlier.status = "Canceled"
 	}
-	op := &operation{c.config.Region, c.nextVersion(resource), resource, state, time.Now().Add(c.config.Scaled(operationTime)), inProgress, finish}
+	op := &operation{c.config.Region, c.nextVersion(resource), resource, state,
+		time.Now().Add(c.config.Scaled(operationTime)), inProgress, finish}
 	c.operations[op.id] = op
 	c.running = append(c.running, op)
 	return op
@@ -82,7 +83,8 @@ func (c *Cloud) serveOperation(id string, result bool) (reply, *refusal) {
 	}{Status: op.status}
 	if op.status != inProgress && op.status != succeeded {
 		body.Error = refuse(http.StatusConflict, "Canceled", "Operation was canceled.")
-		body.Error.Details = []refusal{*invalid("CanceledAndSupersededDueToAnotherOperation", "Operation %s was canceled and superseded by another operation on %s.", op.id, op.resource)}
+		body.Error.Details = []refusal{*invalid("CanceledAndSupersededDueToAnotherOperation",
+			"Operation %s was canceled and superseded by another operation on %s.", op.id, op.resource)}
 	}
 	switch {
 	case result && op.status == inProgress:

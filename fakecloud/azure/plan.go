@@ -250,7 +250,8 @@ func (c *Cloud) planFirewalls() []sim.Firewall {
 			for _, r := range rules {
 				p := r.Properties
 				planned := sim.Rule{
-					Name: fmt.Sprintf("%s (priority %d)", r.Name, p.Priority), Deny: p.Access == deny, Default: p.Priority > lastPriority, Protocol: protocolNumber(p.Protocol),
+					Name: fmt.Sprintf("%s (priority %d)", r.Name, p.Priority), Deny: p.Access == deny,
+					Default: p.Priority > lastPriority, Protocol: protocolNumber(p.Protocol),
 					Sources: ranges(p.from), SourcePorts: p.from.ports, Destinations: ranges(p.to), Ports: p.to.ports,
 				}
 				if p.Direction == inbound {

@@ -56,7 +56,8 @@ func (c *Cloud) admitAddress(r, old *resource[publicIP]) *refusal {
 		p.address = old.Properties.address
 		return nil
 	}
-	if err := c.within(quotaAddresses, len(c.addresses.items)+1, "PublicIPCountLimitReached", "public IP addresses for this subscription in this region"); err != nil {
+	if err := c.within(quotaAddresses, len(c.addresses.items)+1, "PublicIPCountLimitReached",
+		"public IP addresses for this subscription in this region"); err != nil {
 		return err
 	}
 	if p.address.IsValid() { // an operator chose it
@@ -72,7 +73,8 @@ func (c *Cloud) admitLabel(r *resource[publicIP]) *refusal {
 		return nil
 	}
 	if !dnsLabel().MatchString(dns.Label) {
-		return invalid("InvalidDomainNameLabel", "The domain name label %s is invalid. It must conform to the following regular expression: %s.", dns.Label, dnsLabel())
+		return invalid("InvalidDomainNameLabel",
+			"The domain name label %s is invalid. It must conform to the following regular expression: %s.", dns.Label, dnsLabel())
 	}
 	dns.FQDN = dns.Label + "." + c.config.Region + ".cloudapp.azure.com"
 	for _, other := range c.addresses.items {
@@ -124,7 +126,8 @@ func (c *Cloud) publicTaken(a netip.Addr) bool {
 
 func (c *Cloud) addressInUse(r *resource[publicIP]) *refusal {
 	if holder := c.holders[keyOf(r.ID)]; holder != "" {
-		return invalid("PublicIPAddressCannotBeDeleted", "Public IP address %s can not be deleted since it is still allocated to resource %s. In order to delete the public IP, disassociate/detach the Public IP address from the resource.", r.ID, holder)
+		return invalid("PublicIPAddressCannotBeDeleted", "Public IP address %s can not be deleted since it is still allocated to resource %s. "+
+			"In order to delete the public IP, disassociate/detach the Public IP address from the resource.", r.ID, holder)
 	}
 	return nil
 }
@@ -171,7 +174,8 @@ func (c *Cloud) admitPrefix(r, old *resource[publicPrefix]) *refusal {
 		return nil
 	}
 	if p.Length < 28 || p.Length > 31 {
-		return invalid("PublicIpPrefixLengthOutOfRange", "Public IP prefix %s has length %d. The length must be between 28 and 31.", r.ID, p.Length)
+		return invalid("PublicIpPrefixLengthOutOfRange",
+			"Public IP prefix %s has length %d. The length must be between 28 and 31.", r.ID, p.Length)
 	}
 	// Whole /28 blocks are set aside, so that no two prefixes overlap.
 	blockTaken := func(a netip.Addr) bool {
@@ -193,7 +197,8 @@ func (c *Cloud) admitPrefix(r, old *resource[publicPrefix]) *refusal {
 
 func (c *Cloud) prefixInUse(r *resource[publicPrefix]) *refusal {
 	if slices.ContainsFunc(c.addresses.sorted(), func(a *resource[publicIP]) bool { return a.Properties.Prefix.key() == keyOf(r.ID) }) {
-		return invalid("InUsePublicIpPrefixCannotBeDeleted", "Public IP prefix %s cannot be deleted because public IP addresses have been allocated from it.", r.ID)
+		return invalid("InUsePublicIpPrefixCannotBeDeleted",
+			"Public IP prefix %s cannot be deleted because public IP addresses have been allocated from it.", r.ID)
 	}
 	return nil
 }

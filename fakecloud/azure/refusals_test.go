@@ -144,7 +144,8 @@ func TestSecurityRuleRefusals(t *testing.T) {
 			{"SecurityRuleInvalidPortRange", func(r *rule) { r.DestinationPortRange = new("90-80") }},
 			{"SecurityRuleParametersMissing", func(r *rule) { r.SourcePortRange = nil }},
 			{"SecurityRuleParametersConflict", func(r *rule) { r.DestinationPortRanges = []*string{new("80")} }},
-			{"SecurityRuleParameterContainsUnsupportedValue", func(r *rule) { r.SourceAddressPrefix, r.SourceAddressPrefixes = nil, []*string{new("Internet")} }},
+			{"SecurityRuleParameterContainsUnsupportedValue",
+				func(r *rule) { r.SourceAddressPrefix, r.SourceAddressPrefixes = nil, []*string{new("Internet")} }},
 		} {
 			r := inboundRule(501, "Internet")
 			c.edit(r.Properties)
@@ -154,7 +155,8 @@ func TestSecurityRuleRefusals(t *testing.T) {
 		a.refused(a.putRule("second", inboundRule(501, "10.0.0.0/8")), "SecurityRuleAddressesOrPortsPerSecurityGroupLimitReached")
 		a.ok(a.SetQuota("SecurityRulesPerNetworkSecurityGroup", 1))
 		a.refused(a.putRule("second", inboundRule(501, "Internet")), "SecurityRuleCountLimitReached")
-		a.refused(failure(a.NewSecurityGroupsClient().BeginDelete(a.ctx, rg, azure.SecurityGroup, nil)), "InUseNetworkSecurityGroupCannotBeDeleted")
+		a.refused(failure(a.NewSecurityGroupsClient().BeginDelete(a.ctx, rg, azure.SecurityGroup, nil)),
+			"InUseNetworkSecurityGroupCannotBeDeleted")
 	})
 }
 

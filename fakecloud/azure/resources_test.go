@@ -73,7 +73,8 @@ func TestPrefixHandsOutItsOwnAddresses(t *testing.T) {
 		for _, name := range []string{"a", "b"} {
 			made, err := a.putAddress(name, address)
 			a.ok(err)
-			a.equal("that it is in the prefix", netip.MustParsePrefix(*prefix.Properties.IPPrefix).Contains(netip.MustParseAddr(*made.Properties.IPAddress)), true)
+			a.equal("that it is in the prefix",
+				netip.MustParsePrefix(*prefix.Properties.IPPrefix).Contains(netip.MustParseAddr(*made.Properties.IPAddress)), true)
 		}
 		a.refused(failure(a.putAddress("c", address)), "PublicIpPrefixOutOfIpAddressesForPublicIp")
 		a.refused(failure(client.BeginDelete(a.ctx, rg, "pair", nil)), "InUsePublicIpPrefixCannotBeDeleted")
@@ -93,7 +94,8 @@ func TestBalancerLifeAndBackReferences(t *testing.T) {
 		a.ok(err)
 		p, ruleID := lb.Properties, *part("lb", "loadBalancingRules", "rule").ID
 		a.equal("that a new member left the entity tag alone", *lb.Etag == *made.Etag, false)
-		a.equal("the pool's member", *p.BackendAddressPools[0].Properties.BackendIPConfigurations[0].ID, network+"networkInterfaces/vm-nic/ipConfigurations/ipconfig1")
+		a.equal("the pool's member", *p.BackendAddressPools[0].Properties.BackendIPConfigurations[0].ID,
+			network+"networkInterfaces/vm-nic/ipConfigurations/ipconfig1")
 		a.equal("the probe's rule", *p.Probes[0].Properties.LoadBalancingRules[0].ID, ruleID)
 		a.equal("the frontend's rule", *p.FrontendIPConfigurations[0].Properties.LoadBalancingRules[0].ID, ruleID)
 		a.equal("the default idle timeout", *p.LoadBalancingRules[0].Properties.IdleTimeoutInMinutes, int32(4))
@@ -137,9 +139,11 @@ func TestPoolOfAddresses(t *testing.T) {
 	inAccount(t, func(a *account) {
 		client := a.NewLoadBalancerBackendAddressPoolsClient()
 		a.ok(failure(a.putBalancer(balancer("lb", privateFrontend("front", "10.0.1.1")))))
-		pool := armnetwork.BackendAddressPool{Properties: &armnetwork.BackendAddressPoolPropertiesFormat{LoadBalancerBackendAddresses: []*armnetwork.LoadBalancerBackendAddress{
-			{Name: new("vm"), Properties: &armnetwork.LoadBalancerBackendAddressPropertiesFormat{IPAddress: new("10.0.2.2")}},
-		}}}
+		pool := armnetwork.BackendAddressPool{Properties: &armnetwork.BackendAddressPoolPropertiesFormat{
+			LoadBalancerBackendAddresses: []*armnetwork.LoadBalancerBackendAddress{
+				{Name: new("vm"), Properties: &armnetwork.LoadBalancerBackendAddressPropertiesFormat{IPAddress: new("10.0.2.2")}},
+			},
+		}}
 		for _, name := range []string{"pool", "spare"} {
 			a.ok(failure(await(client.BeginCreateOrUpdate(a.ctx, rg, "lb", name, pool, nil))))
 		}
@@ -172,7 +176,8 @@ func TestSubnetLife(t *testing.T) {
 	inAccount(t, func(a *account) {
 		client := a.NewSubnetsClient()
 		put := func(name, prefix string) error {
-			return failure(await(client.BeginCreateOrUpdate(a.ctx, rg, azure.VirtualNetwork, name, armnetwork.Subnet{Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: &prefix}}, nil)))
+			return failure(await(client.BeginCreateOrUpdate(a.ctx, rg, azure.VirtualNetwork, name,
+				armnetwork.Subnet{Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: &prefix}}, nil)))
 		}
 		a.addMachine("vm")
 		a.ok(put("edge", "10.0.128.0/24"))
@@ -279,7 +284,9 @@ func TestFaultsGoByEveryName(t *testing.T) {
 			a.refused(failure(a.putAddress("ip", standardAddress())), "AuthorizationFailed")
 			call := a.calls[len(a.calls)-1]
 			call.Message = ""
-			a.equal("the call", call, fakecloud.Call{Action: "Microsoft.Network/publicIPAddresses/write", Resource: "ip", Write: true, Code: "AuthorizationFailed"})
+			a.equal("the call", call, fakecloud.Call{
+				Action: "Microsoft.Network/publicIPAddresses/write", Resource: "ip", Write: true, Code: "AuthorizationFailed",
+			})
 			a.ok(failure(a.putAddress("ip", standardAddress())))
 		}
 	})

@@ -64,9 +64,11 @@ func (c *Cloud) route(q *request) route {
 	case shape(parts, "tenants"):
 		return document("Microsoft.Resources/tenants", page[tenant]{Value: []tenant{{"/tenants/" + tenantID, tenantID}}})
 	case len(parts) < 2 || !strings.EqualFold(parts[0], "subscriptions"):
-		return refusing(typeSubscription, refuse(http.StatusNotFound, "MissingSubscription", "The request did not have a subscription or a valid tenant level resource provider."))
+		return refusing(typeSubscription, refuse(http.StatusNotFound, "MissingSubscription",
+			"The request did not have a subscription or a valid tenant level resource provider."))
 	case parts[1] != Subscription:
-		return refusing(typeSubscription, refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.", parts[1]))
+		return refusing(typeSubscription, refuse(http.StatusNotFound, "SubscriptionNotFound",
+			"The subscription '%s' could not be found.", parts[1]))
 	}
 	parts = parts[2:]
 	switch {

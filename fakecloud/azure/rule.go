@@ -55,9 +55,11 @@ func admitProbes(probes []child[probe]) *refusal {
 		http := p.Protocol != "Tcp"
 		switch {
 		case p.Interval < 5 || p.Interval > 1<<31-2:
-			return invalid("ProbeIntervalIsOutOfRange", "Probe %s has invalid interval %d. The interval must be at least 5 seconds.", id, p.Interval)
+			return invalid("ProbeIntervalIsOutOfRange",
+				"Probe %s has invalid interval %d. The interval must be at least 5 seconds.", id, p.Interval)
 		case p.Threshold < 1 || p.Threshold > 100:
-			return invalid("ProbeThresholdIsOutOfRange", "Probe %s has invalid threshold %d. The threshold must be between 1 and 100.", id, p.Threshold)
+			return invalid("ProbeThresholdIsOutOfRange",
+				"Probe %s has invalid threshold %d. The threshold must be between 1 and 100.", id, p.Threshold)
 		case http && p.Path == "":
 			return invalid("ProbeRequestPathIsRequired", "Probe %s uses %s and must have a request path.", id, p.Protocol)
 		case !http && p.Path != "":
@@ -130,7 +132,8 @@ func admitRuleSettings(r *child[rule], internal bool) *refusal {
 	case !p.allPorts():
 		return first(portInRange(r.ID, "FrontendPort", p.FrontendPort, 1, 65534), portInRange(r.ID, "BackendPort", p.BackendPort, 1, 65535))
 	case !internal || p.FrontendPort != 0 || p.BackendPort != 0:
-		return invalid("InvalidProtocolForLoadBalancingRule", "Rule %s uses protocol All, which needs an internal load balancer and frontend and backend port 0.", r.ID)
+		return invalid("InvalidProtocolForLoadBalancingRule",
+			"Rule %s uses protocol All, which needs an internal load balancer and frontend and backend port 0.", r.ID)
 	}
 	return nil
 }
@@ -180,12 +183,16 @@ func (claims portClaims) claim(r *child[rule]) *refusal {
 	}
 	if p.Pool != nil && p.FloatingIP {
 		if other := take(portClaim{p.Frontend.ID, p.Pool.ID, p.Protocol, p.BackendPort}); other != "" {
-			return invalid("RulesUseSameBackendPortProtocolAndPoolAndFrontendIPWithFloatingIPEnabled", "Load balancing rules %s and %s with floating IP enabled use the same protocol %s and backend port %d, and must not be used with the same frontend IP and backend address pool.", other, r.ID, p.Protocol, p.BackendPort)
+			return invalid("RulesUseSameBackendPortProtocolAndPoolAndFrontendIPWithFloatingIPEnabled",
+				"Load balancing rules %s and %s with floating IP enabled use the same protocol %s and backend port %d, "+
+					"and must not be used with the same frontend IP and backend address pool.", other, r.ID, p.Protocol, p.BackendPort)
 		}
 	}
 	if p.Pool != nil && !p.FloatingIP {
 		if other := take(portClaim{"", p.Pool.ID, p.Protocol, p.BackendPort}); other != "" {
-			return invalid("RulesUseSameBackendPortProtocolAndPool", "Load balancing rules %s and %s with floating IP disabled use the same protocol %s and backend port %d, and must not be used with the same backend address pool %s.", other, r.ID, p.Protocol, p.BackendPort, p.Pool.ID)
+			return invalid("RulesUseSameBackendPortProtocolAndPool",
+				"Load balancing rules %s and %s with floating IP disabled use the same protocol %s and backend port %d, "+
+					"and must not be used with the same backend address pool %s.", other, r.ID, p.Protocol, p.BackendPort, p.Pool.ID)
 		}
 	}
 	// A rule for all ports leaves none for another rule on its frontend.
@@ -196,7 +203,9 @@ func (claims portClaims) claim(r *child[rule]) *refusal {
 		other = claims[portClaim{p.Frontend.ID, "", "All", 0}]
 	}
 	if other != "" {
-		return invalid("RulesOfSameLoadBalancerTypeUseSameFrontendPortProtocolAndIPConfig", "Load balancing rules %s and %s use the same frontend IP configuration, protocol %s and frontend port %d.", other, r.ID, p.Protocol, p.FrontendPort)
+		return invalid("RulesOfSameLoadBalancerTypeUseSameFrontendPortProtocolAndIPConfig",
+			"Load balancing rules %s and %s use the same frontend IP configuration, protocol %s and frontend port %d.",
+			other, r.ID, p.Protocol, p.FrontendPort)
 	}
 	return nil
 }

@@ -74,7 +74,8 @@ func (c *Cloud) admitFirewall(r, _ *resource[securityGroup]) *refusal {
 	g.Defaults = defaultRules()
 	_, badDefault := adopt(r, "defaultSecurityRules", g.Defaults)
 	_, badRule := adopt(r, "securityRules", g.Rules)
-	if err := first(badDefault, badRule, c.within(quotaSecurityRules, len(g.Rules), "SecurityRuleCountLimitReached", "security rules in network security group "+r.Name)); err != nil {
+	if err := first(badDefault, badRule, c.within(quotaSecurityRules, len(g.Rules), "SecurityRuleCountLimitReached",
+		"security rules in network security group "+r.Name)); err != nil {
 		return err
 	}
 	for i := range g.Defaults {
@@ -94,16 +95,19 @@ func (c *Cloud) admitFirewall(r, _ *resource[securityGroup]) *refusal {
 		}
 		p := rule.Properties
 		if p.Priority < 100 || p.Priority > lastPriority {
-			return invalid("SecurityRuleInvalidPriority", "Security rule has invalid Priority. Value provided: %d Allowed range 100-4096.", p.Priority)
+			return invalid("SecurityRuleInvalidPriority",
+				"Security rule has invalid Priority. Value provided: %d Allowed range 100-4096.", p.Priority)
 		}
 		at := slot{p.Direction, p.Priority}
 		if taken[at] != "" {
-			return invalid("SecurityRuleConflict", "Security rule %s conflicts with rule %s. Rules cannot have the same Priority and Direction. To learn more, see aka.ms/nsgrules.", taken[at], rule.Name)
+			return invalid("SecurityRuleConflict", "Security rule %s conflicts with rule %s. Rules cannot have the same Priority and Direction. "+
+				"To learn more, see aka.ms/nsgrules.", taken[at], rule.Name)
 		}
 		taken[at] = rule.Name
 		sources, destinations = sources+len(p.from.ranges), destinations+len(p.to.ranges)
 	}
-	return c.within(quotaSecurityRanges, max(sources, destinations), "SecurityRuleAddressesOrPortsPerSecurityGroupLimitReached", "source or destination addresses in network security group "+r.Name)
+	return c.within(quotaSecurityRanges, max(sources, destinations), "SecurityRuleAddressesOrPortsPerSecurityGroupLimitReached",
+		"source or destination addresses in network security group "+r.Name)
 }
 
 func (c *Cloud) parseRule(r *child[securityRule]) *refusal {
@@ -123,7 +127,8 @@ func (c *Cloud) parseRule(r *child[securityRule]) *refusal {
 func exactlyOne(id, field, one string, many []string) *refusal {
 	switch {
 	case one == "" && len(many) == 0:
-		return invalid("SecurityRuleParametersMissing", "Required security rule parameters are missing for security rule with Id: %s. Security rule must specify %s or its plural form.", id, field)
+		return invalid("SecurityRuleParametersMissing", "Required security rule parameters are missing for security rule with Id: "+
+			"%s. Security rule must specify %s or its plural form.", id, field)
 	case one != "" && len(many) > 0:
 		return invalid("SecurityRuleParametersConflict", "Security rule %s cannot specify both %s and its plural form.", id, field)
 	}
@@ -143,7 +148,8 @@ func (c *Cloud) parseAddresses(e *end, id, field, one string, many []string) *re
 		case text != "*" && !c.knowsTag(text):
 			return invalid("SecurityRuleInvalidAddressPrefix", "Security rule %s has invalid Address prefix. Value provided: %s.", id, text)
 		case one == "":
-			return invalid("SecurityRuleParameterContainsUnsupportedValue", "Security rule parameter %s for rule with Id %s cannot specify existing VIRTUALNETWORK, INTERNET, AZURELOADBALANCER, '*' or system tags. Unsupported value used: %s.", field, id, text)
+			return invalid("SecurityRuleParameterContainsUnsupportedValue", "Security rule parameter %s for rule with Id %s cannot specify "+
+				"existing VIRTUALNETWORK, INTERNET, AZURELOADBALANCER, '*' or system tags. Unsupported value used: %s.", field, id, text)
 		}
 		e.tag = text
 	}
@@ -173,7 +179,8 @@ func (e *end) parsePorts(id, field, one string, many []string) *refusal {
 		from, badFrom := strconv.ParseUint(low, 10, 16)
 		to, badTo := strconv.ParseUint(high, 10, 16)
 		if badFrom != nil || badTo != nil || from > to {
-			return invalid("SecurityRuleInvalidPortRange", "Security rule has invalid Port range. Value provided: %s. Value should be an integer OR integer range with '-' delimiter. Valid range 0-65535.", text)
+			return invalid("SecurityRuleInvalidPortRange", "Security rule has invalid Port range. Value provided: %s. "+
+				"Value should be an integer OR integer range with '-' delimiter. Valid range 0-65535.", text)
 		}
 		e.ports = append(e.ports, sim.PortRange{From: uint16(from), To: uint16(to)})
 	}
@@ -208,7 +215,8 @@ func (c *Cloud) firewallInUse(r *resource[securityGroup]) *refusal {
 	if len(users) == 0 {
 		return nil
 	}
-	return invalid("InUseNetworkSecurityGroupCannotBeDeleted", "Network security group %s cannot be deleted because it is in use by the following resources: %s.", r.ID, slices.Min(users))
+	return invalid("InUseNetworkSecurityGroupCannotBeDeleted",
+		"Network security group %s cannot be deleted because it is in use by the following resources: %s.", r.ID, slices.Min(users))
 }
 
 func renderFirewall(r *resource[securityGroup]) {

@@ -52,7 +52,9 @@ func admitSKU[P any](r, old *resource[P]) *refusal {
 		return err
 	}
 	if old != nil && old.SKU.Name != r.SKU.Name {
-		return invalid("SkuCannotBeChangedOnUpdate", "Sku property is set at creation time and cannot be changed from %s to %s on resource update for resource %s.", old.SKU.Name, r.SKU.Name, r.ID)
+		return invalid("SkuCannotBeChangedOnUpdate",
+			"Sku property is set at creation time and cannot be changed from %s to %s on resource update for resource %s.",
+			old.SKU.Name, r.SKU.Name, r.ID)
 	}
 	return choose("sku.tier", &r.SKU.Tier, "Regional")
 }
@@ -142,7 +144,8 @@ func (t *table[P]) store(group, name string, r *resource[P]) *refusal {
 	old := t.find(r.ID)
 	if old != nil {
 		if old.state() == deleting {
-			return refuse(http.StatusConflict, "AnotherOperationInProgress", "Another operation on this or dependent resource is in progress. Resource %s is being deleted.", old.ID)
+			return refuse(http.StatusConflict, "AnotherOperationInProgress",
+				"Another operation on this or dependent resource is in progress. Resource %s is being deleted.", old.ID)
 		}
 		r.Name, r.ID, r.group, r.handMade, r.operation = old.Name, old.ID, old.group, old.handMade, old.operation
 	}
@@ -216,12 +219,14 @@ func (c *Cloud) admitPlace(location *string, zones []string) *refusal {
 	case *location == "":
 		return invalid("LocationRequired", "The location property is required for this definition.")
 	case !strings.EqualFold(strings.ReplaceAll(*location, " ", ""), c.config.Region):
-		return invalid("LocationNotAvailableForResourceType", "The provided location '%s' is not available. List of available regions is '%s'.", *location, c.config.Region)
+		return invalid("LocationNotAvailableForResourceType",
+			"The provided location '%s' is not available. List of available regions is '%s'.", *location, c.config.Region)
 	}
 	*location = c.config.Region
 	for _, zone := range zones {
 		if !slices.Contains(zoneNames(), zone) {
-			return invalid("InvalidAvailabilityZone", "The zone '%s' is not supported. The supported zones for location '%s' are '1,2,3'.", zone, c.config.Region)
+			return invalid("InvalidAvailabilityZone", "The zone '%s' is not supported. The supported zones for location '%s' are '1,2,3'.",
+				zone, c.config.Region)
 		}
 	}
 	return nil

@@ -24,7 +24,9 @@ func (a *account) behind(edit func(*armnetwork.LoadBalancerPropertiesFormat)) (b
 		m := a.addMachine(name)
 		a.ok(a.join(name, "lb"))
 		a.network.Do(func() {
-			backend = a.network.AddNode(sim.NodeConfig{Name: name, Address: m.Address, Pods: netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 240, byte(i), 0}), 24)}).Host()
+			backend = a.network.AddNode(sim.NodeConfig{
+				Name: name, Address: m.Address, Pods: netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 240, byte(i), 0}), 24),
+			}).Host()
 			backend.Listen(8080, func(c *sim.Conn) {
 				_, _ = c.Write([]byte(name))
 				_ = c.Close()

@@ -32,7 +32,9 @@ func (c *Cloud) Balancer(address string) (fakecloud.Balancer, bool) {
 		c.addHealth(b.Targets, nil)
 		return b, found
 	}
-	b := fakecloud.Balancer{Name: s.name(), Kind: s.balancer.SKU.Name + " Load Balancer", Internal: s.balancer.Properties.internal(), NotModelled: c.notModelled(s)}
+	b := fakecloud.Balancer{
+		Name: s.name(), Kind: s.balancer.SKU.Name + " Load Balancer", Internal: s.balancer.Properties.internal(), NotModelled: c.notModelled(s),
+	}
 	for _, r := range s.rules {
 		p := r.Properties
 		l := fakecloud.Listener{Port: uint16(p.FrontendPort), Protocol: strings.ToUpper(p.Protocol), BackendPort: uint16(p.BackendPort)}

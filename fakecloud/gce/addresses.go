@@ -58,7 +58,8 @@ func admitExternalAddress(d *draft, a *compute.Address) {
 	}
 	rule := bodyOf[compute.ForwardingRule](rules[0])
 	d.require(rules[0].scope == d.ref.scope && !isInternal(rule.LoadBalancingScheme), "address", a.Address, notAllocated)
-	d.require(rule.NetworkTier == a.NetworkTier, "networkTier", a.NetworkTier, "The network tier of the specified IP address is "+rule.NetworkTier+".")
+	d.require(rule.NetworkTier == a.NetworkTier, "networkTier", a.NetworkTier,
+		"The network tier of the specified IP address is "+rule.NetworkTier+".")
 }
 
 func admitInternalAddress(d *draft, a *compute.Address) {
@@ -89,7 +90,8 @@ func (d *draft) internalAddress(field string, address *string, subnet *object) {
 	addr := d.ipv4(field, *address)
 	d.require(within.Contains(addr), field, *address, "Requested internal IP address is outside the subnetwork CIDR range.")
 	// Every subnet keeps its first two and last two addresses.
-	d.require(within.Contains(addr.Prev().Prev()) && within.Contains(addr.Next().Next()), field, *address, "Requested internal IP address is reserved by the subnetwork.")
+	d.require(within.Contains(addr.Prev().Prev()) && within.Contains(addr.Next().Next()), field, *address,
+		"Requested internal IP address is reserved by the subnetwork.")
 	if d.c.hosts[addr] {
 		d.fail(addressInUse(*address))
 	}

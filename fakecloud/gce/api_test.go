@@ -113,14 +113,16 @@ func TestFingerprints(t *testing.T) {
 		r.refuses(r.TargetHttpProxies.Patch(project, "web", &compute.TargetHttpProxy{Description: "new"}), "412 conditionNotMet")
 		r.do(r.BackendServices.Patch(project, "web", &compute.BackendService{Description: "new"}))
 		patched := get(r, r.BackendServices.Get(project, "web"))
-		r.equal("after a patch", []any{patched.Description, patched.TimeoutSec, len(patched.Backends), patched.Id == service.Id}, "[new 40 1 true]")
+		r.equal("after a patch", []any{patched.Description, patched.TimeoutSec, len(patched.Backends), patched.Id == service.Id},
+			"[new 40 1 true]")
 	})
 }
 
 func TestResourcesInUseCannotBeDeleted(t *testing.T) {
 	run(t, func(r *rig) {
 		r.classicBalancer()
-		r.equal("created", r.cloud.Created(), "[URL map web backend service web forwarding rule web health check web network endpoint group web in "+zone+" target HTTP proxy web]")
+		r.equal("created", r.cloud.Created(),
+			"[URL map web backend service web forwarding rule web health check web network endpoint group web in "+zone+" target HTTP proxy web]")
 		order := []call[*compute.Operation]{
 			r.GlobalForwardingRules.Delete(project, "web"), r.TargetHttpProxies.Delete(project, "web"), r.UrlMaps.Delete(project, "web"),
 			r.BackendServices.Delete(project, "web"), r.HealthChecks.Delete(project, "web"), r.NetworkEndpointGroups.Delete(project, zone, "web"),
@@ -139,10 +141,12 @@ func TestQuotas(t *testing.T) {
 		r.targetPool()
 		r.ok(r.cloud.SetQuota("BACKEND_SERVICES", 1))
 		r.ok(r.cloud.SetQuota("IN_USE_ADDRESSES", 1))
-		r.do(r.BackendServices.Insert(project, &compute.BackendService{Name: "a"}), r.ForwardingRules.Insert(project, region, externalRule("a", "", "80")))
+		r.do(r.BackendServices.Insert(project, &compute.BackendService{Name: "a"}),
+			r.ForwardingRules.Insert(project, region, externalRule("a", "", "80")))
 		second := r.BackendServices.Insert(project, &compute.BackendService{Name: "b"})
 		r.refuses(second, "403 quotaExceeded: Quota 'BACKEND_SERVICES' exceeded. Limit: 1.0 globally.")
-		r.refuses(r.ForwardingRules.Insert(project, region, externalRule("b", "", "80")), "Quota 'IN_USE_ADDRESSES' exceeded. Limit: 1.0 in region")
+		r.refuses(r.ForwardingRules.Insert(project, region, externalRule("b", "", "80")),
+			"Quota 'IN_USE_ADDRESSES' exceeded. Limit: 1.0 in region")
 		r.do(r.BackendServices.Delete(project, "a"), second)
 		r.equal("usage", get(r, r.Projects.Get(project)).Quotas[0].Usage, 1)
 		if r.cloud.SetQuota("CPUS", 1) == nil {
@@ -175,7 +179,8 @@ func TestSharedVPCAndOrganisationPolicy(t *testing.T) {
 		r.refuses(r.Firewalls.Insert(project, allow("web", "80")), "403 forbidden: Required 'compute.firewalls.create' permission")
 		r.equal("rules that can be read", len(get(r, r.Firewalls.List(project)).Items), 1)
 		r.cloud.ForbidExternalBalancers(true)
-		r.refuses(r.ForwardingRules.Insert(project, region, externalRule("web", "", "80")), "412 conditionNotMet: Constraint constraints/compute.restrictLoadBalancerCreationForTypes violated")
+		r.refuses(r.ForwardingRules.Insert(project, region, externalRule("web", "", "80")),
+			"412 conditionNotMet: Constraint constraints/compute.restrictLoadBalancerCreationForTypes violated")
 		r.do(r.ForwardingRules.Insert(project, region, internalRule("web", "", "80")))
 	})
 }
@@ -235,8 +240,13 @@ func FuzzChange(f *testing.F) {
 	resources := []struct{ path, body string }{
 		{"global/healthChecks", `{"name":"a","type":"HTTP","httpHealthCheck":{"port":80}}`},
 		{zonal + "instanceGroups", `{"name":"a","namedPorts":[{"name":"http","port":80}]}`},
-		{"global/backendServices", `{"name":"a","healthChecks":["global/healthChecks/a"],"backends":[{"group":"` + zonal + `instanceGroups/a"}]}`},
-		{"global/urlMaps", `{"name":"a","defaultService":"global/backendServices/a","hostRules":[{"hosts":["*"],"pathMatcher":"m"}],"pathMatchers":[{"name":"m","defaultUrlRedirect":{}}]}`},
+		{"global/backendServices", `{"name":"a","healthChecks":["global/healthChecks/a"],"backends":[{"group":"` +
+			zonal + `instanceGroups/a"}]}`},
+		{
+			"global/urlMaps",
+			`{"name":"a","defaultService":"global/backendServices/a","hostRules":[{"hosts":["*"],"pathMatcher":"m"}],` +
+				`"pathMatchers":[{"name":"m","defaultUrlRedirect":{}}]}`,
+		},
 		{"global/targetHttpProxies", `{"name":"a","urlMap":"global/urlMaps/a"}`},
 		{"global/forwardingRules", `{"name":"a","portRange":"80","target":"global/targetHttpProxies/a"}`},
 		{"global/firewalls", `{"name":"a","sourceRanges":["10.0.0.0/8"],"allowed":[{"IPProtocol":"tcp","ports":["80-90"]}]}`},

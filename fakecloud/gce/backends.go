@@ -51,7 +51,8 @@ func admitBackendService(d *draft, s *compute.BackendService) {
 	proxied := d.scheme(&s.LoadBalancingScheme)
 	if d.old != nil {
 		old := bodyOf[compute.BackendService](d.old)
-		d.require(s.LoadBalancingScheme == old.LoadBalancingScheme, "loadBalancingScheme", s.LoadBalancingScheme, "The load balancing scheme cannot be changed.")
+		d.require(s.LoadBalancingScheme == old.LoadBalancingScheme, "loadBalancingScheme", s.LoadBalancingScheme,
+			"The load balancing scheme cannot be changed.")
 	}
 	if d.raw != nil { // only setSecurityPolicy sets it
 		s.SecurityPolicy = ""
@@ -69,7 +70,8 @@ func admitBackendService(d *draft, s *compute.BackendService) {
 		admitProxySettings(d, s)
 	} else {
 		d.oneOf("protocol", &s.Protocol, "TCP", "UDP", "UNSPECIFIED")
-		d.oneOf("sessionAffinity", &s.SessionAffinity, "NONE", "CLIENT_IP", "CLIENT_IP_PROTO", "CLIENT_IP_PORT_PROTO", "CLIENT_IP_NO_DESTINATION")
+		d.oneOf("sessionAffinity", &s.SessionAffinity, "NONE", "CLIENT_IP", "CLIENT_IP_PROTO", "CLIENT_IP_PORT_PROTO",
+			"CLIENT_IP_NO_DESTINATION")
 	}
 	admitServiceCheck(d, s, proxied)
 	admitBackends(d, s, proxied)
@@ -77,7 +79,8 @@ func admitBackendService(d *draft, s *compute.BackendService) {
 
 func admitProxySettings(d *draft, s *compute.BackendService) {
 	d.oneOf("protocol", &s.Protocol, "HTTP", "HTTPS", "HTTP2", "H2C")
-	d.oneOf("sessionAffinity", &s.SessionAffinity, "NONE", "CLIENT_IP", "GENERATED_COOKIE", "HEADER_FIELD", "HTTP_COOKIE", "STRONG_COOKIE_AFFINITY")
+	d.oneOf("sessionAffinity", &s.SessionAffinity, "NONE", "CLIENT_IP", "GENERATED_COOKIE",
+		"HEADER_FIELD", "HTTP_COOKIE", "STRONG_COOKIE_AFFINITY")
 	d.between("affinityCookieTtlSec", &s.AffinityCookieTtlSec, 0, 0, 14*24*3600)
 	s.PortName = cmp.Or(s.PortName, "http")
 	d.between("port", &s.Port, 80, 1, 65535)
@@ -99,10 +102,13 @@ func admitProxySettings(d *draft, s *compute.BackendService) {
 func (d *draft) customHeaders(field string, headers []string) {
 	for i, header := range headers {
 		name, value, ok := strings.Cut(header, ":")
-		d.require(ok && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value), at(field, i), header, "Must be a header in the form 'name:value'.")
+		d.require(ok && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value), at(field, i), header,
+			"Must be a header in the form 'name:value'.")
 		name = strings.ToLower(name)
 		d.require(!slices.Contains([]string{"x-user-ip", "cdn-loop", "authority"}, name) &&
-			!slices.ContainsFunc([]string{"x-google", "x-goog-", "x-gfe", "x-amz-"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }),
+			!slices.ContainsFunc([]string{"x-google", "x-goog-", "x-gfe", "x-amz-"}, func(prefix string) bool {
+				return strings.HasPrefix(name, prefix)
+			}),
 			at(field, i), header, "The header name is reserved.")
 		d.require(d.ref.scope == Global, field, header, "Custom headers are not supported by regional backend services.")
 	}
@@ -110,7 +116,8 @@ func (d *draft) customHeaders(field string, headers []string) {
 
 func admitServiceCheck(d *draft, s *compute.BackendService, proxied bool) {
 	d.require(len(s.HealthChecks) <= 1, "healthChecks", s.HealthChecks, "At most one health check can be specified.")
-	d.require(len(s.HealthChecks) > 0 || len(s.Backends) == 0, "healthChecks", "", "A backend service with instance group or zonal NEG backends must have a health check.")
+	d.require(len(s.HealthChecks) > 0 || len(s.Backends) == 0, "healthChecks", "",
+		"A backend service with instance group or zonal NEG backends must have a health check.")
 	for i := range s.HealthChecks {
 		field, link := at("healthChecks", i), &s.HealthChecks[i]
 		var check *object
@@ -149,13 +156,15 @@ func admitBackends(d *draft, s *compute.BackendService, proxied bool) {
 			b.ForceSendFields = []string{"CapacityScaler"}
 			d.require(b.CapacityScaler >= 0 && b.CapacityScaler <= 1, field+".capacityScaler", b.CapacityScaler, "Must be between 0 and 1.")
 			d.oneOf(field+".balancingMode", &b.BalancingMode, "UTILIZATION", "RATE")
-			d.require(b.BalancingMode != "RATE" || b.MaxRate > 0 || b.MaxRatePerEndpoint > 0 || b.MaxRatePerInstance > 0, field+".balancingMode", b.BalancingMode,
+			d.require(b.BalancingMode != "RATE" || b.MaxRate > 0 || b.MaxRatePerEndpoint > 0 ||
+				b.MaxRatePerInstance > 0, field+".balancingMode", b.BalancingMode,
 				"One of maxRate, maxRatePerInstance and maxRatePerEndpoint must be set for the RATE balancing mode.")
 		} else {
 			d.oneOf(field+".balancingMode", &b.BalancingMode, "CONNECTION")
 		}
 		if neg, ok := group.body.(*compute.NetworkEndpointGroup); ok {
-			d.require(b.BalancingMode != "UTILIZATION", field+".balancingMode", b.BalancingMode, "The UTILIZATION balancing mode is not supported for network endpoint groups.")
+			d.require(b.BalancingMode != "UTILIZATION", field+".balancingMode", b.BalancingMode,
+				"The UTILIZATION balancing mode is not supported for network endpoint groups.")
 			d.require((neg.NetworkEndpointType == "GCE_VM_IP_PORT") == proxied, field+".group", b.Group,
 				"Network endpoint groups of type "+neg.NetworkEndpointType+" are not supported by this kind of load balancer.")
 			continue
@@ -186,7 +195,8 @@ func admitSharedGroup(d *draft, field string, b *compute.Backend, group *object)
 // backendHealth reports on the members of one group that have been probed.
 func backendHealth(c *Cloud, o *object, _ *request, in *compute.ResourceGroupReference) (any, *apiError) {
 	group := c.follow(in.Group)
-	if group == nil || !slices.ContainsFunc(bodyOf[compute.BackendService](o).Backends, func(b *compute.Backend) bool { return b.Group == group.link() }) {
+	if group == nil || !slices.ContainsFunc(bodyOf[compute.BackendService](o).Backends,
+		func(b *compute.Backend) bool { return b.Group == group.link() }) {
 		return nil, invalid("resource.group", in.Group, "The group is not a backend of this backend service.")
 	}
 	reply := &compute.BackendServiceGroupHealth{Kind: "compute#backendServiceGroupHealth"}

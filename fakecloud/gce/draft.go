@@ -111,7 +111,8 @@ func (d *draft) use(field string, link *string, collections ...string) *object {
 // useBeside is use for a resource that must be in this one's scope.
 func (d *draft) useBeside(field string, link *string, collections ...string) *object {
 	o := d.use(field, link, collections...)
-	if o == nil || !d.require(o.scope == d.ref.scope, field, *link, "The referenced resource must be in the same scope ("+string(d.ref.scope)+").") {
+	if o == nil || !d.require(o.scope == d.ref.scope, field, *link,
+		"The referenced resource must be in the same scope ("+string(d.ref.scope)+").") {
 		return nil
 	}
 	return o

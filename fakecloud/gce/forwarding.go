@@ -103,7 +103,8 @@ func admitRulePorts(d *draft, r *compute.ForwardingRule, proxied bool) {
 		d.oneOf("IPProtocol", &r.IPProtocol, "TCP", "UDP", "L3_DEFAULT")
 	}
 	listed, ranged := len(r.Ports) > 0, r.PortRange != ""
-	d.require(!(listed && ranged || r.AllPorts && (listed || ranged)), "ports", r.Ports, "Only one of ports, portRange and allPorts can be specified.")
+	d.require(!(listed && ranged || r.AllPorts && (listed || ranged)), "ports", r.Ports,
+		"Only one of ports, portRange and allPorts can be specified.")
 	d.require(len(r.Ports) <= 5, "ports", r.Ports, "Too many ports specified. Maximum is 5.")
 	d.require(r.IPProtocol != "L3_DEFAULT" || r.AllPorts, "allPorts", r.AllPorts, "The protocol L3_DEFAULT requires allPorts.")
 	for i, port := range r.Ports {
@@ -116,7 +117,8 @@ func admitRulePorts(d *draft, r *compute.ForwardingRule, proxied bool) {
 	}
 	switch {
 	case proxied:
-		d.require(ranged && ports.From == ports.To, "portRange", r.PortRange, "A forwarding rule for a target proxy must have exactly one port in portRange.")
+		d.require(ranged && ports.From == ports.To, "portRange", r.PortRange,
+			"A forwarding rule for a target proxy must have exactly one port in portRange.")
 	case r.LoadBalancingScheme == "INTERNAL":
 		d.require(listed || r.AllPorts, "ports", r.Ports, "An internal forwarding rule must specify ports or allPorts, and not portRange.")
 	case r.Target != "":
@@ -157,7 +159,8 @@ func portsOf(r *compute.ForwardingRule) []sim.PortRange {
 }
 
 func admitProxyTarget(d *draft, r *compute.ForwardingRule) {
-	d.require(r.BackendService == "", "backendService", r.BackendService, "A forwarding rule of this load balancing scheme must have a target instead.")
+	d.require(r.BackendService == "", "backendService", r.BackendService,
+		"A forwarding rule of this load balancing scheme must have a target instead.")
 	proxy := d.useBeside("target", &r.Target, "targetHttpProxies", "targetHttpsProxies")
 	if proxy == nil {
 		return
@@ -165,7 +168,8 @@ func admitProxyTarget(d *draft, r *compute.ForwardingRule) {
 	d.requireScheme("target", d.c.follow(stringField(proxy.body, "UrlMap")).uses, r.LoadBalancingScheme)
 	if d.ref.scope.isRegion() {
 		d.network(&r.Network)
-		d.require(d.c.proxySubnet() != nil, "target", r.Target, "An active proxy-only subnetwork is required in the same region and VPC as the forwarding rule.")
+		d.require(d.c.proxySubnet() != nil, "target", r.Target,
+			"An active proxy-only subnetwork is required in the same region and VPC as the forwarding rule.")
 	}
 }
 
@@ -173,7 +177,8 @@ func admitProxyTarget(d *draft, r *compute.ForwardingRule) {
 func (d *draft) requireScheme(field string, services []ref, scheme string) {
 	for _, r := range services {
 		own := bodyOf[compute.BackendService](d.c.find(r)).LoadBalancingScheme
-		d.require(own == scheme, field, r.link(), "The load balancing scheme of the backend service ("+own+") must match that of the forwarding rule ("+scheme+").")
+		d.require(own == scheme, field, r.link(), "The load balancing scheme of the backend service ("+
+			own+") must match that of the forwarding rule ("+scheme+").")
 	}
 }
 
@@ -187,7 +192,8 @@ func admitPassThroughTarget(d *draft, r *compute.ForwardingRule) {
 	if o := d.useBeside("backendService", &r.BackendService, "backendServices"); o != nil {
 		d.requireScheme("backendService", []ref{o.ref}, r.LoadBalancingScheme)
 		protocol := bodyOf[compute.BackendService](o).Protocol
-		d.require(protocol == r.IPProtocol || protocol == "UNSPECIFIED", "IPProtocol", r.IPProtocol, "The protocol must match that of the backend service ("+protocol+").")
+		d.require(protocol == r.IPProtocol || protocol == "UNSPECIFIED", "IPProtocol", r.IPProtocol,
+			"The protocol must match that of the backend service ("+protocol+").")
 	}
 }
 
@@ -195,7 +201,8 @@ func admitPassThroughTarget(d *draft, r *compute.ForwardingRule) {
 func admitRuleChange(d *draft, r, old *compute.ForwardingRule) {
 	same := *r
 	same.Target, same.Labels, same.AllowGlobalAccess = old.Target, old.Labels, old.AllowGlobalAccess
-	d.require(bytes.Equal(encode(&same), encode(old)), "name", old.Name, "Only allowGlobalAccess, labels and target can be changed in a forwarding rule.")
+	d.require(bytes.Equal(encode(&same), encode(old)), "name", old.Name,
+		"Only allowGlobalAccess, labels and target can be changed in a forwarding rule.")
 	d.require(r.AllowGlobalAccess == old.AllowGlobalAccess || r.LoadBalancingScheme == "INTERNAL", "allowGlobalAccess", r.AllowGlobalAccess,
 		"Global access cannot be changed for this load balancing scheme.")
 	if isInternal(r.LoadBalancingScheme) {
@@ -210,7 +217,8 @@ func admitExternalRuleAddress(d *draft, r *compute.ForwardingRule) {
 		a := bodyOf[compute.Address](o)
 		d.require(a.AddressType == "EXTERNAL", "IPAddress", r.IPAddress, notAllocated)
 		d.require(a.NetworkTier == r.NetworkTier, "IPAddress", r.IPAddress,
-			"The network tier of specified IP address is "+a.NetworkTier+", that is different from the network tier of the forwarding rule, "+r.NetworkTier+".")
+			"The network tier of specified IP address is "+a.NetworkTier+
+				", that is different from the network tier of the forwarding rule, "+r.NetworkTier+".")
 		d.require(!d.c.conflicts(r), "IPAddress", r.IPAddress, "Specified IP address is in-use and would result in a conflict.")
 	}
 	if len(d.c.rulesAt(r.IPAddress)) == 0 {
@@ -240,7 +248,8 @@ func (c *Cloud) conflicts(r *compute.ForwardingRule) bool {
 	for _, o := range c.rulesAt(r.IPAddress) {
 		other := bodyOf[compute.ForwardingRule](o)
 		for _, a := range portsOf(other) {
-			if other.IPProtocol == r.IPProtocol && slices.ContainsFunc(portsOf(r), func(b sim.PortRange) bool { return a.From <= b.To && b.From <= a.To }) {
+			if other.IPProtocol == r.IPProtocol &&
+				slices.ContainsFunc(portsOf(r), func(b sim.PortRange) bool { return a.From <= b.To && b.From <= a.To }) {
 				return true
 			}
 		}

@@ -65,7 +65,8 @@ type Cloud struct {
 // range is pods, and a firewall rule by which nodes and pods reach each other.
 func New(config fakecloud.Config, pods netip.Prefix) (*Cloud, error) {
 	c, err := NewAt(config, Site{
-		NodeSubnet: Subnetwork, Nodes: netip.MustParsePrefix("10.0.0.0/17"), Pods: pods, Clients: ClientRange(), RemoteClients: RemoteClientRange(),
+		NodeSubnet: Subnetwork, Nodes: netip.MustParsePrefix("10.0.0.0/17"), Pods: pods,
+		Clients: ClientRange(), RemoteClients: RemoteClientRange(),
 	})
 	if err != nil {
 		return nil, err

@@ -58,7 +58,8 @@ func (c *Cloud) groupMembers(group *object, refs []*compute.InstanceReference, p
 		m := member{instance: instance.name, address: nicOf(instance).NetworkIP}
 		switch {
 		case group.members[m] && !present:
-			d.fail(refuse(http.StatusBadRequest, "memberAlreadyExists", "Resource '%s' is already a member of '%s'.", instance.path(), group.path()))
+			d.fail(refuse(http.StatusBadRequest, "memberAlreadyExists", "Resource '%s' is already a member of '%s'.",
+				instance.path(), group.path()))
 		case !group.members[m] && present:
 			d.fail(refuse(http.StatusBadRequest, "memberNotFound", "Resource '%s' is not a member of '%s'.", instance.path(), group.path()))
 		}
@@ -70,7 +71,8 @@ func (c *Cloud) groupMembers(group *object, refs []*compute.InstanceReference, p
 func addInstances(c *Cloud, group *object, in *compute.InstanceGroupsAddInstancesRequest) *apiError {
 	members, err := c.groupMembers(group, in.Instances, false)
 	if err == nil && len(group.members)+len(members) > maxGroupSize {
-		err = refuse(http.StatusBadRequest, "limitExceeded", "Exceeded limit 'MAX_INSTANCES_IN_INSTANCE_GROUP' on resource '%s'. Limit: %d.0", group.name, maxGroupSize)
+		err = refuse(http.StatusBadRequest, "limitExceeded", "Exceeded limit 'MAX_INSTANCES_IN_INSTANCE_GROUP' on resource '%s'. Limit: %d.0",
+			group.name, maxGroupSize)
 	}
 	if err == nil && len(c.users[group.ref]) > 0 {
 		err = c.checkSoleGroup(group, members)
@@ -90,7 +92,8 @@ func (c *Cloud) checkSoleGroup(group *object, members []member) *apiError {
 		for _, m := range members {
 			if other.members[m] {
 				return refuse(http.StatusBadRequest, "instanceInMultipleLoadBalancedIgs",
-					"Validation failed for instance '%s': instance may belong to at most one load-balanced instance group.", ref{group.scope, "instances", m.instance}.path())
+					"Validation failed for instance '%s': instance may belong to at most one load-balanced instance group.",
+					ref{group.scope, "instances", m.instance}.path())
 			}
 		}
 	}
@@ -109,7 +112,8 @@ func listInstances(_ *Cloud, group *object, r *request, _ *compute.InstanceGroup
 	var entries []entry
 	for m := range group.members {
 		entries = append(entries, entryOf(m.instance, &compute.InstanceWithNamedPorts{
-			Instance: ref{group.scope, "instances", m.instance}.link(), Status: "RUNNING", NamedPorts: bodyOf[compute.InstanceGroup](group).NamedPorts,
+			Instance: ref{group.scope, "instances", m.instance}.link(), Status: "RUNNING",
+			NamedPorts: bodyOf[compute.InstanceGroup](group).NamedPorts,
 		}))
 	}
 	return r.listed("instanceGroupsListInstances", entries)

@@ -178,7 +178,9 @@ func httpCheck(name string, port int64) *compute.HealthCheck {
 }
 
 func allow(name string, ports string, sources ...string) *compute.Firewall {
-	return &compute.Firewall{Name: name, SourceRanges: sources, Allowed: []*compute.FirewallAllowed{{IPProtocol: "tcp", Ports: []string{ports}}}}
+	return &compute.Firewall{
+		Name: name, SourceRanges: sources, Allowed: []*compute.FirewallAllowed{{IPProtocol: "tcp", Ports: []string{ports}}},
+	}
 }
 
 func (r *rig) certificate(name, host string) *compute.SslCertificate {
@@ -215,7 +217,8 @@ func (r *rig) internalService() {
 	r.Helper()
 	r.do(
 		r.InstanceGroups.Insert(project, zone, &compute.InstanceGroup{Name: "nodes"}),
-		r.InstanceGroups.AddInstances(project, zone, "nodes", &compute.InstanceGroupsAddInstancesRequest{Instances: instances("node-1", "node-2")}),
+		r.InstanceGroups.AddInstances(project, zone, "nodes",
+			&compute.InstanceGroupsAddInstancesRequest{Instances: instances("node-1", "node-2")}),
 		r.HealthChecks.Insert(project, httpCheck("nodes", 8081)),
 		r.RegionBackendServices.Insert(project, region, &compute.BackendService{
 			Name: "ilb", LoadBalancingScheme: "INTERNAL", HealthChecks: []string{global + "healthChecks/nodes"},
@@ -225,7 +228,9 @@ func (r *rig) internalService() {
 }
 
 func internalRule(name, address string, ports ...string) *compute.ForwardingRule {
-	return &compute.ForwardingRule{Name: name, IPAddress: address, Ports: ports, LoadBalancingScheme: "INTERNAL", BackendService: regional + "backendServices/ilb"}
+	return &compute.ForwardingRule{
+		Name: name, IPAddress: address, Ports: ports, LoadBalancingScheme: "INTERNAL", BackendService: regional + "backendServices/ilb",
+	}
 }
 
 func podEndpoint(host int) []*compute.NetworkEndpoint {
@@ -237,7 +242,8 @@ func (r *rig) podService(scope, name string, host int) *compute.BackendService {
 	r.Helper()
 	r.do(
 		r.NetworkEndpointGroups.Insert(project, zone, &compute.NetworkEndpointGroup{Name: name}),
-		r.NetworkEndpointGroups.AttachNetworkEndpoints(project, zone, name, &compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: podEndpoint(host)}),
+		r.NetworkEndpointGroups.AttachNetworkEndpoints(project, zone, name,
+			&compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: podEndpoint(host)}),
 	)
 	service := &compute.BackendService{
 		Name: name, HealthChecks: []string{scope + "healthChecks/" + name},
@@ -272,5 +278,7 @@ func (r *rig) internalProxy() *compute.ForwardingRule {
 		r.RegionUrlMaps.Insert(project, region, &compute.UrlMap{Name: "inner", DefaultService: regional + "backendServices/inner"}),
 		r.RegionTargetHttpProxies.Insert(project, region, &compute.TargetHttpProxy{Name: "inner", UrlMap: regional + "urlMaps/inner"}),
 	)
-	return &compute.ForwardingRule{Name: "inner", LoadBalancingScheme: "INTERNAL_MANAGED", PortRange: "80", Target: regional + "targetHttpProxies/inner"}
+	return &compute.ForwardingRule{
+		Name: "inner", LoadBalancingScheme: "INTERNAL_MANAGED", PortRange: "80", Target: regional + "targetHttpProxies/inner",
+	}
 }

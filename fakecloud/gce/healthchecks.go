@@ -39,7 +39,8 @@ func (d *draft) timing(interval, timeout, healthy, unhealthy *int64) {
 func (d *draft) probeRequest(within, host string, path *string) {
 	*path = cmp.Or(*path, "/")
 	unfit := func(r rune) bool { return r <= ' ' || r > '~' }
-	d.require(strings.HasPrefix(*path, "/") && !strings.ContainsFunc(*path, unfit), within+"requestPath", *path, "Must be a path that starts with '/'.")
+	d.require(strings.HasPrefix(*path, "/") && !strings.ContainsFunc(*path, unfit), within+"requestPath", *path,
+		"Must be a path that starts with '/'.")
 	d.require(!strings.ContainsFunc(host, unfit), within+"host", host, "Must be a host name.")
 }
 

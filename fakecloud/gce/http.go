@@ -63,7 +63,8 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 // route reads the path and finds the method that it names.
 func (c *Cloud) route(req *http.Request) (*request, bool) {
 	p := strings.Split(strings.Trim(req.URL.Path, "/"), "/")
-	if len(p) < 4 || p[0] != "compute" || !slices.Contains([]string{"v1", "beta", "alpha"}, p[1]) || p[2] != "projects" || slices.Contains(p, "") {
+	if len(p) < 4 || p[0] != "compute" || !slices.Contains([]string{"v1", "beta", "alpha"}, p[1]) ||
+		p[2] != "projects" || slices.Contains(p, "") {
 		return nil, false
 	}
 	r := &request{version: p[1], project: p[3], query: req.URL.Query()}
@@ -95,7 +96,9 @@ func (c *Cloud) route(req *http.Request) (*request, bool) {
 		r.method = map[string]string{http.MethodGet: "list", http.MethodPost: "insert"}[req.Method]
 	case 2:
 		r.name = p[1]
-		r.method = map[string]string{http.MethodGet: "get", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete"}[req.Method]
+		r.method = map[string]string{
+			http.MethodGet: "get", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete",
+		}[req.Method]
 	case 3:
 		r.name, r.method = p[1], p[2]
 		if req.Method != http.MethodPost {

@@ -36,14 +36,16 @@ func admitEndpointGroup(d *draft, g *compute.NetworkEndpointGroup) {
 	d.network(&g.Network)
 	d.subnetwork(&g.Subnetwork, "")
 	d.between("defaultPort", &g.DefaultPort, 0, 0, 65535)
-	d.require(g.DefaultPort == 0 || g.NetworkEndpointType != "GCE_VM_IP", "defaultPort", g.DefaultPort, "A group of type GCE_VM_IP cannot have a default port.")
+	d.require(g.DefaultPort == 0 || g.NetworkEndpointType != "GCE_VM_IP", "defaultPort", g.DefaultPort,
+		"A group of type GCE_VM_IP cannot have a default port.")
 }
 
 // changeEndpoints attaches or detaches all of the endpoints, or none.
 func (c *Cloud) changeEndpoints(o *object, endpoints []*compute.NetworkEndpoint, attach bool) *apiError {
 	g := bodyOf[compute.NetworkEndpointGroup](o)
 	d := &draft{c: c, ref: o.ref}
-	d.require(len(endpoints) > 0 && len(endpoints) <= maxEndpointsPerCall, "networkEndpoints", len(endpoints), "From 1 to 500 endpoints must be specified.")
+	d.require(len(endpoints) > 0 && len(endpoints) <= maxEndpointsPerCall, "networkEndpoints", len(endpoints),
+		"From 1 to 500 endpoints must be specified.")
 	var members []member
 	for _, e := range endpoints {
 		m := member{instance: path.Base(e.Instance), address: e.IpAddress, port: cmp.Or(e.Port, g.DefaultPort)}
@@ -71,13 +73,15 @@ func (c *Cloud) changeEndpoints(o *object, endpoints []*compute.NetworkEndpoint,
 
 func admitEndpoint(d *draft, g *compute.NetworkEndpointGroup, instance *object, m member) {
 	addr := d.ipv4("ipAddress", m.address)
-	d.require(nicOf(instance).Subnetwork == g.Subnetwork, "instance", m.instance, "The instance is not in the subnetwork of the network endpoint group.")
+	d.require(nicOf(instance).Subnetwork == g.Subnetwork, "instance", m.instance,
+		"The instance is not in the subnetwork of the network endpoint group.")
 	if g.NetworkEndpointType == "GCE_VM_IP" {
 		d.require(addr == addressOf(instance), "ipAddress", m.address, "Must be the primary IP address of the instance.")
 		d.require(m.port == 0, "port", m.port, "An endpoint of type GCE_VM_IP cannot have a port.")
 		return
 	}
-	d.require(owns(instance, addr), "ipAddress", m.address, "Specified IP address "+m.address+" doesn't belong to the (sub)network or to the instance "+m.instance+".")
+	d.require(owns(instance, addr), "ipAddress", m.address, "Specified IP address "+m.address+
+		" doesn't belong to the (sub)network or to the instance "+m.instance+".")
 	d.between("port", &m.port, 0, 1, 65535)
 }
 
@@ -91,7 +95,9 @@ func listEndpoints(c *Cloud, o *object, r *request, in *compute.NetworkEndpointG
 	}
 	var entries []entry
 	for m := range o.members {
-		item := &compute.NetworkEndpointWithHealthStatus{NetworkEndpoint: &compute.NetworkEndpoint{Instance: m.instance, IpAddress: m.address, Port: m.port}}
+		item := &compute.NetworkEndpointWithHealthStatus{
+			NetworkEndpoint: &compute.NetworkEndpoint{Instance: m.instance, IpAddress: m.address, Port: m.port},
+		}
 		for _, service := range services {
 			state := map[sim.Health]string{sim.Healthy: "HEALTHY", sim.Unhealthy: "UNHEALTHY"}[healths[service].of(targetOf(service, o, m))]
 			item.Healths = append(item.Healths, &compute.HealthStatusForNetworkEndpoint{

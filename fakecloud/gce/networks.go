@@ -88,7 +88,8 @@ func admitSubnetwork(d *draft, s *compute.Subnetwork) {
 	}
 	d.require(primary.Bits() <= 26, "ipCidrRange", s.IpCidrRange, "A proxy-only subnetwork must have a prefix length of 26 or less.")
 	d.require(s.Role == "ACTIVE" || s.Role == "BACKUP", "role", s.Role, "A proxy-only subnetwork must have the role ACTIVE or BACKUP.")
-	d.require(s.Role != "ACTIVE" || d.c.proxySubnet() == nil, "role", s.Role, "There can be only one active proxy-only subnetwork in a region of a network.")
+	d.require(s.Role != "ACTIVE" || d.c.proxySubnet() == nil, "role", s.Role,
+		"There can be only one active proxy-only subnetwork in a region of a network.")
 	s.State = "READY"
 }
 

@@ -120,7 +120,8 @@ func TestPassThroughKeepsBothAddressesAndFailsOpen(t *testing.T) {
 		first.health = http.StatusNoContent
 		r.equal("health", r.healthAt(vip), "[unhealthy healthy]")
 		r.equal("address probed", second.probed, vip)
-		r.equal("getHealth", get(r, r.TargetPools.GetHealth(project, region, "web", instances("node-2")[0])).HealthStatus[0].HealthState, "HEALTHY")
+		r.equal("getHealth", get(r, r.TargetPools.GetHealth(project, region, "web", instances("node-2")[0])).
+			HealthStatus[0].HealthState, "HEALTHY")
 		for range 8 {
 			r.equal("served by", r.fetch(client, vip+":80", "http://web/").Header.Get("Name"), "node-2")
 		}
@@ -188,7 +189,8 @@ func TestClassicProxy(t *testing.T) {
 		endpointHealth := func() string {
 			show := &compute.NetworkEndpointGroupsListEndpointsRequest{HealthStatus: "SHOW"}
 			health := get(r, r.NetworkEndpointGroups.ListNetworkEndpoints(project, zone, "web", show)).Items[0].Healths[0]
-			r.equal("health is of the backend service", strings.HasSuffix(health.BackendService.BackendService, "/global/backendServices/web"), true)
+			r.equal("health is of the backend service",
+				strings.HasSuffix(health.BackendService.BackendService, "/global/backendServices/web"), true)
 			return health.HealthState
 		}
 		r.equal("before any probe", endpointHealth(), "UNKNOWN")
@@ -197,7 +199,8 @@ func TestClassicProxy(t *testing.T) {
 
 		r.admitProbes()
 		r.do(r.BackendServices.Patch(project, "web", &compute.BackendService{
-			CustomRequestHeaders: []string{"X-Client: {client_ip_address}"}, CustomResponseHeaders: []string{"X-Frame-Options:DENY"}, SessionAffinity: "GENERATED_COOKIE",
+			CustomRequestHeaders: []string{"X-Client: {client_ip_address}"}, CustomResponseHeaders: []string{"X-Frame-Options:DENY"},
+			SessionAffinity: "GENERATED_COOKIE",
 		}))
 		resp := r.fetch(client, vip+":80", "http://web/")
 		for name, want := range map[string]string{
@@ -245,7 +248,9 @@ func TestRoutesCertificatesAndRedirects(t *testing.T) {
 			r.BackendServices.Insert(project, r.podService(global, "api", 11)),
 			r.UrlMaps.Insert(project, &compute.UrlMap{
 				Name: "routes", DefaultService: web, HostRules: []*compute.HostRule{{Hosts: []string{"*.b.example"}, PathMatcher: "m"}},
-				PathMatchers: []*compute.PathMatcher{{Name: "m", DefaultService: web, PathRules: []*compute.PathRule{{Paths: []string{"/api/*"}, Service: api}}}},
+				PathMatchers: []*compute.PathMatcher{
+					{Name: "m", DefaultService: web, PathRules: []*compute.PathRule{{Paths: []string{"/api/*"}, Service: api}}},
+				},
 			}),
 			r.SslCertificates.Insert(project, r.certificate("a", "a.example")),
 			r.SslCertificates.Insert(project, r.certificate("b", "x.b.example")),
@@ -253,8 +258,12 @@ func TestRoutesCertificatesAndRedirects(t *testing.T) {
 				Name: "web", UrlMap: global + "urlMaps/routes", SslCertificates: []string{global + "sslCertificates/a", global + "sslCertificates/b"},
 			}),
 			r.GlobalAddresses.Insert(project, &compute.Address{Name: "web", Address: vip}),
-			r.GlobalForwardingRules.Insert(project, &compute.ForwardingRule{Name: "web-tls", IPAddress: vip, PortRange: "443", Target: global + "targetHttpsProxies/web"}),
-			r.UrlMaps.Insert(project, &compute.UrlMap{Name: "redirect", DefaultUrlRedirect: &compute.HttpRedirectAction{HttpsRedirect: true, RedirectResponseCode: "PERMANENT_REDIRECT"}}),
+			r.GlobalForwardingRules.Insert(project, &compute.ForwardingRule{
+				Name: "web-tls", IPAddress: vip, PortRange: "443", Target: global + "targetHttpsProxies/web",
+			}),
+			r.UrlMaps.Insert(project, &compute.UrlMap{
+				Name: "redirect", DefaultUrlRedirect: &compute.HttpRedirectAction{HttpsRedirect: true, RedirectResponseCode: "PERMANENT_REDIRECT"},
+			}),
 			r.TargetHttpProxies.SetUrlMap(project, "web", &compute.UrlMapReference{UrlMap: global + "urlMaps/redirect"}),
 		)
 		for url, want := range map[string]string{
@@ -281,7 +290,8 @@ func TestDetachedEndpointsDrain(t *testing.T) {
 		other.Name, other.ConnectionDraining.DrainingTimeoutSec = "other", 90
 		r.do(r.BackendServices.Insert(project, other))
 		r.equal("health", r.healthAt(vip), "[healthy]")
-		r.do(r.NetworkEndpointGroups.DetachNetworkEndpoints(project, zone, "web", &compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: podEndpoint(10)}))
+		r.do(r.NetworkEndpointGroups.DetachNetworkEndpoints(project, zone, "web",
+			&compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: podEndpoint(10)}))
 		r.equal("after a minute", r.healthAt(vip), "[draining]")
 		r.equal("after two", r.healthAt(vip), "[]")
 	})

@@ -24,7 +24,9 @@ func (c *Cloud) readPlaces(r *request) (any, *apiError) {
 			DefaultNetworkTier: "PREMIUM", XpnProjectStatus: "UNSPECIFIED_XPN_PROJECT_STATUS", Quotas: c.quotaReport(Global),
 		}, nil
 	case "regions":
-		region := &compute.Region{Kind: "compute#region", Id: 1000, Name: c.config.Region, Status: "UP", SelfLink: c.regional().link(), Quotas: c.quotaReport(Regional)}
+		region := &compute.Region{
+			Kind: "compute#region", Id: 1000, Name: c.config.Region, Status: "UP", SelfLink: c.regional().link(), Quotas: c.quotaReport(Regional),
+		}
 		for _, zone := range c.site.Zones {
 			region.Zones = append(region.Zones, zonal(zone).link())
 		}

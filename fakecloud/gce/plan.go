@@ -141,7 +141,8 @@ func (p *planner) proxy(rule, target *object) sim.Listener {
 		WebSockets: sim.AsOneResponse,
 	}
 	if isManaged(bodyOf[compute.ForwardingRule](rule).LoadBalancingScheme) {
-		web.NoTargetStatus, web.BadTargetStatus, web.TimeoutStatus = http.StatusServiceUnavailable, http.StatusServiceUnavailable, http.StatusGatewayTimeout
+		web.NoTargetStatus, web.BadTargetStatus, web.TimeoutStatus = http.StatusServiceUnavailable,
+			http.StatusServiceUnavailable, http.StatusGatewayTimeout
 		web.WebSockets, web.PlainHTTP2 = sim.WhileActive, true
 	}
 	proxy := &sim.Proxy{HTTP: web, ConnectTimeout: connectTimeout}

@@ -43,11 +43,13 @@ func (d *draft) proxy(urlMap *string, keepAlive int64) {
 func admitHTTPSProxy(d *draft, p *compute.TargetHttpsProxy) {
 	d.proxy(&p.UrlMap, p.HttpKeepAliveTimeoutSec)
 	d.require(len(p.SslCertificates) > 0 || p.CertificateMap != "", "sslCertificates", "", "At least 1 SSL certificate must be specified.")
-	d.require(len(p.SslCertificates) <= maxCertificates, "sslCertificates", len(p.SslCertificates), "At most 15 SSL certificates can be specified.")
+	d.require(len(p.SslCertificates) <= maxCertificates, "sslCertificates", len(p.SslCertificates),
+		"At most 15 SSL certificates can be specified.")
 	for i := range p.SslCertificates {
 		d.useBeside(at("sslCertificates", i), &p.SslCertificates[i], "sslCertificates")
 	}
-	d.require(p.CertificateMap == "" || d.ref.scope == Global, "certificateMap", p.CertificateMap, "Only a global proxy can have a certificate map.")
+	d.require(p.CertificateMap == "" || d.ref.scope == Global, "certificateMap", p.CertificateMap,
+		"Only a global proxy can have a certificate map.")
 	d.useNamed("certificateMap", p.CertificateMap, "certificateMaps")
 	d.useNamed("serverTlsPolicy", p.ServerTlsPolicy, "serverTlsPolicies")
 	if p.SslPolicy != "" {

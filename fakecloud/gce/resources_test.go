@@ -34,7 +34,8 @@ func TestExternalAddresses(t *testing.T) {
 		r.do(r.ForwardingRules.Delete(project, region, "a"), rule("a", "", "80"))
 		r.equal("an ephemeral address came back", get(r, r.ForwardingRules.Get(project, region, "a")).IPAddress == ip, false)
 
-		r.do(r.GlobalAddresses.Insert(project, &compute.Address{Name: "wide"}), r.Addresses.Insert(project, region, &compute.Address{Name: "cheap", NetworkTier: "STANDARD"}))
+		r.do(r.GlobalAddresses.Insert(project, &compute.Address{Name: "wide"}),
+			r.Addresses.Insert(project, region, &compute.Address{Name: "cheap", NetworkTier: "STANDARD"}))
 		r.faulty(rule("c", global+"addresses/wide", "80"), "IPAddress")
 		r.refuses(rule("c", regional+"addresses/cheap", "80"), "network tier")
 		r.refuses(r.GlobalAddresses.Insert(project, &compute.Address{Name: "cheap", NetworkTier: "STANDARD"}), "400 badRequest")
@@ -62,7 +63,8 @@ func TestInternalAddresses(t *testing.T) {
 
 		r.do(r.Subnetworks.Insert(project, region, &compute.Subnetwork{Name: "tiny", IpCidrRange: "10.1.0.0/29"}))
 		inTiny := func(name string) call[*compute.Operation] {
-			return r.Addresses.Insert(project, region, &compute.Address{Name: name, AddressType: "INTERNAL", Subnetwork: regional + "subnetworks/tiny"})
+			return r.Addresses.Insert(project, region,
+				&compute.Address{Name: name, AddressType: "INTERNAL", Subnetwork: regional + "subnetworks/tiny"})
 		}
 		r.do(inTiny("one"), inTiny("two"))
 		r.refuses(inTiny("three"), "IP_SPACE_EXHAUSTED")
@@ -109,7 +111,8 @@ func TestProxyOnlySubnet(t *testing.T) {
 		insert := r.ForwardingRules.Insert(project, region, rule)
 		r.faulty(insert, "target")
 		subnet := func(name, cidr string) call[*compute.Operation] {
-			return r.Subnetworks.Insert(project, region, &compute.Subnetwork{Name: name, IpCidrRange: cidr, Purpose: "REGIONAL_MANAGED_PROXY", Role: "ACTIVE"})
+			return r.Subnetworks.Insert(project, region,
+				&compute.Subnetwork{Name: name, IpCidrRange: cidr, Purpose: "REGIONAL_MANAGED_PROXY", Role: "ACTIVE"})
 		}
 		r.faulty(subnet("proxies", "10.129.0.0/27"), "ipCidrRange")
 		r.refuses(subnet("proxies", "10.240.0.0/23"), "conflicts with existing subnetwork 'default'")
@@ -159,7 +162,8 @@ func TestHealthChecks(t *testing.T) {
 		}
 		r.do(r.HealthChecks.Insert(project, &compute.HealthCheck{Name: "tls", Type: "SSL", SslHealthCheck: &compute.SSLHealthCheck{}}))
 		h := get(r, r.HealthChecks.Get(project, "tls"))
-		r.equal("defaults", []int64{h.CheckIntervalSec, h.TimeoutSec, h.HealthyThreshold, h.UnhealthyThreshold, h.SslHealthCheck.Port}, "[5 5 2 2 443]")
+		r.equal("defaults", []int64{h.CheckIntervalSec, h.TimeoutSec, h.HealthyThreshold, h.UnhealthyThreshold, h.SslHealthCheck.Port},
+			"[5 5 2 2 443]")
 		r.do(r.HealthChecks.Update(project, "tls", httpCheck("tls", 81)))
 		r.equal("type", get(r, r.HealthChecks.Get(project, "tls")).Type, "HTTP")
 	})
@@ -184,7 +188,9 @@ func TestBackendServices(t *testing.T) {
 			},
 			"in the form 'name:value'":     func(s *compute.BackendService) { s.CustomRequestHeaders = []string{"A: b\r\nC: d"} },
 			"The header name is reserved.": func(s *compute.BackendService) { s.CustomRequestHeaders = []string{"X-Goog-User: b"} },
-			"IAP and Cloud CDN":            func(s *compute.BackendService) { s.EnableCDN, s.Iap = true, &compute.BackendServiceIAP{Enabled: true} },
+			"IAP and Cloud CDN": func(s *compute.BackendService) {
+				s.EnableCDN, s.Iap = true, &compute.BackendServiceIAP{Enabled: true}
+			},
 		} {
 			var service compute.BackendService
 			r.ok(json.Unmarshal(good, &service))
@@ -200,13 +206,16 @@ func TestBackendServices(t *testing.T) {
 func TestSettingsThatAreNotModelledAreReported(t *testing.T) {
 	run(t, func(r *rig) {
 		address := r.classicBalancer()
-		armor := r.BackendServices.SetSecurityPolicy(project, "web", &compute.SecurityPolicyReference{SecurityPolicy: global + "securityPolicies/edge"})
+		armor := r.BackendServices.SetSecurityPolicy(project, "web",
+			&compute.SecurityPolicyReference{SecurityPolicy: global + "securityPolicies/edge"})
 		r.refuses(armor, "404 notFound")
 		r.ok(r.cloud.AddSecurityPolicy("edge"))
-		r.do(armor, r.BackendServices.Patch(project, "web", &compute.BackendService{Iap: &compute.BackendServiceIAP{Enabled: true, Oauth2ClientSecret: "secret"}}))
+		r.do(armor, r.BackendServices.Patch(project, "web",
+			&compute.BackendService{Iap: &compute.BackendServiceIAP{Enabled: true, Oauth2ClientSecret: "secret"}}))
 		r.equal("secret", get(r, r.BackendServices.Get(project, "web")).Iap.Oauth2ClientSecret, "")
 		balancer, _ := r.cloud.Balancer(address)
-		r.equal("not modelled", balancer.NotModelled, "[Identity-Aware Proxy of backend service web the Cloud Armor policy of backend service web]")
+		r.equal("not modelled", balancer.NotModelled,
+			"[Identity-Aware Proxy of backend service web the Cloud Armor policy of backend service web]")
 	})
 }
 
@@ -220,16 +229,19 @@ func TestInstanceGroups(t *testing.T) {
 		r.refuses(add("nodes", "node-9"), "404 notFound")
 		r.do(r.InstanceGroups.Insert(project, zone, &compute.InstanceGroup{Name: "other"}), add("other", "node-1"))
 		r.refuses(r.BackendServices.Insert(project, &compute.BackendService{
-			Name: "web", HealthChecks: []string{global + "healthChecks/nodes"}, Backends: []*compute.Backend{{Group: zonal + "instanceGroups/other"}},
+			Name: "web", HealthChecks: []string{global + "healthChecks/nodes"},
+			Backends: []*compute.Backend{{Group: zonal + "instanceGroups/other"}},
 		}), "at most one load-balanced instance group")
 
 		ports := &compute.InstanceGroupsSetNamedPortsRequest{
-			NamedPorts: []*compute.NamedPort{{Name: "port30080", Port: 30080}}, Fingerprint: get(r, r.InstanceGroups.Get(project, zone, "nodes")).Fingerprint,
+			NamedPorts:  []*compute.NamedPort{{Name: "port30080", Port: 30080}},
+			Fingerprint: get(r, r.InstanceGroups.Get(project, zone, "nodes")).Fingerprint,
 		}
 		r.do(r.InstanceGroups.SetNamedPorts(project, zone, "nodes", ports))
 		r.refuses(r.InstanceGroups.SetNamedPorts(project, zone, "nodes", ports), "412 conditionNotMet")
 
-		remove := r.InstanceGroups.RemoveInstances(project, zone, "nodes", &compute.InstanceGroupsRemoveInstancesRequest{Instances: instances("node-1")})
+		remove := r.InstanceGroups.RemoveInstances(project, zone, "nodes",
+			&compute.InstanceGroupsRemoveInstancesRequest{Instances: instances("node-1")})
 		r.do(remove)
 		r.refuses(remove, "400 memberNotFound")
 		members := get(r, r.InstanceGroups.ListInstances(project, zone, "nodes", &compute.InstanceGroupsListInstancesRequest{})).Items
@@ -243,14 +255,18 @@ func TestEndpointGroups(t *testing.T) {
 	run(t, func(r *rig) {
 		r.podService(global, "web", 10)
 		attach := func(group string, endpoints ...*compute.NetworkEndpoint) call[*compute.Operation] {
-			return r.NetworkEndpointGroups.AttachNetworkEndpoints(project, zone, group, &compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: endpoints})
+			return r.NetworkEndpointGroups.AttachNetworkEndpoints(project, zone, group,
+				&compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: endpoints})
 		}
-		r.faulty(attach("web", podEndpoint(11)[0], &compute.NetworkEndpoint{Instance: "node-2", IpAddress: "10.240.1.12", Port: 80}), "ipAddress")
+		r.faulty(attach("web", podEndpoint(11)[0],
+			&compute.NetworkEndpoint{Instance: "node-2", IpAddress: "10.240.1.12", Port: 80}), "ipAddress")
 		r.faulty(attach("web", &compute.NetworkEndpoint{Instance: "node-1"}), "port")
 		r.refuses(attach("web", &compute.NetworkEndpoint{Instance: "node-9", Port: 80}), "404 notFound")
 		r.faulty(attach("web", slices.Repeat(podEndpoint(11), 501)...), "networkEndpoints")
-		r.equal("size after refusals", get(r, r.NetworkEndpointGroups.AggregatedList(project)).Items["zones/"+zone].NetworkEndpointGroups[0].Size, 1)
-		r.do(r.NetworkEndpointGroups.DetachNetworkEndpoints(project, zone, "web", &compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: podEndpoint(10)}))
+		r.equal("size after refusals",
+			get(r, r.NetworkEndpointGroups.AggregatedList(project)).Items["zones/"+zone].NetworkEndpointGroups[0].Size, 1)
+		r.do(r.NetworkEndpointGroups.DetachNetworkEndpoints(project, zone, "web",
+			&compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: podEndpoint(10)}))
 		r.equal("size", get(r, r.NetworkEndpointGroups.Get(project, zone, "web")).Size, 0)
 
 		r.do(r.NetworkEndpointGroups.Insert(project, zone, &compute.NetworkEndpointGroup{Name: "nodes", NetworkEndpointType: "GCE_VM_IP"}))
@@ -266,7 +282,9 @@ func TestURLMaps(t *testing.T) {
 		urlMap := func(host string, paths ...string) call[*compute.Operation] {
 			return r.UrlMaps.Insert(project, &compute.UrlMap{
 				Name: "new", DefaultService: service, HostRules: []*compute.HostRule{{Hosts: strings.Fields(host), PathMatcher: "m"}},
-				PathMatchers: []*compute.PathMatcher{{Name: "m", DefaultService: service, PathRules: []*compute.PathRule{{Paths: paths, Service: service}}}},
+				PathMatchers: []*compute.PathMatcher{
+					{Name: "m", DefaultService: service, PathRules: []*compute.PathRule{{Paths: paths, Service: service}}},
+				},
 			})
 		}
 		for _, path := range []string{"a", "/a*", "/*/b", "/a?b", "/a#b"} {
@@ -279,7 +297,8 @@ func TestURLMaps(t *testing.T) {
 		r.refuses(urlMap("a.com", "/a", "/a"), "Duplicate path")
 		r.refuses(r.UrlMaps.Insert(project, &compute.UrlMap{Name: "new"}), "400 required")
 		r.refuses(r.RegionUrlMaps.Insert(project, region, &compute.UrlMap{Name: "new", DefaultService: service}), "same scope")
-		r.do(urlMap("*.a.com", "/a", "/a/*"), r.TargetHttpProxies.SetUrlMap(project, "web", &compute.UrlMapReference{UrlMap: global + "urlMaps/new"}), r.UrlMaps.Delete(project, "web"))
+		r.do(urlMap("*.a.com", "/a", "/a/*"), r.TargetHttpProxies.SetUrlMap(project, "web",
+			&compute.UrlMapReference{UrlMap: global + "urlMaps/new"}), r.UrlMaps.Delete(project, "web"))
 	})
 }
 
@@ -309,10 +328,12 @@ func TestCertificates(t *testing.T) {
 		r.refuses(proxy(regional, 1), "same scope")
 		r.do(proxy(global, 1))
 		r.refuses(r.SslCertificates.Delete(project, "web"), "being used by")
-		r.refuses(r.TargetHttpsProxies.SetSslPolicy(project, "web", &compute.SslPolicyReference{SslPolicy: global + "sslPolicies/gone"}), "404 notFound")
+		r.refuses(r.TargetHttpsProxies.SetSslPolicy(project, "web", &compute.SslPolicyReference{SslPolicy: global + "sslPolicies/gone"}),
+			"404 notFound")
 		r.do(
 			r.SslCertificates.Insert(project, r.certificate("next", "a.example")),
-			r.TargetHttpsProxies.SetSslCertificates(project, "web", &compute.TargetHttpsProxiesSetSslCertificatesRequest{SslCertificates: []string{global + "sslCertificates/next"}}),
+			r.TargetHttpsProxies.SetSslCertificates(project, "web",
+				&compute.TargetHttpsProxiesSetSslCertificatesRequest{SslCertificates: []string{global + "sslCertificates/next"}}),
 			r.SslCertificates.Delete(project, "web"),
 		)
 	})

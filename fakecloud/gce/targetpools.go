@@ -89,7 +89,8 @@ func targetPoolHealth(c *Cloud, o *object, _ *request, in *compute.InstanceRefer
 	}
 	reply := &compute.TargetPoolInstanceHealth{Kind: "compute#targetPoolInstanceHealth"}
 	for _, rule := range c.rulesReaching(o) {
-		reply.HealthStatus = append(reply.HealthStatus, &compute.HealthStatus{Instance: r.link(), IpAddress: frontendOf(rule).String(), HealthState: state})
+		reply.HealthStatus = append(reply.HealthStatus,
+			&compute.HealthStatus{Instance: r.link(), IpAddress: frontendOf(rule).String(), HealthState: state})
 	}
 	return reply, nil
 }

@@ -21,7 +21,9 @@ func TestTrustResources(t *testing.T) {
 		r.ok(err)
 		own, policies := manager.Projects.Locations, security.Projects.Locations.ServerTlsPolicies
 		trusting := func(text string) *certificatemanager.TrustConfig {
-			return &certificatemanager.TrustConfig{TrustStores: []*certificatemanager.TrustStore{{TrustAnchors: []*certificatemanager.TrustAnchor{{PemCertificate: text}}}}}
+			return &certificatemanager.TrustConfig{
+				TrustStores: []*certificatemanager.TrustStore{{TrustAnchors: []*certificatemanager.TrustAnchor{{PemCertificate: text}}}},
+			}
 		}
 		pair := r.certificate("ca", "ca.example")
 		policy := &networksecurity.ServerTlsPolicy{MtlsPolicy: &networksecurity.MTLSPolicy{ClientValidationTrustConfig: parent +

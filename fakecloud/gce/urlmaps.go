@@ -56,7 +56,8 @@ func admitURLMap(d *draft, m *compute.UrlMap) {
 
 func admitPathMatcher(d *draft, field string, matcher *compute.PathMatcher) {
 	d.destination(field+".defaultService", &matcher.DefaultService, matcher.DefaultUrlRedirect, matcher.DefaultRouteAction)
-	d.require(len(matcher.PathRules) == 0 || len(matcher.RouteRules) == 0, field+".routeRules", "", "Only one of pathRules and routeRules can be specified.")
+	d.require(len(matcher.PathRules) == 0 || len(matcher.RouteRules) == 0, field+".routeRules", "",
+		"Only one of pathRules and routeRules can be specified.")
 	paths := map[string]bool{}
 	for i, rule := range matcher.PathRules {
 		field := at(field+".pathRules", i)
@@ -98,7 +99,8 @@ func (d *draft) destination(field string, service *string, redirect *compute.Htt
 	}
 	if redirect != nil {
 		d.require(*service == "" && action == nil, field, *service, "A service cannot be specified together with a redirect.")
-		d.oneOf("redirectResponseCode", &redirect.RedirectResponseCode, "MOVED_PERMANENTLY_DEFAULT", "FOUND", "SEE_OTHER", "TEMPORARY_REDIRECT", "PERMANENT_REDIRECT")
+		d.oneOf("redirectResponseCode", &redirect.RedirectResponseCode, "MOVED_PERMANENTLY_DEFAULT",
+			"FOUND", "SEE_OTHER", "TEMPORARY_REDIRECT", "PERMANENT_REDIRECT")
 	} else if len(links) == 0 {
 		links = append(links, service)
 	} else {

@@ -75,7 +75,9 @@ func productOf(rule *object) string {
 }
 
 func describe(listener sim.Listener, pool sim.Pool) []fakecloud.Listener {
-	l := fakecloud.Listener{Protocol: map[sim.Protocol]string{sim.TCP: "TCP", sim.UDP: "UDP", sim.AnyProtocol: "L3_DEFAULT"}[listener.Protocol]}
+	l := fakecloud.Listener{
+		Protocol: map[sim.Protocol]string{sim.TCP: "TCP", sim.UDP: "UDP", sim.AnyProtocol: "L3_DEFAULT"}[listener.Protocol],
+	}
 	if listener.Proxy != nil {
 		l.Protocol = spoken(len(listener.Proxy.Certificates) > 0, true)
 	}

@@ -111,7 +111,9 @@ func TestRebuildKeepsNamedNodesAndDropsTheRest(t *testing.T) {
 	config := must(a.ListNodeBalancerConfigs(ctx, nb.ID, nil))[0]
 	first := must(a.ListNodeBalancerNodes(ctx, nb.ID, config.ID, nil))[0]
 	kept := linodego.NodeBalancerConfigRebuildNodeOptions{NodeBalancerNodeCreateOptions: first.GetCreateOptions(), ID: first.ID}
-	added := linodego.NodeBalancerConfigRebuildNodeOptions{NodeBalancerNodeCreateOptions: linodego.NodeBalancerNodeCreateOptions{Address: "192.168.130.2:30080", Label: "node-2"}}
+	added := linodego.NodeBalancerConfigRebuildNodeOptions{
+		NodeBalancerNodeCreateOptions: linodego.NodeBalancerNodeCreateOptions{Address: "192.168.130.2:30080", Label: "node-2"},
+	}
 	rebuild := func(nodes ...linodego.NodeBalancerConfigRebuildNodeOptions) ([]linodego.NodeBalancerNode, error) {
 		options := config.GetRebuildOptions()
 		options.Nodes = nodes
@@ -137,10 +139,12 @@ func TestCertificatesAreNeverShown(t *testing.T) {
 	nb := must(a.CreateNodeBalancer(ctx, options))
 	config := must(a.ListNodeBalancerConfigs(ctx, nb.ID, nil))[0]
 	equal(t, "certificate and key", config.SSLCert+config.SSLKey, "<REDACTED><REDACTED>")
-	if reply := a.raw("GET", fmt.Sprintf("/v4/nodebalancers/%d/configs", nb.ID), "").Body.String(); strings.Contains(reply, strings.Split(options.Configs[0].SSLKey, "\n")[1]) {
+	if reply := a.raw("GET", fmt.Sprintf("/v4/nodebalancers/%d/configs", nb.ID), "").Body.String(); strings.Contains(reply,
+		strings.Split(options.Configs[0].SSLKey, "\n")[1]) {
 		t.Error("the reply holds the key")
 	}
-	equal(t, "common name after an update", must(a.UpdateNodeBalancerConfig(ctx, nb.ID, config.ID, config.GetUpdateOptions())).SSLCommonName, "www.example.com")
+	equal(t, "common name after an update",
+		must(a.UpdateNodeBalancerConfig(ctx, nb.ID, config.ID, config.GetUpdateOptions())).SSLCommonName, "www.example.com")
 	fails(t, errorOf(a.RebuildNodeBalancerConfig(ctx, nb.ID, config.ID, config.GetRebuildOptions())), "[ssl_cert]")
 }
 

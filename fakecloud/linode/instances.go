@@ -124,7 +124,9 @@ func (c *Cloud) getInstanceAddresses(r request) (any, error) {
 			SLAAC addressReply `json:"slaac"`
 		} `json:"ipv6"`
 	}
-	reply.IPv4.Public = []addressReply{{Address: i.Public, Prefix: 24, Type: "ipv4", Public: true, Region: c.config.Region, InstanceID: &i.ID}}
+	reply.IPv4.Public = []addressReply{
+		{Address: i.Public, Prefix: 24, Type: "ipv4", Public: true, Region: c.config.Region, InstanceID: &i.ID},
+	}
 	reply.IPv4.Private = []addressReply{{Address: i.Private, Prefix: 17, Type: "ipv4", Region: c.config.Region, InstanceID: &i.ID}}
 	reply.IPv6.SLAAC = addressReply{Address: i.IPv6, Prefix: 64, Type: "ipv6", Public: true, Region: c.config.Region, InstanceID: &i.ID}
 	return reply, nil

@@ -57,7 +57,8 @@ func (c *Cloud) routeTable() []route {
 		{"PUT /nodebalancers/{id}", "UpdateNodeBalancer", c.onBalancer(c.updateBalancer)},
 		{"DELETE /nodebalancers/{id}", "DeleteNodeBalancer", c.onBalancer(c.deleteBalancer)},
 		{"GET /nodebalancers/{id}/firewalls", "ListNodeBalancerFirewalls", c.onBalancer(c.listBalancerFirewalls)},
-		{"GET /nodebalancers/{id}/vpcs", "ListNodeBalancerVPCConfigs", c.onBalancer(func(r request, _ *balancer) (any, error) { return listNothing(r) })},
+		{"GET /nodebalancers/{id}/vpcs", "ListNodeBalancerVPCConfigs",
+			c.onBalancer(func(r request, _ *balancer) (any, error) { return listNothing(r) })},
 		{"GET" + configs, "ListNodeBalancerConfigs", c.onBalancer(c.listConfigs)},
 		{"POST" + configs, "CreateNodeBalancerConfig", c.onBalancer(c.createConfig)},
 		{"GET" + configs + "/{id}", "GetNodeBalancerConfig", c.onConfig(c.getConfig)},
@@ -227,7 +228,8 @@ func (c *Cloud) CheckRefusal(action, code string) error {
 		if near := suggest.Near(action, names, 3); len(near) > 0 {
 			return fmt.Errorf("there is no action %q on Linode; the nearest are %s", action, strings.Join(near, ", "))
 		}
-		return fmt.Errorf(`there is no action %q on Linode: give linodego's name, such as "CreateNodeBalancer", or a route, such as "POST /nodebalancers"`, action)
+		return fmt.Errorf(`there is no action %q on Linode: give linodego's name, such as "CreateNodeBalancer", `+
+			`or a route, such as "POST /nodebalancers"`, action)
 	}
 	if refusalFor(code) == nil {
 		var codes []string

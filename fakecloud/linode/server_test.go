@@ -58,7 +58,8 @@ func TestFilters(t *testing.T) {
 		}
 		equal(t, filter, got, want)
 	}
-	for _, filter := range []string{`{`, `{"colour": "red"}`, `{"label": {"+like": "a"}}`, `{"+or": 1}`, `{"+order_by": "colour"}`, `{"+order": "up"}`} {
+	for _, filter := range []string{`{`, `{"colour": "red"}`, `{"label": {"+like": "a"}}`,
+		`{"+or": 1}`, `{"+order_by": "colour"}`, `{"+order": "up"}`} {
 		fails(t, errorOf(a.ListNodeBalancers(ctx, &linodego.ListOptions{Filter: filter})), "[400] [X-Filter]")
 	}
 }
@@ -122,7 +123,8 @@ func TestFaultsAndQuotas(t *testing.T) {
 func FuzzWrites(f *testing.F) {
 	f.Add(must(json.Marshal(webBalancer("other"))))
 	f.Add(must(json.Marshal(officeFirewall("other").Rules)))
-	f.Add([]byte(`{"port": 80, "check": "http_body", "check_path": "/", "check_body": "(?<=a", "nodes": [{"address": "192.168.1.1:1", "label": "abc"}]}`))
+	f.Add([]byte(`{"port": 80, "check": "http_body", "check_path": "/", "check_body": "(?<=a", "nodes": ` +
+		`[{"address": "192.168.1.1:1", "label": "abc"}]}`))
 	f.Add([]byte(`{"configs": [null], "region": "us-east", "nodes": [null], "inbound": [null]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		a := newAccount(t)

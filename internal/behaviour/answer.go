@@ -70,7 +70,8 @@ type backend struct {
 
 func (b backend) same(other backend) bool {
 	pods := overlap(b.workloads, other.workloads) && (b.service == other.service || len(b.workloads) == len(other.workloads)) ||
-		b.selector == other.selector || b.images == other.images && (b.service == other.service || b.alone && other.alone && b.images != proxies.StandInImage)
+		b.selector == other.selector || b.images == other.images &&
+		(b.service == other.service || b.alone && other.alone && b.images != proxies.StandInImage)
 	return pods && (b.port == other.port || b.targetPort == other.targetPort)
 }
 
@@ -226,10 +227,13 @@ func (r *reader) learn(address string, to frontdoor.Backend) {
 func (r *reader) read(request Request, door world.Provision, b *traffic.Batch) answer {
 	commonest := slices.MaxFunc(b.Groups, func(a, b *traffic.Group) int { return cmp.Or(a.Count-b.Count, b.Index-a.Index) })
 	result := commonest.Sample
-	a := answer{by: name(door), internal: door.Balancer.Internal, outcome: result.Outcome, status: result.Status, cause: commonest.Fault.Cause}
+	a := answer{
+		by: name(door), internal: door.Balancer.Internal, outcome: result.Outcome, status: result.Status, cause: commonest.Fault.Cause,
+	}
 	// What a proxy with no routes answers shows that it was reached.
 	arrival := result.Trace.Arrival
-	a.served = arrival != nil && a.cause == "" && (result.Outcome == traffic.Succeeded || result.Outcome == traffic.BadStatus) || door.Reached(commonest)
+	a.served = arrival != nil && a.cause == "" && (result.Outcome == traffic.Succeeded || result.Outcome == traffic.BadStatus) ||
+		door.Reached(commonest)
 	if result.Response != nil {
 		a.hsts = result.Response.Header.Get("Strict-Transport-Security")
 		a.location = strings.Replace(result.Response.Header.Get("Location"), door.Address(), ownAddress, 1)
@@ -282,7 +286,8 @@ func (r *reader) readArrival(a *answer, request Request, door world.Provision, b
 	for _, s := range a.shares {
 		for _, workload := range s.workloads {
 			chosen := slices.ContainsFunc(door.Routes, func(r frontdoor.Route) bool { return r.Rule != nil }) && arrival.Request != nil
-			a.speech = append(a.speech, Speech{workload, uint16(s.targetPort), arrival.ProxySource.IsValid(), chosen && r.sendsTLS(door, result.Trace), chosen})
+			a.speech = append(a.speech, Speech{workload, uint16(s.targetPort), arrival.ProxySource.IsValid(), chosen &&
+				r.sendsTLS(door, result.Trace), chosen})
 		}
 	}
 }

@@ -124,7 +124,8 @@ func (c comparison) judgeReach(r Request, old, new answer) (finding.Code, Topic)
 		topic = r.Edge
 	}
 	noRoute := []sim.Cause{sim.Unrouted, sim.FixedResponse, sim.NoListener, sim.UnknownServerName, sim.ClosedPort}
-	broken := stopped.rank() > 0 && !slices.Contains(noRoute, stopped.cause) && stopped.status != http.StatusNotFound && stopped.status != http.StatusForbidden
+	broken := stopped.rank() > 0 && !slices.Contains(noRoute, stopped.cause) &&
+		stopped.status != http.StatusNotFound && stopped.status != http.StatusForbidden
 	switch {
 	case r.Kind == traffic.HTTP && strings.HasPrefix(stopped.location, "https:"):
 		return finding.BehaviourChanged, PlainHTTP
@@ -134,7 +135,8 @@ func (c comparison) judgeReach(r Request, old, new answer) (finding.Code, Topic)
 		return finding.BehaviourChanged, topic
 	case r.Edge == Clients && stopped.cause == sim.FixedResponse:
 		return code, Clients
-	case (stopped.status == http.StatusUnauthorized || stopped.status == http.StatusForbidden) && (r.Edge == "" || !there.serves(served, &r.Message)):
+	case (stopped.status == http.StatusUnauthorized || stopped.status == http.StatusForbidden) &&
+		(r.Edge == "" || !there.serves(served, &r.Message)):
 		return code, topic
 	case broken && r.Delay > 0:
 		return finding.BehaviourChanged, SlowAnswer
@@ -146,11 +148,13 @@ func (c comparison) judgeReach(r Request, old, new answer) (finding.Code, Topic)
 	return code, topic
 }
 
-// serves reports whether a side lets anybody reach the backend that gave an answer on the other. If as is not nil, only its client, header and method count.
+// serves reports whether a side lets anybody reach the backend that gave an answer on the other.
+// If as is not nil, only its client, header and method count.
 func (s *Side) serves(like answer, as *Message) bool {
 	for i, a := range s.answers {
 		r := s.requests[i]
-		if a.served && (as == nil || r.Client == as.Client && (r.Header == "" || r.Header == as.Header) && (as.Method == "" || r.Method == as.Method)) && sharesBackend(a, like) {
+		if a.served && (as == nil || r.Client == as.Client && (r.Header == "" || r.Header == as.Header) &&
+			(as.Method == "" || r.Method == as.Method)) && sharesBackend(a, like) {
 			return true
 		}
 	}

@@ -65,7 +65,8 @@ func Compare(old, new *Side) (all []Difference) {
 					at, all = len(all), append(all, c.explain(m))
 					index[key{m.code, m.topic, m.old.door, m.new.door}] = at
 				}
-				if plain && !slices.Contains(settled[doors], at) && slices.Contains([]Topic{Route, Backend, Rewrite, Redirect, PlainHTTP, Failure}, m.topic) {
+				if plain && !slices.Contains(settled[doors], at) &&
+					slices.Contains([]Topic{Route, Backend, Rewrite, Redirect, PlainHTTP, Failure}, m.topic) {
 					settled[doors] = append(settled[doors], at)
 				}
 				d := &all[at]
@@ -109,7 +110,8 @@ func (d Difference) accountsFor(m mismatch) bool {
 
 // Rank puts new exposure first, and the gravest of it ahead.
 func (d Difference) Rank() int {
-	rank := 10 * slices.Index([]finding.Code{finding.ExposureWidened, finding.AccessNarrowed, finding.NotModelled, finding.BehaviourChanged}, d.Code)
+	rank := 10 * slices.Index([]finding.Code{finding.ExposureWidened, finding.AccessNarrowed,
+		finding.NotModelled, finding.BehaviourChanged}, d.Code)
 	if at := slices.Index([]Topic{Public, Clients, Login, Failure, Route, Backend, Rewrite}, d.Topic); at >= 0 {
 		return rank + at
 	}
@@ -127,7 +129,8 @@ func (c comparison) explain(m mismatch) Difference {
 	found, inOld, other := c.responsible(m)
 	if found.object.Unstructured != nil {
 		fate := "is new"
-		if id := world.ID(found.object); len(without(c.old.settings.of(id), c.new.settings.of(id)))+len(without(c.new.settings.of(id), c.old.settings.of(id))) == 0 {
+		if id := world.ID(found.object); len(without(c.old.settings.of(id), c.new.settings.of(id)))+
+			len(without(c.new.settings.of(id), c.old.settings.of(id))) == 0 {
 			fate = "has not changed, and applies to this route on one side only"
 		} else if other {
 			fate = "has changed"
@@ -238,6 +241,7 @@ func (c comparison) responsible(m mismatch) (found setting, inOld, other bool) {
 func ofOtherRule(s setting, at place) bool {
 	const depth = 3 // spec.rules.N
 	rule := at.route.Field
-	return s.object.GetName() == at.door.Name && strings.EqualFold(s.object.GetKind(), at.door.Kind) && len(rule) >= depth && len(s.field) >= depth &&
+	return s.object.GetName() == at.door.Name && strings.EqualFold(s.object.GetKind(), at.door.Kind) &&
+		len(rule) >= depth && len(s.field) >= depth &&
 		slices.Equal(rule[:depth-1], s.field[:depth-1]) && rule[depth-1] != s.field[depth-1]
 }

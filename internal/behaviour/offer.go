@@ -118,7 +118,8 @@ func workloadsOf(servers []world.Server) (ids []provider.Object) {
 	return ids
 }
 
-// readRules takes its limits, and the surface's methods, from what its load balancer and its proxy run. It returns the other hosts that it serves.
+// readRules takes its limits, and the surface's methods, from what its load balancer and its proxy run.
+// It returns the other hosts that it serves.
 func (o *offer) readRules(door world.Provision, s *Surface) (aliases []string) {
 	matchBy := func(r sim.Route) {
 		for _, method := range r.Match.Methods {
@@ -158,7 +159,8 @@ func (o *offer) readRules(door world.Provision, s *Surface) (aliases []string) {
 			matchBy(r)
 			for _, name := range r.Match.Hosts {
 				names := func(own frontdoor.Route) bool { return closeness(own, name.Text) >= 0 }
-				if name.Kind == sim.Glob && !strings.ContainsAny(name.Text, "*?") && o.Rule != nil && !slices.ContainsFunc(door.Routes, names) && !slices.Contains(aliases, name.Text) {
+				if name.Kind == sim.Glob && !strings.ContainsAny(name.Text, "*?") && o.Rule != nil &&
+					!slices.ContainsFunc(door.Routes, names) && !slices.Contains(aliases, name.Text) {
 					aliases = append(aliases, name.Text)
 				}
 			}

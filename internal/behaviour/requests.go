@@ -176,7 +176,9 @@ func (d *deriver) add(r Request) {
 	// A request with no host means something else at each front door.
 	key := fmt.Sprint(r.Client.String(), r.Kind, r.Port, r.Host, r.Path, r.Header, r.Method, r.Body, r.Delay)
 	if r.Host == "" || r.Edge == UnknownHost {
-		key += fmt.Sprint(slices.SortedFunc(slices.Values(r.Doors), func(a, b provider.Object) int { return cmp.Compare(a.String(), b.String()) }))
+		key += fmt.Sprint(slices.SortedFunc(slices.Values(r.Doors), func(a, b provider.Object) int {
+			return cmp.Compare(a.String(), b.String())
+		}))
 	}
 	at, seen := d.index[key]
 	if !seen {
@@ -264,7 +266,8 @@ type edge struct {
 func edgesOf(url string) []edge {
 	path, query, hasQuery := strings.Cut(cmp.Or(url, "/"), "?")
 	bare := strings.TrimSuffix(path, "/")
-	edges := []edge{{OtherPath, bare + "/lbsim"}, {OtherPath, "/"}, {OtherPath, "/lbsim"}, {DotsAndSlashes, "/lbsim/.." + path}, {DotsAndSlashes, "/" + path}}
+	edges := []edge{{OtherPath, bare + "/lbsim"}, {OtherPath, "/"}, {OtherPath, "/lbsim"},
+		{DotsAndSlashes, "/lbsim/.." + path}, {DotsAndSlashes, "/" + path}}
 	if bare != "" {
 		otherCase := strings.ToUpper(path)
 		if otherCase == path {
@@ -300,7 +303,8 @@ func (d *deriver) tryLimits(o offer, peers []offer, vary func(Topic, func(*Reque
 		switch limit := slices.Min(bodies); {
 		case !slices.Contains(o.bodies, limit) || !first(fmt.Sprint(limit)):
 		case limit >= traffic.MaxBody:
-			d.beyond = append(d.beyond, Untried{o.door, fmt.Sprintf("its limit on bodies differs, and lbsim sends none over %d MiB", traffic.MaxBody>>20)})
+			d.beyond = append(d.beyond, Untried{o.door,
+				fmt.Sprintf("its limit on bodies differs, and lbsim sends none over %d MiB", traffic.MaxBody>>20)})
 		case d.bodies[fmt.Sprint(bodies)] < mostBodies:
 			d.bodies[fmt.Sprint(bodies)]++
 			vary(BodySize, func(r *Request) { r.Body = int(limit) + 1 })
@@ -310,7 +314,8 @@ func (d *deriver) tryLimits(o offer, peers []offer, vary func(Topic, func(*Reque
 		switch hidden := slices.ContainsFunc(o.waits, func(own time.Duration) bool { return own < wait }); {
 		case !slices.Contains(o.waits, wait) || hidden && wait > longestDelay || !first(wait.String()):
 		case wait > longestDelay:
-			d.beyond = append(d.beyond, Untried{o.door, fmt.Sprintf("its timeout differs, and lbsim tries no answer slower than %.0f minutes", longestDelay.Minutes())})
+			d.beyond = append(d.beyond, Untried{o.door,
+				fmt.Sprintf("its timeout differs, and lbsim tries no answer slower than %.0f minutes", longestDelay.Minutes())})
 		default:
 			vary(SlowAnswer, func(r *Request) { r.Delay = wait.Truncate(time.Second) + time.Second })
 		}

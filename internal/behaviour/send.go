@@ -80,7 +80,8 @@ func (r *reader) doorsFor(request Request) (chosen []world.Provision) {
 		if near > best {
 			best, chosen = near, nil
 		}
-		if len(chosen) < mostBalancers && !slices.ContainsFunc(chosen, func(other world.Provision) bool { return other.Address() == door.Address() }) {
+		if len(chosen) < mostBalancers &&
+			!slices.ContainsFunc(chosen, func(other world.Provision) bool { return other.Address() == door.Address() }) {
 			chosen = append(chosen, door)
 		}
 	}
@@ -89,7 +90,9 @@ func (r *reader) doorsFor(request Request) (chosen []world.Provision) {
 
 func inquiry(w *world.World, r Request, client *traffic.Client, door world.Provision) world.Inquiry {
 	q := world.Inquiry{Client: client, Pace: traffic.Pace{Count: r.Count, PerSecond: 100}}
-	q.Request = traffic.Request{Kind: r.Kind, Address: door.Address(), Port: r.Port, Host: r.Host, Path: r.Path, BodySize: r.Body, Header: http.Header{}}
+	q.Request = traffic.Request{
+		Kind: r.Kind, Address: door.Address(), Port: r.Port, Host: r.Host, Path: r.Path, BodySize: r.Body, Header: http.Header{},
+	}
 	q.Request.Method, q.Request.TLS = r.Method, r.Kind.Multiplexed() && w.NeedsTLS(door.ID, r.Port)
 	if name, value, found := strings.Cut(r.Header, ":"); found {
 		q.Request.Header.Set(name, strings.TrimSpace(value))

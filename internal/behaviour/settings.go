@@ -16,7 +16,8 @@ import (
 	"github.com/lbsim/lbsim/provider"
 )
 
-// A setting is one value in a manifest. Settings only name the cause of a difference, apart from a login, which no packet of lbsim's meets.
+// A setting is one value in a manifest. Settings only name the cause of a difference, apart from a login, which no packet of
+// lbsim's meets.
 type setting struct {
 	object manifest.Object
 	field  []string
@@ -126,7 +127,8 @@ func (s *settings) around(id provider.Object) []setting {
 		}
 		related = nil
 		for _, o := range s.objects {
-			if other := world.ID(o); !seen[other] && isSetting(o, s.doors) && (o.GetKind() == "NetworkPolicy" || mentions(all, o) || targets(s.of(other), names)) {
+			if other := world.ID(o); !seen[other] && isSetting(o, s.doors) &&
+				(o.GetKind() == "NetworkPolicy" || mentions(all, o) || targets(s.of(other), names)) {
 				related = append(related, other)
 			}
 		}
@@ -138,15 +140,18 @@ func (s *settings) around(id provider.Object) []setting {
 // isSetting is false of other routes, and of what only takes traffic.
 func isSetting(o manifest.Object, doors map[provider.Object]world.Provision) bool {
 	_, isDoor := doors[world.ID(o)]
-	return o.GetKind() == "Gateway" || !isDoor && !slices.Contains([]string{"Service", "Secret", "Namespace", "Deployment", "StatefulSet", "DaemonSet", "Pod"}, o.GetKind())
+	return o.GetKind() == "Gateway" || !isDoor &&
+		!slices.Contains([]string{"Service", "Secret", "Namespace", "Deployment", "StatefulSet", "DaemonSet", "Pod"}, o.GetKind())
 }
 
 func mentions(all []setting, o manifest.Object) bool {
 	outsideNames := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' }
 	return slices.ContainsFunc(all, func(s setting) bool {
 		// Traefik puts the namespace in front.
-		return strings.Contains(s.value, o.GetName()) && !strings.Contains(s.spelling, "backend/") && !strings.Contains(s.spelling, "backendrefs/name") &&
-			!strings.Contains(s.spelling, "selector") && overlap(strings.FieldsFunc(s.value, outsideNames), []string{o.GetName(), o.GetNamespace() + "-" + o.GetName()})
+		return strings.Contains(s.value, o.GetName()) && !strings.Contains(s.spelling, "backend/") &&
+			!strings.Contains(s.spelling, "backendrefs/name") &&
+			!strings.Contains(s.spelling, "selector") &&
+			overlap(strings.FieldsFunc(s.value, outsideNames), []string{o.GetName(), o.GetNamespace() + "-" + o.GetName()})
 	})
 }
 

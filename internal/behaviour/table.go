@@ -98,18 +98,21 @@ func readRow(row map[string]string) (r Request, wrong string) {
 	need(slices.Contains([]traffic.Kind{traffic.HTTP, traffic.HTTPS, traffic.HTTP2, traffic.GRPC, traffic.TCP, traffic.UDP}, r.Kind),
 		"protocol: HTTP, HTTPS, HTTP/2, gRPC, TCP or UDP")
 	need(r.InVPC || row["from"] == "" || row["from"] == "internet", "from: internet or VPC")
-	need(r.Edge == "" || r.Edge.isMatching() || slices.Contains([]Topic{Clients, BodySize, SlowAnswer}, r.Edge), "edge: one such as letter-case, or nothing")
+	need(r.Edge == "" || r.Edge.isMatching() || slices.Contains([]Topic{Clients, BodySize, SlowAnswer}, r.Edge),
+		"edge: one such as letter-case, or nothing")
 	if host, path, hasPath := strings.Cut(row["for"], "/"); host != "" || hasPath {
 		r.Host, r.Path = host, "/"+path
 		_, err := url.ParseRequestURI(r.Path)
-		need(err == nil && !strings.Contains(path, " ") && httpguts.ValidHostHeader(host), "for: a host and a path, such as www.example.com/cart")
+		need(err == nil && !strings.Contains(path, " ") && httpguts.ValidHostHeader(host),
+			"for: a host and a path, such as www.example.com/cart")
 	}
 	r.Method = row["method"]
 	need(r.Method == "" || httpguts.ValidHeaderFieldName(r.Method), "method: one such as DELETE")
 	name, value, found := strings.Cut(r.Header, ":")
 	need(r.Header == "" || found && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value), "header: Name: value")
 	r.Address, _ = netip.ParseAddr(row["address"])
-	need(row["address"] == "" || r.Address.Is4() && (r.InVPC || !r.Address.IsPrivate()), "address: an IPv4 address, which is public unless the client is in the VPC")
+	need(row["address"] == "" || r.Address.Is4() && (r.InVPC || !r.Address.IsPrivate()),
+		"address: an IPv4 address, which is public unless the client is in the VPC")
 	r.Range, _ = netip.ParsePrefix(row["range"])
 	need(row["range"] == "" || r.Range.IsValid(), "range: one such as 198.51.100.0/24")
 	r.Delay, _ = time.ParseDuration(row["delay"])

@@ -71,14 +71,16 @@ var subjects = map[Topic]subject{
 	Redirect:       {"It is redirected differently", "redirect approot actions"},
 	Status:         {"It gets another status", "directresponse actions"},
 	Failure:        {"", "protocol port selector healthcheck health"},
-	ClientAddress:  {"The application learns the client's address differently", "proxyprotocol externaltrafficpolicy forwarded clientip targettype"},
-	Certificate:    {"The certificate differs", "secretname certificate credentialname sslcert tls"},
-	HSTS:           {"Strict-Transport-Security differs", "hsts stricttransportsecurity stsseconds"},
+	ClientAddress: {"The application learns the client's address differently",
+		"proxyprotocol externaltrafficpolicy forwarded clientip targettype"},
+	Certificate: {"The certificate differs", "secretname certificate credentialname sslcert tls"},
+	HSTS:        {"Strict-Transport-Security differs", "hsts stricttransportsecurity stsseconds"},
 }
 
 // isMatching is true of an edge that tries which rule takes a request.
 func (t Topic) isMatching() bool {
-	return slices.Contains([]Topic{TrailingSlash, LetterCase, LongerWord, OtherPath, DotsAndSlashes, Query, Method, PlainHTTP, UnknownHost, Subdomain}, t)
+	return slices.Contains([]Topic{TrailingSlash, LetterCase, LongerWord, OtherPath, DotsAndSlashes,
+		Query, Method, PlainHTTP, UnknownHost, Subdomain}, t)
 }
 
 func (t Topic) words() []string { return strings.Fields(subjects[t].words) }

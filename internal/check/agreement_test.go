@@ -27,7 +27,8 @@ var seeds = flag.Int("seeds", 0, "check every case under every flag on so many s
 func TestTheVerdictIsTheScenariosAndTheSameOnEverySeed(t *testing.T) {
 	files, library := caseFiles(t), steps.NewLibrary(all.Clouds())
 	for i, file := range files {
-		modes := []string{"--strict", "--from " + files[(i+len(files)-1)%len(files)], "--rollout", "--drain", "--strict --rollout --drain --from " + file}
+		modes := []string{"--strict", "--from " + files[(i+len(files)-1)%len(files)], "--rollout",
+			"--drain", "--strict --rollout --drain --from " + file}
 		if *seeds == 0 {
 			modes = modes[i%len(modes):][:1]
 		}

@@ -12,14 +12,16 @@ import (
 	"github.com/lbsim/lbsim/internal/check"
 )
 
-// service is a LoadBalancer whose annotations, given as "key: value", lack the prefix service.beta.kubernetes.io/ unless they have a domain.
+// service is a LoadBalancer whose annotations, given as "key: value", lack the prefix service.beta.kubernetes.io/ unless they
+// have a domain.
 func service(name, spec string, annotations ...string) string {
 	for i, a := range annotations {
 		if key, _, _ := strings.Cut(a, ":"); !strings.Contains(key, "/") {
 			annotations[i] = "service.beta.kubernetes.io/" + a
 		}
 	}
-	return fmt.Sprintf("---\napiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: {%s}}\nspec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 80}], %s}\n",
+	return fmt.Sprintf("---\napiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: {%s}}\nspec: {type: "+
+		"LoadBalancer, selector: {app: web}, ports: [{port: 80}], %s}\n",
 		name, strings.Join(annotations, ", "), spec)
 }
 
@@ -67,9 +69,11 @@ func TestOnlyWhatIsNamedAndWellFormedIsAssumed(t *testing.T) {
 		{"aws", service("a", "", aws+"security-groups: sg-0123abcd", aws+"extra-security-groups: sg-0123456789abcdef0"), 3, nil, true},
 		{"aws", service("a", "", aws+"security-groups: sg-xxxxxxxx"), 0, nil, false},
 		{"aws", service("a", "", aws+"subnets: subnet-xxxx"), 0, nil, false},
-		{"aws", service("a", "", aws+"type: nlb", aws+"subnets: 'subnet-0123abcd, edge-b'", aws+"eip-allocations: 'eipalloc-0123abcd,eipalloc-0123abce'"), 4, nil, true},
+		{"aws", service("a", "", aws+"type: nlb", aws+"subnets: 'subnet-0123abcd, edge-b'",
+			aws+"eip-allocations: 'eipalloc-0123abcd,eipalloc-0123abce'"), 4, nil, true},
 		{"aws", service("a", "", controller(aws+"security-groups: edge")...), 3, nil, true},
-		{"aws", service("a", "", controller(aws+"subnets: 'subnet-0123abcd,subnet-0123abce'", aws+"private-ipv4-addresses: '10.0.200.15, 10.0.201.15'")...), 0, nil, true},
+		{"aws", service("a", "", controller(aws+"subnets: 'subnet-0123abcd,subnet-0123abce'",
+			aws+"private-ipv4-addresses: '10.0.200.15, 10.0.201.15'")...), 0, nil, true},
 
 		{"azure", service("a", "", "azure-pip-name: shop", "azure-load-balancer-resource-group: edge") +
 			service("b", "", "azure-load-balancer-ipv4: 203.0.113.4") +
@@ -80,9 +84,12 @@ func TestOnlyWhatIsNamedAndWellFormedIsAssumed(t *testing.T) {
 			service("g", "", internal, "azure-load-balancer-ipv4: 10.224.0.42") +
 			service("h", "", "azure-allowed-service-tags: AzureFrontDoor.Backend"), 8, nil, true},
 
-		{"gce", ingress("kubernetes.io/ingress.class: gce-internal, kubernetes.io/ingress.regional-static-ip-name: vip", "tls: [{secretName: tls, hosts: [a.example]}]"), 3,
-			[]string{`the VPC has a proxy-only subnet "10.129.0.0/23"`, `a reserved shared internal address "vip"`, `a TLS secret "tls" for "a.example"`}, true},
-		{"gce", ingress("kubernetes.io/ingress.global-static-ip-name: 192.0.2.1, ingress.gcp.kubernetes.io/pre-shared-cert: 'a, Not_A_Name'", ""), 1,
+		{"gce", ingress("kubernetes.io/ingress.class: gce-internal, kubernetes.io/ingress.regional-static-ip-name: vip",
+			"tls: [{secretName: tls, hosts: [a.example]}]"), 3,
+			[]string{`the VPC has a proxy-only subnet "10.129.0.0/23"`, `a reserved shared internal address "vip"`,
+				`a TLS secret "tls" for "a.example"`}, true},
+		{"gce", ingress("kubernetes.io/ingress.global-static-ip-name: "+
+			"192.0.2.1, ingress.gcp.kubernetes.io/pre-shared-cert: 'a, Not_A_Name'", ""), 1,
 			[]string{`a cloud certificate "a" for "example.com"`}, false},
 		{"gce", service("a", "loadBalancerIP: 192.0.2.1") + service("b", "loadBalancerIP: 192.0.2.1"), 1,
 			[]string{`a reserved external address "address-1" at "192.0.2.1"`}, false},
@@ -90,11 +97,13 @@ func TestOnlyWhatIsNamedAndWellFormedIsAssumed(t *testing.T) {
 		{"gce", service("a", "loadBalancerIP: 10.50.1.1", gke, "networking.gke.io/internal-load-balancer-subnet: front"), 1,
 			[]string{`the VPC has a subnet "front" at "10.50.0.0/23"`}, true},
 		{"gce", service("a", "loadBalancerIP: 10.128.0.50", gke), 1, []string{`the VPC has a subnet "subnet-1" at "10.128.0.0/24"`}, true},
-		{"gce", service("a", "", gke, "networking.gke.io/internal-load-balancer-subnet: x") + service("b", "", gke, "networking.gke.io/internal-load-balancer-subnet: z"), 2, nil, true},
+		{"gce", service("a", "", gke, "networking.gke.io/internal-load-balancer-subnet: x") +
+			service("b", "", gke, "networking.gke.io/internal-load-balancer-subnet: z"), 2, nil, true},
 		{"gce", "apiVersion: networking.gke.io/v1beta1\nkind: FrontendConfig\nmetadata: {name: web}\nspec: {sslPolicy: modern}\n" +
 			ingress("networking.gke.io/v1beta1.FrontendConfig: web", ""), 1, []string{`an SSL policy "modern"`}, true},
 
-		{"linode", service("a", "", linode+`port-80: '{"protocol": "https", "tls-secret-name": "site"}'`, linode+"firewall-id: '7'", linode+"reserved-ipv4: 192.0.2.9"), 3, nil, true},
+		{"linode", service("a", "", linode+`port-80: '{"protocol": "https", "tls-secret-name": "site"}'`,
+			linode+"firewall-id: '7'", linode+"reserved-ipv4: 192.0.2.9"), 3, nil, true},
 		{"linode", service("a", "", linode+"nodebalancer-id: '12'", linode+`tls: '[{"tls-secret-name": "unread", "port": 80}]'`), 1, nil, true},
 	} {
 		t.Run(fmt.Sprint(c.cloud, i), func(t *testing.T) {

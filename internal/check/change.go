@@ -117,7 +117,8 @@ func (s *session) drain() error {
 	pods = slices.DeleteFunc(pods, func(pod fleet.PodInfo) bool { return pod.Node == "" })
 	for _, pod := range pods {
 		if id := world.WorkloadOf(pod); id.Kind == "daemonset" {
-			s.note(id, fmt.Sprintf("The drain leaves the pods of DaemonSet %q running, as kubectl's does, so it does not test how they stop.", id.Name), "use --rollout for that.")
+			s.note(id, fmt.Sprintf("The drain leaves the pods of DaemonSet %q running, as kubectl's does, so it does not test how they stop.",
+				id.Name), "use --rollout for that.")
 		}
 	}
 	var nodes []string

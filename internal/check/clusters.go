@@ -59,7 +59,9 @@ func (s *session) alternativeOf(c cloud.Definition, v cloud.Variant) *alternativ
 	if stated.Preset = v.Preset; v.Preset == "" {
 		stated.Cloud = c.Name
 	}
-	a := &alternative{title: v.Title, otherwise: v.Otherwise, spec: v.Environment(c), setting: load.Line(stated), affected: map[provider.Object]bool{}}
+	a := &alternative{
+		title: v.Title, otherwise: v.Otherwise, spec: v.Environment(c), setting: load.Line(stated), affected: map[provider.Object]bool{},
+	}
 	// That a preset enforces no policy must not excuse one.
 	if len(s.plugins) > 0 {
 		a.spec.Network.Plugin = s.plugins[0]
@@ -140,16 +142,19 @@ func (s *session) restsOnEveryNode(p *probeRun) bool {
 		return false
 	}
 	pool := p.door.Balancer.Pool(p.batch.Groups[0].Sample.Trace.Pool)
-	return slices.ContainsFunc(s.world.BackendServices(frontdoor.FrontDoor{Routes: []frontdoor.Route{p.route}}), func(svc *corev1.Service) bool {
-		if svc.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(pool.Targets) == 0 {
-			return false
-		}
-		if _, isPod := s.world.Fleet.PodAt(pool.Targets[0].Address); isPod {
-			return false
-		}
-		healthy := slices.ContainsFunc(p.door.Balancer.Targets, func(t fakecloud.Target) bool { return t.Pool == pool.Name && t.Health == sim.Healthy })
-		return !healthy || pool.Check == nil || pool.Check.Port != 0 && world.PortRole(pool.Check.Port, svc) == ""
-	})
+	return slices.ContainsFunc(s.world.BackendServices(frontdoor.FrontDoor{Routes: []frontdoor.Route{p.route}}),
+		func(svc *corev1.Service) bool {
+			if svc.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(pool.Targets) == 0 {
+				return false
+			}
+			if _, isPod := s.world.Fleet.PodAt(pool.Targets[0].Address); isPod {
+				return false
+			}
+			healthy := slices.ContainsFunc(p.door.Balancer.Targets, func(t fakecloud.Target) bool {
+				return t.Pool == pool.Name && t.Health == sim.Healthy
+			})
+			return !healthy || pool.Check == nil || pool.Check.Port != 0 && world.PortRole(pool.Check.Port, svc) == ""
+		})
 }
 
 // takeResults shows a front door that gets no load balancer here as it is on the alternative.

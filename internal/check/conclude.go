@@ -55,7 +55,8 @@ func (s *session) conclude() error {
 	}
 	notes, err := s.relevantNotes()
 	o.Findings, o.Path = append(v.Findings, notes...), v.Path
-	o.Asked = len(o.Results)+len(v.Untested)+len(s.world.Gateways().Gateways) > 0 || slices.ContainsFunc(s.world.Trials(), func(t *world.Trial) bool { return len(t.Before) > 0 })
+	o.Asked = len(o.Results)+len(v.Untested)+len(s.world.Gateways().Gateways) > 0 ||
+		slices.ContainsFunc(s.world.Trials(), func(t *world.Trial) bool { return len(t.Before) > 0 })
 	s.addGaps(v)
 	for _, cost := range v.Costs {
 		route := s.changed[slices.IndexFunc(s.changed, func(p *probeRun) bool { return p.batch.Batch == cost.Batch.Batch })].route
@@ -85,7 +86,8 @@ func (s *session) addGaps(v diagnosis.Verdict) {
 		failing[f.Object] = failing[f.Object] || f.Severity == finding.Error
 	}
 	for i, r := range o.Results {
-		o.Results[i].Inconclusive, o.Results[i].Refused = unsure[r.Object] || r.Rule != nil && unsure[r.Object+" "+r.Rule.String()], !r.Provisioned && failing[r.Object]
+		o.Results[i].Inconclusive, o.Results[i].Refused = unsure[r.Object] ||
+			r.Rule != nil && unsure[r.Object+" "+r.Rule.String()], !r.Provisioned && failing[r.Object]
 	}
 	for _, gap := range v.Open() {
 		o.Open = append(o.Open, gap.Object.String())

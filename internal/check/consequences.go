@@ -15,7 +15,8 @@ var causes = map[finding.Code][]finding.Code{
 }
 
 var probeFaults = []finding.Code{
-	finding.HealthCheckStatus, finding.FirewallBlocksHealthCheck, finding.PolicyBlocksHealthCheck, finding.NoEndpoints, finding.NoLocalEndpoints,
+	finding.HealthCheckStatus, finding.FirewallBlocksHealthCheck, finding.PolicyBlocksHealthCheck,
+	finding.NoEndpoints, finding.NoLocalEndpoints,
 	finding.NothingListening, finding.KubeProxyHostnameMismatch, finding.ProxyProtocolMismatch, finding.TLSMismatch, finding.ProtocolMismatch,
 	finding.NodeNotRegistered,
 }
@@ -24,7 +25,8 @@ var probeFaults = []finding.Code{
 func linkConsequences(all []finding.Finding) {
 	for i, f := range all {
 		root := slices.IndexFunc(all, func(cause finding.Finding) bool {
-			return slices.Contains(causes[f.Code], cause.Code) && cause.Object == f.Object && !cause.Ignored && cause.Severity.Rank() <= f.Severity.Rank()
+			return slices.Contains(causes[f.Code], cause.Code) && cause.Object == f.Object &&
+				!cause.Ignored && cause.Severity.Rank() <= f.Severity.Rank()
 		})
 		if root >= 0 {
 			all[i].Follows = all[root].Key()

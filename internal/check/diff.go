@@ -67,7 +67,9 @@ type blindSpot struct {
 	named []any
 }
 
-func diffOn(ctx context.Context, t *testing.T, c cloud.Definition, in [2]*input.Input, library *steps.Library, o Options) (*Comparison, error) {
+func diffOn(
+	ctx context.Context, t *testing.T, c cloud.Definition, in [2]*input.Input, library *steps.Library, o Options,
+) (*Comparison, error) {
 	var sides [2]*side
 	for i := range sides {
 		sides[i] = &side{session: newSession(c, in[i], library, o)}
@@ -97,7 +99,9 @@ func diffOn(ctx context.Context, t *testing.T, c cloud.Definition, in [2]*input.
 		return nil, err
 	}
 
-	result := &Comparison{Cloud: c.Name, Title: c.Title, Compared: len(requests), Asked: len(requests)+len(sides[0].blind)+len(sides[1].blind) > 0}
+	result := &Comparison{
+		Cloud: c.Name, Title: c.Title, Compared: len(requests), Asked: len(requests)+len(sides[0].blind)+len(sides[1].blind) > 0,
+	}
 	differences := behaviour.Compare(sides[0].answers, sides[1].answers)
 	for i, s := range sides {
 		differences = append(differences, result.weigh(s.blind, sides[1-i], i == 0, differences)...)
@@ -147,9 +151,12 @@ func (s *side) findBlindSpots() error {
 	for _, f := range v.Findings {
 		known := func(b blindSpot) bool { return b.field == nil && world.ID(b.source).String() == f.Object }
 		if source, found := written(f.Object); found && f.Code == finding.NotModelled && !slices.ContainsFunc(s.blind, known) {
-			b := blindSpot{source: source, field: append([]string{}, f.Field...), reason: "it has settings that lbsim does not model", key: f.Message}
+			b := blindSpot{
+				source: source, field: append([]string{}, f.Field...), reason: "it has settings that lbsim does not model", key: f.Message,
+			}
 			for _, o := range s.objects {
-				if _, err := o.Typed(); err != nil && (o.Unstructured == source.Unstructured || s.doorOf(o.Unstructured).Object == nil && strings.Contains(f.Message, o.GetName())) {
+				if _, err := o.Typed(); err != nil && (o.Unstructured == source.Unstructured ||
+					s.doorOf(o.Unstructured).Object == nil && strings.Contains(f.Message, o.GetName())) {
 					b.named = append(b.named, o.Object["spec"])
 				}
 			}
@@ -240,7 +247,8 @@ func (c *Comparison) add(d behaviour.Difference, new *session, ignore []finding.
 		return
 	}
 	known := &c.Differences[i]
-	if known.Requests, known.used = known.Requests+d.Requests, append(known.used, next.used...); !slices.Contains(known.Objects, next.Objects[0]) {
+	if known.Requests, known.used = known.Requests+
+		d.Requests, append(known.used, next.used...); !slices.Contains(known.Objects, next.Objects[0]) {
 		known.Objects = append(known.Objects, next.Objects[0])
 	}
 }

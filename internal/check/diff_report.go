@@ -98,7 +98,8 @@ func (r *DiffReport) Report() *Report {
 func (d Difference) finding() finding.Finding {
 	f := finding.Finding{
 		Cloud: d.Cloud, Severity: finding.Warning, Code: d.Code, Topic: string(d.Topic), Object: d.Objects[0], File: d.File, Line: d.Line,
-		Message: d.Cause, Ignored: d.Ignored, Fix: fmt.Sprintf("undo that, or accept it with --ignore %s:%s.", d.Code, cmp.Or(string(d.Topic), d.Objects[0])),
+		Message: d.Cause, Ignored: d.Ignored, Fix: fmt.Sprintf("undo that, or accept it with --ignore %s:%s.",
+			d.Code, cmp.Or(string(d.Topic), d.Objects[0])),
 	}
 	if d.Grave {
 		f.Severity = finding.Error

@@ -109,7 +109,8 @@ func (d draft) loses(o manifest.Object, e finding.Edit) bool {
 func opens(o manifest.Object, e finding.Edit) bool {
 	after, err := patch.Object(o.Object, e)
 	key := strings.ToLower(e.Path[len(e.Path)-1])
-	return strings.HasSuffix(key, "redirect") && (e.Remove || bytes.Contains(e.Value, []byte("false"))) || err == nil && openings(after, o.GetKind()) > openings(o.Object, o.GetKind())
+	return strings.HasSuffix(key, "redirect") && (e.Remove || bytes.Contains(e.Value, []byte("false"))) ||
+		err == nil && openings(after, o.GetKind()) > openings(o.Object, o.GetKind())
 }
 
 func openings(value any, kind string) (count int) {

@@ -58,7 +58,8 @@ func tryAnnotation(t *testing.T, c cloud.Definition, variant, row int, value str
 	var r *check.Report
 	objects, err := manifest.Parse("fuzz.yaml", []byte(text))
 	if err == nil {
-		r, err = check.Run(t.Context(), t, objects, check.Options{Known: all.Clouds(), Clouds: []cloud.Definition{c}, Nodes: 2, Zones: 1, Seed: 1})
+		r, err = check.Run(t.Context(), t, objects,
+			check.Options{Known: all.Clouds(), Clouds: []cloud.Definition{c}, Nodes: 2, Zones: 1, Seed: 1})
 	}
 	if _, refused := errors.AsType[manifest.Problems](err); refused {
 		return
@@ -67,19 +68,22 @@ func tryAnnotation(t *testing.T, c cloud.Definition, variant, row int, value str
 	}
 	o := r.Clouds[0]
 	for _, f := range o.Findings {
-		if f.Message == "" || f.Fix == "" && f.Severity == finding.Error || strings.Contains(f.Message+f.Fix, "%!") && !strings.Contains(value, "%") {
+		if f.Message == "" || f.Fix == "" && f.Severity == finding.Error ||
+			strings.Contains(f.Message+f.Fix, "%!") && !strings.Contains(value, "%") {
 			t.Errorf("%s: %+v", text, f)
 		}
 	}
 	failed := slices.ContainsFunc(o.Results, func(r check.Result) bool { return !r.Inconclusive && (!r.Provisioned || r.Succeeded < r.Sent) })
-	if failed && !slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error || f.Severity == finding.Warning }) {
+	if failed && !slices.ContainsFunc(o.Findings,
+		func(f finding.Finding) bool { return f.Severity == finding.Error || f.Severity == finding.Warning }) {
 		t.Errorf("%s: nothing explains %+v", text, o.Results)
 	}
 }
 
 func FuzzAnnotationOnAnyCloud(f *testing.F) {
 	clouds := all.Clouds()
-	for i, value := range []string{"", "true", "-1", "99999999999", "a=b,,", "10.0.0.1/8", "null", `{"80":null}`, "[null]", "::/0", "*", "http"} {
+	for i, value := range []string{"", "true", "-1", "99999999999", "a=b,,", "10.0.0.1/8",
+		"null", `{"80":null}`, "[null]", "::/0", "*", "http"} {
 		f.Add(uint8(i), uint8(i/len(clouds)), uint8(5*i), value)
 	}
 	f.Fuzz(func(t *testing.T, on, variant, row uint8, value string) {

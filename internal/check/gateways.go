@@ -37,7 +37,8 @@ func (s *session) assumeGateways() error {
 		all := slices.Concat(s.before, s.objects)
 		guesses.Objects, guesses.Hints = gateway.Index(typed(all)), nil
 		for _, o := range all {
-			if kind, _ := kinds.Find(s.world.Kubectl.Custom, o.GroupVersionKind().GroupKind()); kind.API == gateway.API || len(gateway.TargetsOf(o.Unstructured)) > 0 {
+			if kind, _ := kinds.Find(s.world.Kubectl.Custom, o.GroupVersionKind().GroupKind()); kind.API == gateway.API ||
+				len(gateway.TargetsOf(o.Unstructured)) > 0 {
 				guesses.Hints = append(guesses.Hints, o.GroupVersionKind().Group)
 			}
 		}
@@ -86,7 +87,8 @@ func (s *session) labelNamespaces(o *gateway.Objects) {
 				objects[i].SetLabels(labels.Merge(wanted, objects[i].GetLabels()))
 			}
 		}
-		s.note(r.ID, fmt.Sprintf("Namespace %q has the labels %s, by which the Gateway allows routes.", r.Namespace, wanted), "add the Namespace to the files.")
+		s.note(r.ID, fmt.Sprintf("Namespace %q has the labels %s, by which the Gateway allows routes.", r.Namespace, wanted),
+			"add the Namespace to the files.")
 	}
 }
 
@@ -110,7 +112,9 @@ func satisfying(selector *metav1.LabelSelector) labels.Set {
 // assumeReferences makes what Gateways and routes refer to, apart from Services. It returns the certificates that they name, by who does.
 func (s *session) assumeReferences(resolutions []*gateway.Resolution) (named []proxies.Door) {
 	described := func(namespace string) bool {
-		return slices.ContainsFunc(slices.Concat(s.in.Before, s.in.Objects), func(o manifest.Object) bool { return o.GetNamespace() == namespace })
+		return slices.ContainsFunc(slices.Concat(s.in.Before, s.in.Objects), func(o manifest.Object) bool {
+			return o.GetNamespace() == namespace
+		})
 	}
 	for _, r := range resolutions {
 		if !s.Complete {

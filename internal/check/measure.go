@@ -47,7 +47,8 @@ func (s *session) measure() error {
 		}
 		s.noteApplication(door, runs[i])
 		for _, port := range slices.Sorted(maps.Keys(door.Intent.Unserved)) {
-			s.note(door.ID, fmt.Sprintf("No client calls port %d, which %s leaves out.", port, door.Intent.Unserved[port]), "remove the annotation if any does.")
+			s.note(door.ID, fmt.Sprintf("No client calls port %d, which %s leaves out.", port, door.Intent.Unserved[port]),
+				"remove the annotation if any does.")
 		}
 	}
 	return s.provokeRaces(s.measured)
@@ -86,7 +87,9 @@ func (s *session) plan(door world.Provision) (runs []*probeRun, err error) {
 			continue
 		}
 		for _, c := range intruders {
-			runs = append(runs, &probeRun{door: door, route: r, kind: kind, client: c, pace: traffic.Pace{Count: intrusions, PerSecond: rate}, intruder: true})
+			runs = append(runs, &probeRun{
+				door: door, route: r, kind: kind, client: c, pace: traffic.Pace{Count: intrusions, PerSecond: rate}, intruder: true,
+			})
 		}
 	}
 	return runs, nil
@@ -108,7 +111,8 @@ func (s *session) noteApplication(door world.Provision, runs []*probeRun) {
 		what = "Where the Environment does not say, pods answer 200 and speak whatever the load balancer sends them."
 	}
 	if door.Via != "" {
-		s.note(door.ID, strings.Replace(what, "the load balancer", door.Via, 1), "describe pods that behave otherwise under applications in an Environment.")
+		s.note(door.ID, strings.Replace(what, "the load balancer", door.Via, 1),
+			"describe pods that behave otherwise under applications in an Environment.")
 		return
 	}
 	s.note(door.ID, what, "describe pods that behave otherwise under applications in an Environment.")

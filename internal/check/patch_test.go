@@ -10,7 +10,8 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/manifest/patch"
 )
 
-// TestPatchesMendMostCases takes each case with an error, on its first cloud, unless its "# no patch:" says why no edit of the manifests could mend it.
+// TestPatchesMendMostCases takes each case with an error, on its first cloud, unless its "# no patch:" says why no edit of the
+// manifests could mend it.
 func TestPatchesMendMostCases(t *testing.T) {
 	var failing, mended atomic.Int64
 	t.Cleanup(func() {

@@ -48,7 +48,8 @@ func (s *session) assumePlugin(c cloud.Definition) {
 	for _, name := range s.plugins {
 		titles = append(titles, policy.PluginNamed(name).Title)
 	}
-	s.notes = append(s.notes, input.Assumed(sources[0], fmt.Sprintf("NetworkPolicies are enforced. They were tried with %s.", prose.List(titles)),
+	s.notes = append(s.notes, input.Assumed(sources[0],
+		fmt.Sprintf("NetworkPolicies are enforced. They were tried with %s.", prose.List(titles)),
 		"state network.plugin in an Environment; with none, they have no effect."))
 }
 

@@ -105,8 +105,9 @@ func (s *session) labelNodes(byBalancers []demand) error {
 				return err
 			}
 		}
-		s.notes = append(s.notes, input.Assumed(second, fmt.Sprintf("The nodes are in %d pools, since none can have two values of one label: %s.",
-			len(pools), prose.List(describePools(pools))), "state your node pools in an Environment."))
+		s.notes = append(s.notes, input.Assumed(second,
+			fmt.Sprintf("The nodes are in %d pools, since none can have two values of one label: %s.",
+				len(pools), prose.List(describePools(pools))), "state your node pools in an Environment."))
 	}
 	var lines []step
 	for i, node := range s.world.Fleet.Nodes() {

@@ -57,7 +57,8 @@ func (s *session) heedGRPC() error {
 func whyGRPC(server world.Server) string {
 	spec := &server.Pod.Object.Spec
 	switch named := server.Via.AppProtocol; {
-	case server.Pod.Behaviour.Speaks(server.Port) != echo.AnyHTTP || podspec.Scheme(spec, podspec.NewPort(corev1.ProtocolTCP, int32(server.Port))) != "":
+	case server.Pod.Behaviour.Speaks(server.Port) != echo.AnyHTTP ||
+		podspec.Scheme(spec, podspec.NewPort(corev1.ProtocolTCP, int32(server.Port))) != "":
 		return ""
 	case slices.Contains(podspec.GRPCPorts(spec), server.Port):
 		return "its probes do"

@@ -69,7 +69,10 @@ func newProver(ctx context.Context, t *testing.T, r *Report, objects []manifest.
 			sent += change.Sent
 		}
 	}
-	return &prover{ctx: ctx, t: t, options: o, first: r, now: attempt{draft: newDraft(objects, o), report: r}, runs: min(max(mostRequests/sent, 2), mostRuns)}
+	return &prover{
+		ctx: ctx, t: t, options: o, first: r, now: attempt{draft: newDraft(objects, o), report: r},
+		runs: min(max(mostRequests/sent, 2), mostRuns),
+	}
 }
 
 // faults returns pointers into the report, errors first.
@@ -245,7 +248,8 @@ func (p *prover) fresh(r *Report) []*finding.Finding {
 	})
 }
 
-// tighten looks for the least figures that lose nothing, to the second, and adds the margin. It keeps the fix that it is given if the runs give out.
+// tighten looks for the least figures that lose nothing, to the second, and adds the margin.
+// It keeps the fix that it is given if the runs give out.
 func (p *prover) tighten(f *finding.Finding, fix finding.Fix, proven *attempt) (finding.Fix, *attempt, error) {
 	var failure error
 	figures := []time.Duration{fix.Timing.Linger, fix.Timing.WarmUp}
@@ -290,7 +294,8 @@ func (p *prover) tighten(f *finding.Finding, fix finding.Fix, proven *attempt) (
 	}
 	tight := fix.Timing.With(figures[0], figures[1])
 	if found != nil {
-		tight.Text += fmt.Sprintf(" The least that lost nothing was %s; the fix adds a margin of %.0f seconds.", prose.List(found), timingMargin.Seconds())
+		tight.Text += fmt.Sprintf(" The least that lost nothing was %s; the fix adds a margin of %.0f seconds.",
+			prose.List(found), timingMargin.Seconds())
 	}
 	return tight, next, nil
 }

@@ -106,14 +106,17 @@ func (s *session) supplyFor(supplied []proxies.Supplied) {
 func (s *session) namespaceFor(o manifest.Object) []manifest.Object {
 	name := o.GetNamespace()
 	isIt := func(other manifest.Object) bool { return other.GetKind() == "Namespace" && other.GetName() == name }
-	if name == "" || name == metav1.NamespaceDefault || name == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(s.before, s.objects), isIt) {
+	if name == "" || name == metav1.NamespaceDefault || name == metav1.NamespaceSystem ||
+		slices.ContainsFunc(slices.Concat(s.before, s.objects), isIt) {
 		return nil
 	}
 	return []manifest.Object{madeUpNamespace(o, name)}
 }
 
 func madeUpNamespace(origin manifest.Object, name string) manifest.Object {
-	return input.MadeUp(origin, &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name}})
+	return input.MadeUp(origin, &corev1.Namespace{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name},
+	})
 }
 
 func installStep(p *proxies.Proxy, how proxies.Installation) step {
@@ -137,7 +140,8 @@ func (s *session) assumeCertificates(cluster *proxies.Cluster, gateways []proxie
 	hosts, namedBy := map[string][]string{}, map[string]provider.Object{}
 	want := func(by provider.Object, secrets []proxies.Secret) {
 		for _, secret := range secrets {
-			key, valid := secret.Namespace+"/"+secret.Name, len(validation.IsDNS1123Subdomain(secret.Name))+len(validation.IsDNS1123Label(secret.Namespace)) == 0
+			key, valid := secret.Namespace+"/"+secret.Name, len(validation.IsDNS1123Subdomain(secret.Name))+
+				len(validation.IsDNS1123Label(secret.Namespace)) == 0
 			if !valid || cluster.Secret(secret.Namespace, secret.Name) != nil {
 				continue
 			}

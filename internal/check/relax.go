@@ -44,7 +44,8 @@ func (s *session) relax(t tenant, all []tenant, nodes []corev1.Node) manifest.Ob
 		field := input.PodField(o, append([]string{"spec"}, list...)...)
 		rules, _, _ := unstructured.NestedSlice(o.Object, field...)
 		_ = unstructured.SetNestedSlice(o.Object, slices.Delete(rules, index, index+1), field...) // it has just been read from there
-		s.noteAlike(o, fmt.Sprintf("The %s of %s on %s is taken to be met: %s.", rule, them, key, why), "check that your cluster can meet it.", field...)
+		s.noteAlike(o, fmt.Sprintf("The %s of %s on %s is taken to be met: %s.", rule, them, key, why),
+			"check that your cluster can meet it.", field...)
 	}
 	for i, term := range slices.Backward(t.rules.Affinity) {
 		why := s.tooFewDomains(t, term.Key, 1, nodes)

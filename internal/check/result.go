@@ -23,7 +23,9 @@ func (s *session) result(door world.Provision, r frontdoor.Route, runs []*probeR
 		Cloud: s.outcome.Cloud, Object: door.ID.String(), Port: r.Port, Protocol: string(r.Protocol), Rule: r.Rule,
 		Provisioned: door.Provisioned, Exposure: Internet,
 		Targets: []Target{}, Via: []string{}, Backends: map[string]int{}, Statuses: map[int]int{},
-		Details: Details{File: source.File, Line: source.Line, Balancer: door.Balancer.Kind, Proxy: door.Via, Spoken: string(s.kindFor(door, r))},
+		Details: Details{
+			File: source.File, Line: source.Line, Balancer: door.Balancer.Kind, Proxy: door.Via, Spoken: string(s.kindFor(door, r)),
+		},
 	}
 	if door.Balancer.Internal || !door.Provisioned && door.Intent.Private != "" {
 		result.Exposure = Internal
@@ -50,7 +52,8 @@ func (s *session) result(door world.Provision, r frontdoor.Route, runs []*probeR
 	slices.SortStableFunc(result.Targets, func(a, b Target) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
 	result.Targets = slices.Compact(result.Targets)
 	if p := door.Balancer.Pool(pool); p.Name != "" {
-		result.Probe, result.AllDown, result.Idle = describeProbe(p, s.world.FrontDoor(cmp.Or(door.Entry, door.ID)).Service()), describeAllDown(p), describeIdle(listener)
+		result.Probe, result.AllDown, result.Idle = describeProbe(p,
+			s.world.FrontDoor(cmp.Or(door.Entry, door.ID)).Service()), describeAllDown(p), describeIdle(listener)
 	}
 	return result
 }

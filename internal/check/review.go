@@ -41,7 +41,9 @@ func (o Options) outcomeOf(objects []manifest.Object) []manifest.Object {
 }
 
 // previewOn returns an empty one for manifests that the API server refuses.
-func previewOn(ctx context.Context, t *testing.T, c cloud.Definition, in *input.Input, library *steps.Library, o Options) (*preview, error) {
+func previewOn(
+	ctx context.Context, t *testing.T, c cloud.Definition, in *input.Input, library *steps.Library, o Options,
+) (*preview, error) {
 	o.From, o.Rollout, o.Drain, o.Artifacts = nil, false, false, false
 	s, p := newSession(c, in, library, o), &preview{}
 	b := s.open(ctx, t)
@@ -137,11 +139,13 @@ func (s *session) heedOldPods() (lines []step) {
 		probed, stated := podspec.Scheme(&pods[0].Object.Spec, podspec.NewPort("TCP", int32(old.Port))) != "", s.world.Application(pods[0])
 		say := func(how, what string) {
 			for _, name := range s.namesOfOld(pods) {
-				if line := given("pods %q %s on port %d", name, how, old.Port); !slices.ContainsFunc(lines, func(l step) bool { return l.text == line.text }) {
+				if line := given("pods %q %s on port %d", name, how, old.Port); !slices.ContainsFunc(lines,
+					func(l step) bool { return l.text == line.text }) {
 					lines = append(lines, line)
 				}
 			}
-			s.noteAlike(s.source(old.Workload), fmt.Sprintf("On port %d, the pods that %s has now take only %s, which they got before the change.", old.Port, them, what),
+			s.noteAlike(s.source(old.Workload),
+				fmt.Sprintf("On port %d, the pods that %s has now take only %s, which they got before the change.", old.Port, them, what),
 				"if they take both, say what they speak under applications in an Environment.")
 		}
 		if stated.ProxyProtocol == nil && changes(func(to behaviour.Speech) bool { return to.Proxy != old.Proxy }) {

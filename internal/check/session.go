@@ -67,7 +67,9 @@ type session struct {
 }
 
 func newSession(c cloud.Definition, in *input.Input, library *steps.Library, o Options) *session {
-	s := &session{Options: o, in: in, library: library, before: slices.Clone(in.Before), objects: slices.Clone(in.Objects), notes: slices.Clone(in.Notes)}
+	s := &session{
+		Options: o, in: in, library: library, before: slices.Clone(in.Before), objects: slices.Clone(in.Objects), notes: slices.Clone(in.Notes),
+	}
 	s.alike = map[string][]string{}
 	s.operated = operatedFor(slices.Concat(s.before, s.objects), nil)
 	s.size(c)

@@ -44,7 +44,8 @@ func (s *session) size(c cloud.Definition) {
 	if c.ImpliedNetwork == nil || len(spec.Network.Subnets) > 0 {
 		return
 	}
-	if network, by := c.ImpliedNetwork(append(frontDoorsIn(s.before, s.objects, s.operated), s.gatewaySettings(c)...), spec, c.Environment.ZonesOf(spec), s.setup.Zones); by.For != nil {
+	if network, by := c.ImpliedNetwork(append(frontDoorsIn(s.before, s.objects, s.operated), s.gatewaySettings(c)...),
+		spec, c.Environment.ZonesOf(spec), s.setup.Zones); by.For != nil {
 		s.setup.Environment = environment.Spec{Cloud: c.Name, Network: network}.Over(spec)
 		s.noteAbout(by, "state your subnets in an Environment.")
 	}
@@ -54,7 +55,8 @@ func (s *session) implyZones(c cloud.Definition) {
 	if c.ImpliedZones == nil {
 		return
 	}
-	if zones, by := c.ImpliedZones(append(frontDoorsIn(s.before, s.objects), s.gatewaySettings(c)...)); zones > 0 && zones != s.setup.Zones && (!s.NodesGiven || zones <= s.Nodes) {
+	if zones, by := c.ImpliedZones(append(frontDoorsIn(s.before, s.objects), s.gatewaySettings(c)...)); zones > 0 &&
+		zones != s.setup.Zones && (!s.NodesGiven || zones <= s.Nodes) {
 		s.setup.Zones = zones
 		s.noteAbout(by, "state your node pools in an Environment, or give --zones.")
 	}
@@ -126,7 +128,8 @@ func (s *session) noteQuotas(c cloud.Definition) {
 	doors, _ := s.world.Provisions() // without them there is nothing to be noted on
 	for _, name := range slices.Sorted(maps.Keys(raised)) {
 		if len(doors) > 0 {
-			s.note(doors[0].ID, fmt.Sprintf("The quota %s has been raised from %d to at least %d.", name, c.Environment.Defaults.Quotas[name], raised[name]),
+			s.note(doors[0].ID, fmt.Sprintf("The quota %s has been raised from %d to at least %d.",
+				name, c.Environment.Defaults.Quotas[name], raised[name]),
 				"ask the cloud to raise it if it has not, and state it under quotas in an Environment.")
 		}
 	}

@@ -38,7 +38,9 @@ func (f *chartFlags) defineCharts(cmd *cobra.Command) {
 }
 
 // renderer tells charts of the Environment, which may stand among the plain files.
-func (f *checkFlags) renderer(values []string) func(string, manifest.Packaging, []manifest.Object) ([]manifest.Rendering, manifest.Problems) {
+func (f *checkFlags) renderer(
+	values []string,
+) func(string, manifest.Packaging, []manifest.Object) ([]manifest.Rendering, manifest.Problems) {
 	return func(path string, kind manifest.Packaging, beside []manifest.Object) ([]manifest.Rendering, manifest.Problems) {
 		// What is wrong with either is reported in its turn.
 		clouds, _ := all.Select(f.clouds...)

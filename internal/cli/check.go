@@ -52,7 +52,8 @@ func newCheck(t *testing.T) *cobra.Command {
 	flags.BoolVar(&o.Rollout, "rollout", false, "also roll the workloads out under traffic")
 	flags.BoolVar(&o.Drain, "drain", false, "also drain nodes under traffic, until each workload has lost a pod")
 	flags.BoolVar(&f.noVerify, "no-verify", false, "do not check again with each fix")
-	flags.StringSliceVar(&f.formats, "format", []string{"text"}, "`NAME[:FILE]` of a report: text, json, junit, sarif, markdown, github or patch")
+	flags.StringSliceVar(&f.formats, "format", []string{"text"},
+		"`NAME[:FILE]` of a report: text, json, junit, sarif, markdown, github or patch")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html and each cloud's packet capture to this `folder`")
 	flags.StringVar(&f.feature, "emit-feature", "", "write the check as a scenario to this new `FILE`")
 	flags.BoolVar(&f.refer, "refer", false, "have that scenario refer to the manifests, and not copy them")

@@ -30,7 +30,8 @@ func (f *checkFlags) warnOfIdle(cmd *cobra.Command, objects []manifest.Object, r
 	case !slices.ContainsFunc(o.Clouds, func(c cloud.Definition) bool { return c.MaxZones > 1 }):
 		warnIfGiven(cmd, "lbsim has no zones on "+prose.List(titlesOf(o.Clouds)), "zones")
 	}
-	if o.Snapshot && !slices.ContainsFunc(all, func(o manifest.Object) bool { return namesNode(o) || hasLiveStatus(o) || input.IsDumped(o) }) {
+	if o.Snapshot && !slices.ContainsFunc(all,
+		func(o manifest.Object) bool { return namesNode(o) || hasLiveStatus(o) || input.IsDumped(o) }) {
 		warnIfGiven(cmd, "the input has no Node, and no pod or workload with a status, as a dump from kubectl get -o yaml does", "snapshot")
 	}
 	if !o.Snapshot && slices.ContainsFunc(objects, input.IsDumped) {

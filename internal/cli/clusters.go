@@ -37,8 +37,10 @@ func (f *clusterFlags) define(flags *pflag.FlagSet) {
 			flags.AddFlagSet(own)
 		}
 	}
-	flags.StringSliceVar(&f.names, "cluster", []string{cluster.Embedded}, "the `kinds` of cluster, from "+clusterNames()+"; several are compared")
-	flags.Float64Var(&f.speed, "speed", 0, "on the real clock, divide the cloud's intervals and the scenario's durations by this `factor` (default: the cluster's own)")
+	flags.StringSliceVar(&f.names, "cluster", []string{cluster.Embedded},
+		"the `kinds` of cluster, from "+clusterNames()+"; several are compared")
+	flags.Float64Var(&f.speed, "speed", 0,
+		"on the real clock, divide the cloud's intervals and the scenario's durations by this `factor` (default: the cluster's own)")
 }
 
 // onVirtualTime is why flags about the real clock do nothing on the embedded cluster.

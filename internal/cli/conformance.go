@@ -64,13 +64,16 @@ func newConformance(t *testing.T) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.cloud, "cloud", "", "the `cloud`: aws, azure, gce or linode")
-	flags.StringVar(&f.preset, "preset", "", "the `name` of an upstream controller, for its program and flags: "+strings.Join(conformance.Presets(all.Clouds()), ", "))
+	flags.StringVar(&f.preset, "preset", "", "the `name` of an upstream controller, for its program and flags: "+
+		strings.Join(conformance.Presets(all.Clouds()), ", "))
 	flags.StringVar(&f.source, "source", "", "the `folder` of the AWS Load Balancer Controller's source, for its CRDs and webhooks")
-	flags.StringVar(&f.gatewayAPI, "gateway-api", "", "the `folder` of the Gateway API's source, for the CRDs that this controller's Gateways need")
+	flags.StringVar(&f.gatewayAPI, "gateway-api", "",
+		"the `folder` of the Gateway API's source, for the CRDs that this controller's Gateways need")
 	flags.StringVarP(&f.tags, "tags", "t", "", "run only scenarios with these `tags`; \"~@quirk\" is the core profile")
 	flags.StringVar(&f.report, "report", "", "write the report to this `file`, as YAML")
 	flags.StringVar(&f.logs, "logs", "", "write the controller's log of each scenario that fails to this `folder`")
-	flags.StringSliceVarP(&f.formats, "format", "f", []string{"progress"}, "`NAME[:FILE]` of the scenarios' results: pretty, progress, junit or cucumber")
+	flags.StringSliceVarP(&f.formats, "format", "f", []string{"progress"},
+		"`NAME[:FILE]` of the scenarios' results: pretty, progress, junit or cucumber")
 	flags.IntVar(&f.retries, "retries", 0, "on the real clock, how many more `times` to run a scenario that fails, each at half the speed")
 	flags.DurationVar(&f.patience, "patience", 20*time.Second, "how long the controller may be silent while it has work")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "the seed of every random choice")
@@ -197,7 +200,10 @@ func (f *conformanceFlags) describe(r conformance.Report, flags *pflag.FlagSet, 
 		kind += " " + c.Version()
 	}
 	r.Date, r.Reproduce = time.Now().UTC().Format(time.RFC3339), f.commandLine(flags, f.paths...)
-	r.Suite = conformance.Suite{Version: release(), Cloud: f.cloud, Cluster: kind, Speed: f.options.Speed, Seed: f.options.Seed, Partial: len(f.paths) > 0 || f.tags != ""}
+	r.Suite = conformance.Suite{
+		Version: release(), Cloud: f.cloud, Cluster: kind, Speed: f.options.Speed,
+		Seed: f.options.Seed, Partial: len(f.paths) > 0 || f.tags != "",
+	}
 	r.Implementation = conformance.Implementation{Project: "lbsim", Version: release()}
 	if c := f.controller; c != nil {
 		r.Implementation = conformance.Implementation{Project: c.Name, Version: c.Version}

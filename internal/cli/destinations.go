@@ -47,7 +47,8 @@ func (d *destinations) claimFormat(spec string) (name, file string, err error) {
 	case toFile && file == "":
 		return "", "", fmt.Errorf("--format %s names no file after the colon", prose.Line(spec))
 	case d.isTaken(file):
-		return "", "", fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt", prose.Line(name))
+		return "", "", fmt.Errorf("two formats would write to the same place: give one a file of its own, as in --format %s:report.txt",
+			prose.Line(name))
 	}
 	return name, file, d.claim("--format "+spec, file)
 }

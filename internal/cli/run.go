@@ -44,7 +44,8 @@ func newRun(t *testing.T) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.clouds, "cloud", []string{"all"}, "the `clouds` to run on: aws, azure, gce, linode or all")
 	f.defineEnv(cmd)
-	flags.StringVarP(&f.tags, "tags", "t", "", "run only scenarios with these `tags`: \"@a,@b\" is either, \"@a && @b\" both, \"~@a\" not; && binds tighter")
+	flags.StringVarP(&f.tags, "tags", "t", "",
+		"run only scenarios with these `tags`: \"@a,@b\" is either, \"@a && @b\" both, \"~@a\" not; && binds tighter")
 	flags.StringSliceVarP(&f.formats, "format", "f", []string{"pretty"}, "`NAME[:FILE]` of a report: pretty, progress, junit or cucumber")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "the seed of every random choice")
 	flags.IntVar(&f.seeds, "seeds", 1, "run each scenario on `N` seeds, from --seed on, and list those that fail")

@@ -15,7 +15,9 @@ import (
 )
 
 // runOnEach starts every cluster, so that none is found wanting halfway, and runs the jobs on one after another.
-func (f *runFlags) runOnEach(cmd *cobra.Command, t *testing.T, chosen []cluster.Definition, jobs []suite.Job) (runs [][]*report.Result, took time.Duration, err error) {
+func (f *runFlags) runOnEach(
+	cmd *cobra.Command, t *testing.T, chosen []cluster.Definition, jobs []suite.Job,
+) (runs [][]*report.Result, took time.Duration, err error) {
 	options := slices.Repeat([]runner.Options{f.options}, len(chosen))
 	for i, d := range chosen {
 		stop, failure := f.clusters.start(cmd.Context(), d, cmd.ErrOrStderr(), &options[i])

@@ -156,7 +156,9 @@ func (f *serveFlags) settle(cmd *cobra.Command) (kind cluster.Definition, err er
 	if err := f.settleWorld(cmd); err != nil || len(f.files) == 0 {
 		return kinds[0], err
 	}
-	in, err := input.Prepare(objects, nil, input.Options{Nodes: o.Setup.Nodes, Minor: o.Setup.Environment.Kubernetes.Minor, Clouds: all.Clouds()})
+	in, err := input.Prepare(objects, nil, input.Options{
+		Nodes: o.Setup.Nodes, Minor: o.Setup.Environment.Kubernetes.Minor, Clouds: all.Clouds(),
+	})
 	if err != nil {
 		return kind, err
 	}

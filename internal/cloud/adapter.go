@@ -74,7 +74,8 @@ func SecretAssumer(all []runtime.Object, try func(Assumption) bool) func(o metav
 		if !present[key] && len(validation.IsDNS1123Subdomain(name)) == 0 {
 			shown := strings.TrimPrefix(key, metav1.NamespaceDefault+"/")
 			present[key] = try(Assumption{
-				For: o, What: fmt.Sprintf("The TLS Secret %q exists.", shown), Step: fmt.Sprintf("a TLS secret %q for %q", shown, strings.Join(hosts, ", ")),
+				For: o, What: fmt.Sprintf("The TLS Secret %q exists.", shown),
+				Step: fmt.Sprintf("a TLS secret %q for %q", shown, strings.Join(hosts, ", ")),
 			})
 		}
 	}

@@ -47,7 +47,8 @@ type Definition struct {
 	Variants func(metav1.Object) []Variant
 	// ImpliedZones, if not nil, returns how many zones some front doors imply, or 0.
 	ImpliedZones func(doors []metav1.Object) (int, Assumption)
-	// ImpliedNetwork, if not nil, lays out the network that they imply. The first zones have nodes. The assumption is zero if they imply none.
+	// ImpliedNetwork, if not nil, lays out the network that they imply. The first zones have nodes.
+	// The assumption is zero if they imply none.
 	ImpliedNetwork func(doors []metav1.Object, stated environment.Spec, zones []string, nodeZones int) (environment.Network, Assumption)
 	// FitProxy, if not nil, gives the Service of a proxy that lbsim installs what this cloud's guides add to the chart's.
 	FitProxy func(svc *corev1.Service, healthPath string)
@@ -139,7 +140,8 @@ const (
 
 // Needs returns all that a tag may state.
 func Needs() []Need {
-	return []Need{ClientAddress, LocalProbe, SessionAffinity, SourceRanges, LoadBalancerIP, NoNodePorts, ShortCircuit, Internal, NodeList, UDP, VirtualTime}
+	return []Need{ClientAddress, LocalProbe, SessionAffinity, SourceRanges, LoadBalancerIP,
+		NoNodePorts, ShortCircuit, Internal, NodeList, UDP, VirtualTime}
 }
 
 // A Step changes the account in a way that only one cloud can. The world

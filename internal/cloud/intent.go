@@ -104,5 +104,7 @@ func (i Intent) FixProbePath(path string) finding.Fix {
 	} else if i.ProbePathKey == "" {
 		return finding.Fix{Text: "have the health check ask for " + path + "."}
 	}
-	return finding.Fix{Text: fmt.Sprintf("set the annotation %s to %s.", i.ProbePathKey, path), Edits: []finding.Edit{finding.Annotate(i.ProbePathKey, path)}}
+	return finding.Fix{
+		Text: fmt.Sprintf("set the annotation %s to %s.", i.ProbePathKey, path), Edits: []finding.Edit{finding.Annotate(i.ProbePathKey, path)},
+	}
 }

@@ -127,7 +127,9 @@ type notedBalancer struct {
 	needs *needs
 }
 
-func (b notedBalancer) EnsureLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (b notedBalancer) EnsureLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	b.needs.manager.Store(true)
 	return b.LoadBalancer.EnsureLoadBalancer(ctx, cluster, svc, nodes)
 }

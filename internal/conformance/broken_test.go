@@ -51,7 +51,9 @@ func (b brokenBalancer) distort(svc *corev1.Service, nodes []*corev1.Node) (*cor
 	return svc, nodes
 }
 
-func (b brokenBalancer) EnsureLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (b brokenBalancer) EnsureLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	if b.staleSpec && len(svc.Status.LoadBalancer.Ingress) > 0 {
 		return &svc.Status.LoadBalancer, nil
 	}
@@ -139,18 +141,20 @@ func TestAProviderWithNoDefectConforms(t *testing.T) {
 func TestBrokenProvidersFail(t *testing.T) {
 	t.Parallel()
 	for name, d := range map[string]defect{
-		"no health check rule":    {forgets: cloud.HealthCheckRules},
-		"no client rule":          {forgets: cloud.ClientRules},
-		"wrong port":              {misread: func(s *corev1.Service) { s.Spec.Ports[0].Port++ }},
-		"wrong node port":         {misread: func(s *corev1.Service) { s.Spec.Ports[0].NodePort++ }},
-		"source ranges ignored":   {misread: func(s *corev1.Service) { s.Spec.LoadBalancerSourceRanges = nil }},
-		"Local taken for Cluster": {misread: func(s *corev1.Service) { s.Spec.ExternalTrafficPolicy, s.Spec.HealthCheckNodePort = "Cluster", 0 }},
-		"only one node":           {oneNode: true},
-		"nodes never updated":     {staleNodes: true},
-		"edits never applied":     {staleSpec: true},
-		"a leak on delete":        {leaks: true},
-		"delete errors hidden":    {hidesDeleteErrors: true},
-		"no address in status":    {hidesAddress: true},
+		"no health check rule":  {forgets: cloud.HealthCheckRules},
+		"no client rule":        {forgets: cloud.ClientRules},
+		"wrong port":            {misread: func(s *corev1.Service) { s.Spec.Ports[0].Port++ }},
+		"wrong node port":       {misread: func(s *corev1.Service) { s.Spec.Ports[0].NodePort++ }},
+		"source ranges ignored": {misread: func(s *corev1.Service) { s.Spec.LoadBalancerSourceRanges = nil }},
+		"Local taken for Cluster": {misread: func(s *corev1.Service) {
+			s.Spec.ExternalTrafficPolicy, s.Spec.HealthCheckNodePort = "Cluster", 0
+		}},
+		"only one node":        {oneNode: true},
+		"nodes never updated":  {staleNodes: true},
+		"edits never applied":  {staleSpec: true},
+		"a leak on delete":     {leaks: true},
+		"delete errors hidden": {hidesDeleteErrors: true},
+		"no address in status": {hidesAddress: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

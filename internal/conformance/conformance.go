@@ -110,7 +110,9 @@ func Run(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, 
 }
 
 // attempt runs the jobs, and then those that failed. Only the last result of each goes to o.OnResult.
-func (outcome Outcome) attempt(ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, retries int) ([]*report.Result, error) {
+func (outcome Outcome) attempt(
+	ctx context.Context, t *testing.T, jobs []suite.Job, o runner.Options, retries int,
+) ([]*report.Result, error) {
 	if retries == 0 || o.Cluster == nil {
 		return runner.Run(ctx, t, jobs, o)
 	}

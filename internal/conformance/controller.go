@@ -74,13 +74,16 @@ func findPreset(clouds []cloud.Definition, on cloud.Definition, name string) (cl
 			return c.Controllers[i], nil
 		}
 	}
-	return cloud.Controller{}, fmt.Errorf("there is no preset %q: choose from %s, or give a command after --", name, strings.Join(Presets(clouds), ", "))
+	return cloud.Controller{}, fmt.Errorf("there is no preset %q: choose from %s, or give a command after --",
+		name, strings.Join(Presets(clouds), ", "))
 }
 
 // NewController finds the program of a command. A preset, if one is named, adds
 // its arguments ahead of the command's, and gives the program if the command is empty.
 // Without one, the command replaces the cloud controller manager.
-func NewController(clouds []cloud.Definition, on cloud.Definition, presetName string, command []string, patience time.Duration) (*Controller, error) {
+func NewController(
+	clouds []cloud.Definition, on cloud.Definition, presetName string, command []string, patience time.Duration,
+) (*Controller, error) {
 	command = slices.Clone(command)
 	p := on.Manager()
 	if presetName != "" {

@@ -143,7 +143,9 @@ func (r *running) start(ctx context.Context, w *world.World, env provider.Env) (
 }
 
 // follow sets r.progress. It returns any arguments that this takes, and what reads the log, if anything does.
-func (r *running) follow(ctx context.Context, w *world.World, env provider.Env, config cloud.ClientConfig) (args []string, readLog func(string), err error) {
+func (r *running) follow(
+	ctx context.Context, w *world.World, env provider.Env, config cloud.ClientConfig,
+) (args []string, readLog func(string), err error) {
 	// Whose work its events and its log report.
 	working := env.OnWork
 	env.OnReconcile = func(o provider.Object) func(error) {

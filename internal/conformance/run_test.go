@@ -42,7 +42,9 @@ func own(t *testing.T, lastSteps ...string) ([]suite.Job, runner.Options) {
 	t.Helper()
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
-	options := runner.Options{Clouds: all.Clouds(), Library: steps.NewLibrary(all.Clouds()), Concurrency: 1, Cluster: inMemory{server.URL}, Speed: 20}
+	options := runner.Options{
+		Clouds: all.Clouds(), Library: steps.NewLibrary(all.Clouds()), Concurrency: 1, Cluster: inMemory{server.URL}, Speed: 20,
+	}
 	text, file := "Feature: own\n", filepath.Join(t.TempDir(), "own.feature")
 	for i, step := range lastSteps {
 		text += fmt.Sprintf("Scenario: %d\nGiven a cluster on AWS with 1 node\nThen %s\n", i, step)
@@ -89,10 +91,12 @@ func TestARunIsGivenUpOnAControllerThatNeverWorks(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := outcome.Report()
-	if core := r.Profiles[0]; core.Statistics != (conformance.Statistics{Failed: 3, Skipped: 1}) || !strings.Contains(core.Skipped[0].Reason, "given up") {
+	if core := r.Profiles[0]; core.Statistics != (conformance.Statistics{Failed: 3, Skipped: 1}) ||
+		!strings.Contains(core.Skipped[0].Reason, "given up") {
 		t.Errorf("the core profile is %+v", core)
 	}
-	if !strings.Contains(r.Fault, "has crashed (exit status 2)") || !strings.Contains(outcome.Logs[conformance.Place(jobs[0].Scenario)], "no-such-flag") {
+	if !strings.Contains(r.Fault, "has crashed (exit status 2)") ||
+		!strings.Contains(outcome.Logs[conformance.Place(jobs[0].Scenario)], "no-such-flag") {
 		t.Errorf("the fault is %q, and the logs are %q", r.Fault, outcome.Logs)
 	}
 }

@@ -36,7 +36,10 @@ type services struct {
 
 func watchServices(ctx context.Context, c cloud.Reviewer, env provider.Env, worked *atomic.Bool) (*services, error) {
 	core := env.Informers.Core().V1()
-	s := &services{cloud: c, env: env, lister: core.Services().Lister(), worked: worked, warned: map[types.UID]bool{}, attempts: map[types.UID]func(error){}}
+	s := &services{
+		cloud: c, env: env, lister: core.Services().Lister(), worked: worked,
+		warned: map[types.UID]bool{}, attempts: map[types.UID]func(error){},
+	}
 	_, err := core.Events().Informer().AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(o any, old bool) {
 			if !old {
@@ -80,7 +83,8 @@ func (s *services) saw(o any) {
 
 // providerError takes off what the service controller puts before a provider's error.
 func providerError(message string) string {
-	for _, prefix := range []string{"(combined from similar events): ", "Error syncing load balancer: ", "failed to ensure load balancer: ", "failed to delete load balancer: "} {
+	for _, prefix := range []string{"(combined from similar events): ", "Error syncing load balancer: ",
+		"failed to ensure load balancer: ", "failed to delete load balancer: "} {
 		message = strings.TrimPrefix(message, prefix)
 	}
 	return message

@@ -32,7 +32,8 @@ func newSyncs(env provider.Env, worked *atomic.Bool) *syncs {
 
 // The lines are those of pkg/utils/taskqueue.go and pkg/neg/controller.go in ingress-gce.
 var (
-	queueLine = regexp.MustCompile(`\] "(Syncing|Finished syncing|Requeuing due to error)" (?:err=(".*") )?logger="[^"]*WithMultipleWorkers".* key="([^"]+)"`)
+	queueLine = regexp.MustCompile(
+		`\] "(Syncing|Finished syncing|Requeuing due to error)" (?:err=(".*") )?logger="[^"]*WithMultipleWorkers".* key="([^"]+)"`)
 	startLine = regexp.MustCompile(`\] "Starting network endpoint group controller"`)
 )
 

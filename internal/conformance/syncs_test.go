@@ -23,7 +23,8 @@ func TestSyncsAreReadFromTheLog(t *testing.T) {
 	if len(s.waiting(false)) == 0 {
 		t.Error("it counts as started before its NEG controller has")
 	}
-	for line := range strings.SplitSeq(`I0101 00:00:00.000000 1 controller.go:390] "Starting network endpoint group controller" logger="NEGController"
+	for line := range strings.SplitSeq(
+		`I0101 00:00:00.000000 1 controller.go:390] "Starting network endpoint group controller" logger="NEGController"
 `+at+`"Syncing" logger="Ingress controller.FirewallController.PeriodicTaskQueue" key="queueKey" resource="firewall"
 `+at+`"Syncing"`+ingress+` resource="ingresses"
 `+at+`"Requeuing due to error" err="could not find service \"default/web\""`+ingress+`
@@ -36,7 +37,8 @@ func TestSyncsAreReadFromTheLog(t *testing.T) {
 `+at+`"Finished syncing"`+ingress, "\n") {
 		s.read(line)
 	}
-	want := []string{`default/web: could not find service "default/web"`, "default/web: googleapi: Error 400\nMore details:", "default/web: <nil>"}
+	want := []string{`default/web: could not find service "default/web"`,
+		"default/web: googleapi: Error 400\nMore details:", "default/web: <nil>"}
 	if diff := cmp.Diff(want, got); diff != "" || len(s.waiting(false)) > 0 {
 		t.Errorf("waiting for %q; attempts (-want +got):\n%s", s.waiting(false), diff)
 	}

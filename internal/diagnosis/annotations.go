@@ -32,7 +32,8 @@ func (s *subject) readAnnotations() {
 	for _, title := range slices.Sorted(maps.Keys(foreign)) {
 		keys := foreign[title]
 		s.say(finding.Note, finding.AnnotationIgnored,
-			fmt.Sprintf("%s %s meant for %s. Nothing on %s reads %s.", prose.List(keys), prose.Pick(len(keys), "is", "are"), title, here.Title, prose.Pick(len(keys), "it", "them")),
+			fmt.Sprintf("%s %s meant for %s. Nothing on %s reads %s.",
+				prose.List(keys), prose.Pick(len(keys), "is", "are"), title, here.Title, prose.Pick(len(keys), "it", "them")),
 			"nothing, if the manifest serves both clouds.", "metadata", "annotations", keys[0])
 	}
 }
@@ -55,7 +56,8 @@ func lookUp(c cloud.Definition, key, kind string) (found annotation.Row, known b
 func (s *subject) ownerOf(key string) (cloud.Definition, bool) {
 	for _, other := range s.world.Config.Clouds {
 		_, known := lookUp(other, key, s.ID.Kind)
-		if other.Name != s.world.Config.Cloud.Name && other.HasPrefix(key) && key != frontdoor.ClassAnnotation && (known || !s.world.Config.Cloud.HasPrefix(key)) {
+		if other.Name != s.world.Config.Cloud.Name && other.HasPrefix(key) && key != frontdoor.ClassAnnotation &&
+			(known || !s.world.Config.Cloud.HasPrefix(key)) {
 			return other, true
 		}
 	}
@@ -67,7 +69,9 @@ func (s *subject) readAnnotation(key string, a annotation.Row) {
 	thirdPartys := s.Exposed && !s.Intent.Claimed
 	var unread annotation.Unread
 	if kind := cmp.Or(a.Kind, "service"); kind != s.ID.Kind {
-		unread = annotation.Unread{Why: fmt.Sprintf("It is read only on %s.", kindWithArticle(kind)), Fix: fmt.Sprintf("move it to the %s.", kindTitle(kind))}
+		unread = annotation.Unread{
+			Why: fmt.Sprintf("It is read only on %s.", kindWithArticle(kind)), Fix: fmt.Sprintf("move it to the %s.", kindTitle(kind)),
+		}
 	} else if a.Unread != nil {
 		unread = a.Unread(s.Object, s.world.Config.Legacy)
 	} else if a.UnreadIn != nil {
@@ -78,7 +82,8 @@ func (s *subject) readAnnotation(key string, a annotation.Row) {
 	case unread.Misread:
 		s.say(finding.Warning, finding.AnnotationIgnored, key+" is not read as it is meant. "+prose.Sentence(unread.Why), unread.Fix, field...)
 	case unread.Why != "":
-		s.say(finding.Warning, finding.AnnotationIgnored, key+" has no effect. "+prose.Sentence(unread.Why), cmp.Or(unread.Fix, "remove it."), field...)
+		s.say(finding.Warning, finding.AnnotationIgnored, key+" has no effect. "+prose.Sentence(unread.Why),
+			cmp.Or(unread.Fix, "remove it."), field...)
 	case a.Effect == annotation.NotModelled:
 		f := finding.Warn(finding.NotModelled, field, fmt.Sprintf("%s would act on %s, and lbsim does not.", s.world.Config.Cloud.Title, key),
 			"try what it changes on the real cloud; these results leave it out.")
@@ -118,6 +123,7 @@ func (s *subject) readUnknown(key string) {
 		fix = fmt.Sprintf("did you mean %s?", nearest)
 	}
 	if near || here.HasPrefix(key) {
-		s.say(finding.Warning, finding.AnnotationUnknown, fmt.Sprintf("No controller on %s knows the annotation %s, so it does nothing.", here.Title, key), fix, "metadata", "annotations", key)
+		s.say(finding.Warning, finding.AnnotationUnknown,
+			fmt.Sprintf("No controller on %s knows the annotation %s, so it does nothing.", here.Title, key), fix, "metadata", "annotations", key)
 	}
 }

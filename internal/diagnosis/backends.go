@@ -49,7 +49,8 @@ func (s *subject) readPending() {
 	pending := slices.DeleteFunc(slices.Clone(pods), func(p fleet.PodInfo) bool { return p.Node != "" || p.Terminating })
 	if len(pending) > 0 && slices.ContainsFunc(pods, func(p fleet.PodInfo) bool { return p.Ready }) {
 		s.say(finding.Warning, finding.NoEndpoints,
-			fmt.Sprintf("%d of its %d pods %s pending. %s is not ready: %s.", len(pending), len(pods), prose.Pick(len(pending), "is", "are"), pending[0].Name, pending[0].Why),
+			fmt.Sprintf("%d of its %d pods %s pending. %s is not ready: %s.",
+				len(pending), len(pods), prose.Pick(len(pending), "is", "are"), pending[0].Name, pending[0].Why),
 			"add nodes, or lower the replicas or loosen their rules.")
 	}
 }
@@ -65,7 +66,8 @@ func (d *diagnoser) podOf(svc *corev1.Service) (fleet.PodInfo, bool) {
 }
 
 func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodInfo, target podspec.Port) {
-	which, until, fix := "pods", "", fmt.Sprintf("correct targetPort, or add containerPort %d if the application listens there.", target.Number)
+	which, until, fix := "pods", "", fmt.Sprintf("correct targetPort, or add containerPort %d if the application listens there.",
+		target.Number)
 	if !slices.Contains(pod.AssumedPorts, target) {
 		i := slices.IndexFunc(s.assuming, func(old fleet.PodInfo) bool {
 			return old.Namespace == pod.Namespace && old.Workload == pod.Workload && slices.Contains(old.AssumedPorts, target)
@@ -77,7 +79,8 @@ func (s *subject) readAssumedPort(svc *corev1.Service, index int, pod fleet.PodI
 	}
 	s.report(provider.ObjectOf("service", svc), finding.Finding{
 		Severity: finding.Warning, Code: finding.NothingListening, Field: []string{"spec", "ports", strconv.Itoa(index), "targetPort"}, Fix: fix,
-		Message: fmt.Sprintf("Port %d leads to %s, and the %s of %s declare only %s. It was taken to be open; if it is not, they refuse every request%s.",
+		Message: fmt.Sprintf("Port %d leads to %s, and the %s of %s declare only %s. It was taken to be open; "+
+			"if it is not, they refuse every request%s.",
 			svc.Spec.Ports[index].Port, target, which, pod.Workload, prose.List(prose.Strings(podspec.Declared(&pod.Object.Spec))), until),
 	})
 }
@@ -94,7 +97,8 @@ func (s *subject) readProbedPorts() {
 			s.readPolicies(pod, port)
 			if isOwn(pod) && slices.Contains(pod.AssumedPorts, port) {
 				s.say(finding.Warning, finding.NothingListening,
-					fmt.Sprintf("The health check calls port %s, which the pods of %s do not declare. It was taken to be open; if it is not, every target turns unhealthy.",
+					fmt.Sprintf("The health check calls port %s, which the pods of %s do not declare. "+
+						"It was taken to be open; if it is not, every target turns unhealthy.",
 						port, pod.Workload),
 					fmt.Sprintf("correct the health check's port, or add containerPort %d if the application listens there.", port.Number))
 			}

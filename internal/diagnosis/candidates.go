@@ -31,16 +31,17 @@ var proposers = map[finding.Code][]proposer{
 	finding.FirewallBlocksHealthCheck: {(*subject).openTargetPort},
 	finding.FirewallBlocksProxy:       {(*subject).openTargetPort},
 	finding.RedirectLoop:              {(*subject).oneListener},
-	finding.NoEndpoints:               {(*subject).otherTargetPort, (*subject).otherProbePort, (*subject).shorterSelector, (*subject).oneReplica},
-	finding.NothingListening:          {(*subject).otherTargetPort},
-	finding.NoLocalEndpoints:          {(*subject).otherTrafficPolicy},
-	finding.HealthCheckStatus:         {(*subject).localPolicy},
-	finding.PolicyBlocksClient:        {(*subject).localPolicy},
-	finding.SourceRangeNotEnforced:    {(*subject).localPolicy},
-	finding.SourceRangeBlocksClient:   {(*subject).internalBalancer},
-	finding.ProxyProtocolMismatch:     {(*subject).withoutProxyHeader},
-	finding.TLSMismatch:               {(*subject).otherBackendProtocol, (*subject).plainListener},
-	finding.AnnotationUnknown:         {(*subject).otherKey},
+	finding.NoEndpoints: {(*subject).otherTargetPort, (*subject).otherProbePort,
+		(*subject).shorterSelector, (*subject).oneReplica},
+	finding.NothingListening:        {(*subject).otherTargetPort},
+	finding.NoLocalEndpoints:        {(*subject).otherTrafficPolicy},
+	finding.HealthCheckStatus:       {(*subject).localPolicy},
+	finding.PolicyBlocksClient:      {(*subject).localPolicy},
+	finding.SourceRangeNotEnforced:  {(*subject).localPolicy},
+	finding.SourceRangeBlocksClient: {(*subject).internalBalancer},
+	finding.ProxyProtocolMismatch:   {(*subject).withoutProxyHeader},
+	finding.TLSMismatch:             {(*subject).otherBackendProtocol, (*subject).plainListener},
+	finding.AnnotationUnknown:       {(*subject).otherKey},
 }
 
 func (d *diagnoser) proposeCandidates() {
@@ -174,7 +175,9 @@ func (s *subject) ruleFirst(f finding.Finding) (fixes []finding.Fix) {
 		list, _ := patch.At(s.written(s.ID), f.Field[:depth]).([]any)
 		if i, err := strconv.Atoi(f.Field[depth]); err == nil && i > 0 && i < len(list) {
 			moved := setIn(s.ID, f.Field[:depth], slices.Concat(list[i:i+1], list[:i], list[i+1:]))
-			fixes = append(fixes, finding.Fix{Text: "put this rule first in " + strings.Join(f.Field[:depth], ".") + ".", Edits: []finding.Edit{moved}})
+			fixes = append(fixes, finding.Fix{
+				Text: "put this rule first in " + strings.Join(f.Field[:depth], ".") + ".", Edits: []finding.Edit{moved},
+			})
 		}
 	}
 	return fixes
@@ -186,7 +189,9 @@ func (s *subject) oneListener(finding.Finding) (fixes []finding.Fix) {
 		eachMap(s.written(parents[0]), func(_ finding.Path, m map[string]any) {
 			if m["protocol"] == "HTTP" {
 				edit := setIn(s.ID, finding.Path{"spec", "parentRefs", "0", "sectionName"}, m["name"])
-				fixes = append(fixes, finding.Fix{Text: fmt.Sprintf("give the route the sectionName %s, so that it redirects only plain HTTP.", m["name"]), Edits: []finding.Edit{edit}})
+				fixes = append(fixes, finding.Fix{
+					Text: fmt.Sprintf("give the route the sectionName %s, so that it redirects only plain HTTP.", m["name"]), Edits: []finding.Edit{edit},
+				})
 			}
 		})
 	}
@@ -253,7 +258,9 @@ func (s *subject) annotationsLike(suffix string, visit func(id provider.Object, 
 
 func (s *subject) withoutProxyHeader(finding.Finding) (fixes []finding.Fix) {
 	s.annotationsLike("proxy-protocol", func(id provider.Object, key, _ string) {
-		fixes = append(fixes, finding.Fix{Text: "remove " + key + ", so that no PROXY header is sent.", Edits: []finding.Edit{removeIn(id, finding.AnnotationField(key))}})
+		fixes = append(fixes, finding.Fix{
+			Text: "remove " + key + ", so that no PROXY header is sent.", Edits: []finding.Edit{removeIn(id, finding.AnnotationField(key))},
+		})
 	})
 	return fixes
 }
@@ -264,7 +271,9 @@ func (s *subject) otherBackendProtocol(finding.Finding) (fixes []finding.Fix) {
 	}
 	s.annotationsLike("backend-protocol", func(id provider.Object, key, value string) {
 		for other := range strings.FieldsSeq(opposites[value]) {
-			fixes = append(fixes, finding.Fix{Text: fmt.Sprintf("set %s to %q.", key, other), Edits: []finding.Edit{setIn(id, finding.AnnotationField(key), other)}})
+			fixes = append(fixes, finding.Fix{
+				Text: fmt.Sprintf("set %s to %q.", key, other), Edits: []finding.Edit{setIn(id, finding.AnnotationField(key), other)},
+			})
 		}
 	})
 	return fixes
@@ -289,5 +298,7 @@ func (s *subject) otherKey(f finding.Finding) []finding.Fix {
 	if !near || patch.At(s.written(s.ID), finding.AnnotationField(nearest)) != nil {
 		return nil
 	}
-	return []finding.Fix{{Text: "call it " + nearest + ".", Edits: []finding.Edit{setIn(s.ID, finding.AnnotationField(nearest), value), removeIn(s.ID, f.Field)}}}
+	return []finding.Fix{
+		{Text: "call it " + nearest + ".", Edits: []finding.Edit{setIn(s.ID, finding.AnnotationField(nearest), value), removeIn(s.ID, f.Field)}},
+	}
 }

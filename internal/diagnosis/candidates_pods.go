@@ -58,7 +58,8 @@ func (s *subject) otherTargetPort(finding.Finding) []finding.Fix {
 		for i, port := range svc.Spec.Ports {
 			if meant, found := meantPort(&pod.Object.Spec, port.TargetPort, port); found {
 				fix.Text = fmt.Sprintf("set that targetPort of Service %q to %s, which its pods declare.", svc.Name, meant.String())
-				fix.Edits = append(fix.Edits, setIn(provider.ObjectOf("service", svc), finding.Path{"spec", "ports", strconv.Itoa(i), "targetPort"}, meant))
+				fix.Edits = append(fix.Edits,
+					setIn(provider.ObjectOf("service", svc), finding.Path{"spec", "ports", strconv.Itoa(i), "targetPort"}, meant))
 			}
 		}
 	})
@@ -81,7 +82,8 @@ func (s *subject) otherProbePort(finding.Finding) []finding.Fix {
 	s.eachProbe(func(pod fleet.PodInfo, path finding.Path, handler map[string]any) {
 		name, isName := handler["port"].(string)
 		if meant, found := meantPort(&pod.Object.Spec, intstr.FromString(name), corev1.ServicePort{}); isName && found {
-			fix.Text, fix.Edits = "have the probe name the port "+meant.String()+".", append(fix.Edits, setIn(world.WorkloadOf(pod), under(path, "port"), meant))
+			fix.Text, fix.Edits = "have the probe name the port "+meant.String()+
+				".", append(fix.Edits, setIn(world.WorkloadOf(pod), under(path, "port"), meant))
 		}
 	})
 	return []finding.Fix{fix}
@@ -150,7 +152,9 @@ func (s *subject) throughGateway(f finding.Finding) []finding.Fix {
 // oneReplica is for a workload that is scaled to zero.
 func (s *subject) oneReplica(finding.Finding) (fixes []finding.Fix) {
 	for _, svc := range s.world.BackendServices(s.FrontDoor) {
-		id := provider.Object{Kind: "deployment", Namespace: svc.Namespace, Name: s.emptyWorkload(svc.Namespace, labels.SelectorFromSet(svc.Spec.Selector))}
+		id := provider.Object{
+			Kind: "deployment", Namespace: svc.Namespace, Name: s.emptyWorkload(svc.Namespace, labels.SelectorFromSet(svc.Spec.Selector)),
+		}
 		if field := (finding.Path{"spec", "replicas"}); patch.At(s.written(id), field) == int64(0) {
 			fixes = append(fixes, finding.Fix{Text: fmt.Sprintf("give %s a replica.", id), Edits: []finding.Edit{setIn(id, field, 1)}})
 		}
@@ -187,5 +191,8 @@ func (s *subject) plainListener(finding.Finding) []finding.Fix {
 	}
 	target := svc.Spec.Ports[plain].TargetPort
 	edit := setIn(id, finding.Path{"spec", "ports", strconv.Itoa(secure), "targetPort"}, target)
-	return []finding.Fix{{Text: fmt.Sprintf("give port 443 of %s the targetPort %s, since the load balancer ends TLS.", id, target.String()), Edits: []finding.Edit{edit}}}
+	return []finding.Fix{
+		{Text: fmt.Sprintf("give port 443 of %s the targetPort %s, since the load balancer ends TLS.", id, target.String()),
+			Edits: []finding.Edit{edit}},
+	}
 }

@@ -27,8 +27,11 @@ func (s *subject) explainConnection(fault sim.Hop, trace *sim.Trace) *draft {
 		return &draft{code: finding.IdleTimeout, cause: fmt.Sprintf("Pod %s %s.", fault.Where, fault.What()),
 			fix: "have the application keep idle connections for longer, or have clients try again on a new connection."}
 	case sim.WebSocketTimeout:
-		return &draft{code: finding.BackendTimeout, cause: fmt.Sprintf("%s %s: its backend timeout holds for WebSockets too.", fault.Where, fault.What()),
-			fix: s.Intent.Fix(cloud.WaitLonger, "raise the load balancer's backend timeout, and have clients connect again.").Text}
+		return &draft{
+			code:  finding.BackendTimeout,
+			cause: fmt.Sprintf("%s %s: its backend timeout holds for WebSockets too.", fault.Where, fault.What()),
+			fix:   s.Intent.Fix(cloud.WaitLonger, "raise the load balancer's backend timeout, and have clients connect again.").Text,
+		}
 	case sim.ProtocolMismatch:
 		return s.explainMismatch(fault, trace)
 	}
@@ -38,7 +41,8 @@ func (s *subject) explainConnection(fault sim.Hop, trace *sim.Trace) *draft {
 func keepAliveRace(closes, proxy string, kept time.Duration) *draft {
 	const margin = 5 * time.Second
 	return &draft{code: finding.KeepAliveRace, severity: finding.Warning,
-		cause: fmt.Sprintf("%s, and %s keeps an idle one for %.0f seconds. A request that it sends just as the pod closes is lost.", closes, proxy, kept.Seconds()),
+		cause: fmt.Sprintf("%s, and %s keeps an idle one for %.0f seconds. A request that it sends just as the pod closes is lost.",
+			closes, proxy, kept.Seconds()),
 		fix: fmt.Sprintf("have the application keep idle connections for longer than that, such as %.0f seconds "+
 			"(keepAliveTimeout in Node.js, --keep-alive in Gunicorn, keepalive_timeout in nginx).", (kept + margin).Seconds())}
 }
@@ -46,7 +50,9 @@ func keepAliveRace(closes, proxy string, kept time.Duration) *draft {
 // explainMismatch gives the fix by what the pods and the pool speak.
 func (s *subject) explainMismatch(fault sim.Hop, trace *sim.Trace) *draft {
 	c := &draft{code: finding.ProtocolMismatch, cause: fmt.Sprintf("%s %s.", fault.Where, fault.What())}
-	pool, atPod := s.Balancer.Pool(trace.Pool), slices.ContainsFunc(s.world.Fleet.AllPods(), func(p fleet.PodInfo) bool { return p.Name == fault.Where })
+	pool, atPod := s.Balancer.Pool(trace.Pool), slices.ContainsFunc(s.world.Fleet.AllPods(), func(p fleet.PodInfo) bool {
+		return p.Name == fault.Where
+	})
 	switch {
 	case atPod:
 		c.cause = "Pod " + c.cause
@@ -61,7 +67,8 @@ func (s *subject) explainMismatch(fault sim.Hop, trace *sim.Trace) *draft {
 	case atPod && !proxied:
 		c.fix = "have the client speak what the pods do. The load balancer only passes the bytes on."
 	case pool.Version != sim.HTTP1 && atPod:
-		return c.with(s.Intent.Fix(cloud.SpeakHTTP1, "have the load balancer speak HTTP/1.1 to the pods, or have them speak "+pool.Version.String()+"."))
+		return c.with(s.Intent.Fix(cloud.SpeakHTTP1, "have the load balancer speak HTTP/1.1 to the pods, or have them speak "+
+			pool.Version.String()+"."))
 	case pool.Version != sim.HTTP1:
 		c.fix = "have the client speak " + pool.Version.String() + ", or give the other requests a backend of their own that speaks HTTP/1.1."
 	case isProbe(trace) && !s.speaksHTTP(trace):
@@ -118,9 +125,11 @@ func (s *subject) readProbeOfGRPC(check *sim.HealthCheck, a *sim.Arrival) {
 	if a == nil || check == nil || check.Version != sim.HTTP2 {
 		return
 	}
-	if pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod); err == nil && pod.Behaviour != nil && pod.Behaviour.Speaks(a.Port) == echo.GRPC {
+	if pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod); err == nil && pod.Behaviour != nil &&
+		pod.Behaviour.Speaks(a.Port) == echo.GRPC {
 		s.note(&draft{code: finding.HealthCheckPathUnconfirmed, severity: finding.Warning,
-			cause: fmt.Sprintf("The health check sends a plain GET to port %d, which speaks gRPC. Most gRPC servers refuse that, and every target then turns unhealthy.", a.Port),
-			fix:   "probe a port that answers HTTP, or make the health check a gRPC one."})
+			cause: fmt.Sprintf("The health check sends a plain GET to port %d, which speaks gRPC. "+
+				"Most gRPC servers refuse that, and every target then turns unhealthy.", a.Port),
+			fix: "probe a port that answers HTTP, or make the health check a gRPC one."})
 	}
 }

@@ -152,7 +152,8 @@ func (d *diagnoser) readSubjects(batches []world.Batch) {
 
 func (s *subject) diagnose() {
 	if s.Unmodelled != "" {
-		s.say(finding.Warning, finding.NotModelled, "lbsim does not model "+s.Unmodelled+", so it provisions and routes nothing for this "+s.Kind,
+		s.say(finding.Warning, finding.NotModelled, "lbsim does not model "+s.Unmodelled+
+			", so it provisions and routes nothing for this "+s.Kind,
 			"try it on the real cloud; these results leave it out.")
 		return
 	}

@@ -25,7 +25,8 @@ func service(annotations, spec string) string {
 		annotations, strings.TrimPrefix(spec, ", "))
 }
 
-const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 3, selector: {matchLabels: {app: web}}, " +
+const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: " +
+	"{replicas: 3, selector: {matchLabels: {app: web}}, " +
 	"template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c, image: i, ports: [{containerPort: 8080}], lifecycle: {}}]}}}}"
 
 func policy(rules string) string {
@@ -41,14 +42,17 @@ func TestTheFirstFindingIsTheCause(t *testing.T) {
 		want, says string
 	}{
 		{"nothing is wrong", "azure", []string{apply(deployment, service("", "")), send}, "", ""},
-		{"a selector matches no pod", "gce", []string{apply(deployment, service("", "selector: {app: wbe}")), send}, "error no-endpoints", "wbe"},
+		{"a selector matches no pod", "gce", []string{apply(deployment, service("", "selector: {app: wbe}")), send},
+			"error no-endpoints", "wbe"},
 		{"a port is closed", "azure", []string{apply(deployment, service("", "ports: [{port: 80, targetPort: 9090}]")), send},
 			"error nothing-listening, error no-healthy-targets", "9090"},
 		{"kube-proxy has another name", "azure",
 			[]string{`pods "web" on "node-1" listening on port 8080`, `kube-proxy on "node-1" has the wrong hostname`, apply(local), send},
 			"error kube-proxy-hostname-mismatch, error no-healthy-targets", "node-1.corp"},
-		{"only the balancer speaks PROXY", "aws", []string{apply(deployment, service(aws+"proxy-protocol: '*'", "")), send}, "error proxy-protocol-mismatch", "PROXY"},
-		{"privacy is asked of another cloud", "gce", []string{apply(deployment, service(aws+"internal: 'true'", "")), send}, "error publicly-exposed", "aws-load-balancer-internal"},
+		{"only the balancer speaks PROXY", "aws", []string{apply(deployment, service(aws+"proxy-protocol: '*'", "")), send},
+			"error proxy-protocol-mismatch", "PROXY"},
+		{"privacy is asked of another cloud", "gce", []string{apply(deployment, service(aws+"internal: 'true'", "")), send},
+			"error publicly-exposed", "aws-load-balancer-internal"},
 		{"a client is meant to be kept out", "gce", []string{
 			apply(deployment, service("", "loadBalancerSourceRanges: [198.51.100.0/24]")), send,
 			`an internet client at "198.51.100.7" sends 12 requests to service "web" on port 80`}, "", ""},
@@ -69,7 +73,8 @@ func TestTheFirstFindingIsTheCause(t *testing.T) {
 }
 
 func TestAFindingsEditsMakeItGo(t *testing.T) {
-	roll := []string{"changes come at the worst moment", `an internet client keeps sending 5 requests per second to service "web" on port 80`, `I try to roll out "web"`}
+	roll := []string{"changes come at the worst moment",
+		`an internet client keeps sending 5 requests per second to service "web" on port 80`, `I try to roll out "web"`}
 	inside := []string{`a VPC client sends 12 requests to service "web" on port 80`}
 	for _, c := range []struct {
 		cloud     string
@@ -82,19 +87,25 @@ func TestAFindingsEditsMakeItGo(t *testing.T) {
 		{"aws", finding.ProvisioningFailed, []string{deployment, service("", "sessionAffinity: ClientIP")}, nil, []string{send}},
 		{"azure", finding.PubliclyExposed, []string{deployment, service(aws+"internal: 'true'", "")}, []string{send}, inside},
 		{"gce", finding.PubliclyExposed, []string{deployment, service(aws+"scheme: internal", "")}, []string{send}, inside},
-		{"aws", finding.PubliclyExposed, []string{deployment, service("networking.gke.io/load-balancer-type: Internal", "")}, []string{send}, inside},
-		{"gce", finding.PolicyBlocksClient, []string{deployment, service("", ""), policy("ingress: [{ports: [{port: 80}]}]")}, []string{send}, []string{send}},
+		{"aws", finding.PubliclyExposed, []string{deployment, service("networking.gke.io/load-balancer-type: Internal", "")},
+			[]string{send}, inside},
+		{"gce", finding.PolicyBlocksClient, []string{deployment, service("", ""), policy("ingress: [{ports: [{port: 80}]}]")},
+			[]string{send}, []string{send}},
 		{"gce", finding.PolicyBlocksClient, []string{deployment, service("", ""), policy("egress: [{}]")}, []string{send}, []string{send}},
-		{"linode", finding.PolicyBlocksHealthCheck, []string{deployment, service("", ""), policy("ingress: [{from: [{podSelector: {}}]}]")}, []string{send}, []string{send}},
-		{"aws", finding.PolicyBlocksHealthCheck, []string{deployment, policy("ingress: []"), service(aws+"type: external, "+aws+"nlb-target-type: ip, "+
-			aws+"scheme: internet-facing, "+aws+"target-group-attributes: preserve_client_ip.enabled=true", "")}, []string{send}, []string{send}},
+		{"linode", finding.PolicyBlocksHealthCheck, []string{deployment, service("", ""), policy("ingress: [{from: [{podSelector: {}}]}]")},
+			[]string{send}, []string{send}},
+		{"aws", finding.PolicyBlocksHealthCheck, []string{deployment, policy("ingress: []"),
+			service(aws+"type: external, "+aws+"nlb-target-type: ip, "+
+				aws+"scheme: internet-facing, "+aws+"target-group-attributes: preserve_client_ip.enabled=true", "")}, []string{send}, []string{send}},
 		{"gce", finding.RequestsLost, []string{deployment, service("", "")}, roll, roll},
 		{"azure", finding.RequestsLost, []string{deployment, service("", "externalTrafficPolicy: Local")}, roll, roll},
-		{"aws", finding.RequestsLost, []string{deployment, service(aws+"type: external, "+aws+"nlb-target-type: ip, "+aws+"scheme: internet-facing, "+
-			aws+"attributes: load_balancing.cross_zone.enabled=true", "")}, roll, roll},
+		{"aws", finding.RequestsLost, []string{deployment,
+			service(aws+"type: external, "+aws+"nlb-target-type: ip, "+aws+"scheme: internet-facing, "+
+				aws+"attributes: load_balancing.cross_zone.enabled=true", "")}, roll, roll},
 	} {
 		t.Run(c.cloud+" "+string(c.code), func(t *testing.T) {
-			calico := "a cluster like this:\n{apiVersion: lbsim.io/v1, kind: Environment, spec: {cloud: " + c.cloud + ", network: {plugin: calico}}}"
+			calico := "a cluster like this:\n{apiVersion: lbsim.io/v1, kind: Environment, spec: {cloud: " +
+				c.cloud + ", network: {plugin: calico}}}"
 			v := judge(t, c.cloud, append([]string{calico, apply(c.manifests...)}, c.before...))
 			i := slices.IndexFunc(v.Findings, func(f finding.Finding) bool { return f.Code == c.code })
 			if i < 0 || len(v.Findings[i].Edits) == 0 {

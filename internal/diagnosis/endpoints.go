@@ -112,7 +112,8 @@ func (s *subject) explainNoEndpoints(key string) *draft {
 		c.cause, c.fix = c.cause+" "+why, fix
 	case ready >= 0:
 		if missing := undeclaredPorts(svc, selected[ready].Object); len(missing) > 0 {
-			c.cause = fmt.Sprintf("Service %s has no endpoints for targetPort %s: pod %s has no port of that name and protocol.", key, prose.List(missing), selected[ready].Name)
+			c.cause = fmt.Sprintf("Service %s has no endpoints for targetPort %s: pod %s has no port of that name and protocol.",
+				key, prose.List(missing), selected[ready].Name)
 			c.fix = "name the containerPort as the Service does, or give targetPort as a number."
 		}
 	}
@@ -161,9 +162,13 @@ func selectorFix(svc *corev1.Service, labelsInUse []string) finding.Fix {
 		selector[key] = value
 		edit := finding.Set(finding.Path{"spec", "selector"}, selector)
 		edit.Object = provider.ObjectOf("service", svc).String()
-		return finding.Fix{Text: fmt.Sprintf("the selector has %s where the pods have %s; make them agree.", term, nearest), Edits: []finding.Edit{edit}}
+		return finding.Fix{
+			Text: fmt.Sprintf("the selector has %s where the pods have %s; make them agree.", term, nearest), Edits: []finding.Edit{edit},
+		}
 	}
-	return finding.Fix{Text: "make the selector agree with the pods' labels, and check that the workload has replicas and is in the same namespace."}
+	return finding.Fix{
+		Text: "make the selector agree with the pods' labels, and check that the workload has replicas and is in the same namespace.",
+	}
 }
 
 func undeclaredPorts(svc *corev1.Service, pod *corev1.Pod) []string {

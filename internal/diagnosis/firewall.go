@@ -100,7 +100,8 @@ func (s *subject) onBalancersConnection(fault sim.Hop, trace *sim.Trace, client 
 	src, dst := fault.Src.Addr(), fault.Dst.Addr()
 	// A pod's packets leave from its node's address.
 	clients := len(trace.Legs) > 0 && fault.Dst == trace.Legs[0].Dst && slices.Contains(client.Host.Addresses(), src)
-	return !clients && !client.Owns(src) && !client.Owns(dst) && (s.world.IsBalancers(src) || s.world.Fleet.IsNode(src) && s.world.IsBalancers(dst))
+	return !clients && !client.Owns(src) && !client.Owns(dst) &&
+		(s.world.IsBalancers(src) || s.world.Fleet.IsNode(src) && s.world.IsBalancers(dst))
 }
 
 // explainTranslation rewords a refusal of a client whose own address is in the source ranges.

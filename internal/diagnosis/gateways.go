@@ -53,12 +53,18 @@ func (d *diagnoser) readGateways() {
 
 func (d *diagnoser) whyUnserved(g *v1.Gateway, all, elsewhere []*gateway.Implementation) finding.Finding {
 	objects, class, field := d.world.Gateways().Objects, g.Spec.GatewayClassName, []string{"spec", "gatewayClassName"}
-	if objects.Class(class) != nil || slices.ContainsFunc(elsewhere, func(i *gateway.Implementation) bool { return i.ClassOf(objects, g) != nil }) {
+	if objects.Class(class) != nil ||
+		slices.ContainsFunc(elsewhere, func(i *gateway.Implementation) bool { return i.ClassOf(objects, g) != nil }) {
 		return finding.Finding{Severity: finding.Note, Code: finding.NoController, Field: field, Fix: "nothing, if it is for another cloud.",
 			Message: fmt.Sprintf("Class %q is for a controller that %s does not have.", class, d.world.Config.Cloud.Title)}
 	}
-	f := finding.Finding{Severity: finding.Error, Code: finding.RouteNotAttached, Field: field, Fix: "create it, or name a class that there is.",
-		Message: fmt.Sprintf("There is no GatewayClass %q, so no controller takes the Gateway or its routes.", class)}
+	f := finding.Finding{
+		Severity: finding.Error,
+		Code:     finding.RouteNotAttached,
+		Field:    field,
+		Fix:      "create it, or name a class that there is.",
+		Message:  fmt.Sprintf("There is no GatewayClass %q, so no controller takes the Gateway or its routes.", class),
+	}
 	if near, ok := gateways.NearClass(objects, all, class); ok {
 		f.Fix, f.Edits = fmt.Sprintf("did you mean %q?", near), []finding.Edit{finding.Set(field, near)}
 	}
@@ -75,7 +81,8 @@ func (s *subject) isRefused() bool {
 	if !gateway.Is(s.Object) {
 		return false
 	}
-	found := s.findings(finding.RouteNotAttached, finding.RefNotPermitted, finding.BackendMissing, finding.ProvisioningFailed, finding.TLSMismatch)
+	found := s.findings(finding.RouteNotAttached, finding.RefNotPermitted, finding.BackendMissing,
+		finding.ProvisioningFailed, finding.TLSMismatch)
 	return slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error })
 }
 

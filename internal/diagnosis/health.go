@@ -62,7 +62,9 @@ func (s *subject) reportAllDown(pool sim.Pool, count int, severity finding.Sever
 		cause = "The only target in " + pool.Name + " is unhealthy"
 	}
 	if !pool.FailOpen {
-		s.note(&draft{code: finding.NoHealthyTargets, severity: finding.Error, cause: cause + ", so the load balancer passes nothing on.", fix: mendProbesFix})
+		s.note(&draft{
+			code: finding.NoHealthyTargets, severity: finding.Error, cause: cause + ", so the load balancer passes nothing on.", fix: mendProbesFix,
+		})
 		return
 	}
 	open := &draft{code: finding.FailingOpen, severity: severity, fix: mendProbesFix,
@@ -111,7 +113,8 @@ func (s *subject) readProbes(pool sim.Pool, targets []sim.TargetHealth, severity
 		if working && (severity != finding.Error || len(endings) > 1) {
 			c.severity = finding.Note
 			if fault.Cause == sim.NoLocalEndpoints {
-				c.cause, c.fix = "Under externalTrafficPolicy: Local, a node without a ready pod of the Service fails the health check by design.", finding.NothingToFix
+				c.cause, c.fix = "Under externalTrafficPolicy: Local, a node without a ready pod of the Service fails the health check by design.",
+					finding.NothingToFix
 			}
 		}
 		if r := rank(c.severity, c.code); s.Path == nil || r < s.probeRank {
@@ -138,7 +141,11 @@ func probeEffect(group []sim.TargetHealth, total int) string {
 
 // explainAnswer covers a probe that reached its end and got the wrong answer, or none in time.
 func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *draft {
-	c := &draft{code: finding.HealthCheckStatus, cause: "The health check reaches its target and fails: " + probe.Detail + ".", fix: "make the health check match what the target serves."}
+	c := &draft{
+		code:  finding.HealthCheckStatus,
+		cause: "The health check reaches its target and fails: " + probe.Detail + ".",
+		fix:   "make the health check match what the target serves.",
+	}
 	if check == nil || !check.HTTP {
 		return c
 	}
@@ -163,7 +170,8 @@ func (s *subject) explainAnswer(check *sim.HealthCheck, probe *sim.Probe) *draft
 		c.cause = fmt.Sprintf("%s does not answer GET %s within the health check's %s.", who, path, check.Timeout)
 		c.fix = "probe a path that answers quickly, or raise the health check's timeout."
 	case probe.WrongStatus && check.Version == sim.GRPC:
-		c.cause = fmt.Sprintf("%s answers the gRPC call %s with status %d, and the health check accepts %s.", who, path, probe.GRPCStatus, wanted)
+		c.cause = fmt.Sprintf("%s answers the gRPC call %s with status %d, and the health check accepts %s.",
+			who, path, probe.GRPCStatus, wanted)
 		c.fix = "accept that status, or have the health check call " + h2.HealthPath + " and accept 0. A method that a server lacks gets 12."
 	case probe.WrongStatus && probe.Trace.AtProxy() != nil && s.Proxy != nil:
 		s.explainProbeOfProxy(c, check, probe, wanted)
@@ -181,12 +189,15 @@ func (s *subject) excuseAnswer(a *sim.Arrival, probe *sim.Probe) {
 	if isCall(a) && (probe.GRPCStatus != 0 || a.Request.URL.Path == h2.HealthPath) {
 		return
 	}
-	if err != nil || a.Request == nil || a.Program != "" || probe.Status == 0 || pod.Behaviour == nil || !pod.Behaviour.Guesses(a.Request.URL.Path) {
+	if err != nil || a.Request == nil || a.Program != "" || probe.Status == 0 || pod.Behaviour == nil ||
+		!pod.Behaviour.Guesses(a.Request.URL.Path) {
 		return
 	}
 	f := finding.Warn(finding.NotModelled, nil,
-		fmt.Sprintf("The health check refuses the answer that lbsim made up for %s. What the application answers there is not known.", a.Request.URL.Path),
-		fmt.Sprintf("check the real answer, or in a scenario say `pods %q answer %q with status N and body \"…\"`.", pod.Workload, a.Request.URL.Path))
+		fmt.Sprintf("The health check refuses the answer that lbsim made up for %s. What the application answers there is not known.",
+			a.Request.URL.Path),
+		fmt.Sprintf("check the real answer, or in a scenario say `pods %q answer %q with status N and body \"…\"`.",
+			pod.Workload, a.Request.URL.Path))
 	f.Explains = []finding.Code{finding.HealthCheckStatus, finding.NoHealthyTargets, finding.FailingOpen}
 	s.report(s.ID, f)
 }
@@ -197,7 +208,8 @@ func (s *subject) readProbePath(check *sim.HealthCheck, a *sim.Arrival) {
 		return
 	}
 	path := a.Request.URL.Path
-	if slices.Contains(s.Intent.ProbePaths, path) || slices.Contains(s.Intent.ProbePaths, a.Request.RequestURI) || s.has(finding.HealthCheckPathUnconfirmed) {
+	if slices.Contains(s.Intent.ProbePaths, path) || slices.Contains(s.Intent.ProbePaths, a.Request.RequestURI) ||
+		s.has(finding.HealthCheckPathUnconfirmed) {
 		return
 	}
 	pod, err := s.world.Fleet.Pod(a.Namespace + "/" + a.Pod)
@@ -209,7 +221,8 @@ func (s *subject) readProbePath(check *sim.HealthCheck, a *sim.Arrival) {
 		risk = "answers 401 or 404 there"
 	}
 	c := &draft{code: finding.HealthCheckPathUnconfirmed, severity: finding.Warning,
-		cause: fmt.Sprintf("The health check asks the pods for %s, which no setting or readiness probe names. If the application %s, every target turns unhealthy.", path, risk),
+		cause: fmt.Sprintf("The health check asks the pods for %s, which no setting or readiness probe names. "+
+			"If the application %s, every target turns unhealthy.", path, risk),
 	}
 	fix := s.probePathFix(a, "set the health check's path to one that the application is known to answer with 200.")
 	if s.Intent.ProbePathFix == nil {

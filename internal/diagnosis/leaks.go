@@ -48,9 +48,12 @@ func (d *diagnoser) reportLeaks() {
 		}
 	}
 	if !wanted && len(left) > 0 {
-		d.report(provider.Object{Kind: "cluster", Name: w.Cloud.ClusterName()}, finding.Finding{Severity: finding.Warning, Code: finding.LeakedResource,
-			Message: "No object asks for a load balancer any more, and the cloud still holds:\n  " + strings.Join(prose.Strings(left), "\n  "),
-			Fix:     "delete these by hand: the controller has lost track of them."})
+		d.report(provider.Object{Kind: "cluster", Name: w.Cloud.ClusterName()}, finding.Finding{
+			Severity: finding.Warning,
+			Code:     finding.LeakedResource,
+			Message:  "No object asks for a load balancer any more, and the cloud still holds:\n  " + strings.Join(prose.Strings(left), "\n  "),
+			Fix:      "delete these by hand: the controller has lost track of them.",
+		})
 	}
 }
 

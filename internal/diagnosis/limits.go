@@ -16,8 +16,9 @@ import (
 func (s *subject) readLimits() {
 	if throttle := s.Balancer.Throttle(); throttle > 0 && !s.has(finding.Throttled) {
 		s.note(&draft{code: finding.Throttled, severity: finding.Note,
-			cause: fmt.Sprintf("%s resets connections past %d a second from one client address. The requests were paced below that.", s.Balancer.Name, throttle),
-			fix:   "raise the throttle or set it to 0 if a proxy, a CDN or an office shares one address."})
+			cause: fmt.Sprintf("%s resets connections past %d a second from one client address. The requests were paced below that.",
+				s.Balancer.Name, throttle),
+			fix: "raise the throttle or set it to 0 if a proxy, a CDN or an office shares one address."})
 	}
 	if fix := s.Intent.Fix(cloud.MakePublic, ""); fix.Text != "" && s.Balancer.Internal && s.Intent.Private == "" {
 		s.note(&draft{code: finding.UnreachableFromClient, severity: finding.Note, fix: fix.Text,
@@ -27,7 +28,8 @@ func (s *subject) readLimits() {
 		return r.Addr().Is4() && (r.Bits() < 8 || r.Masked().Addr().Next().IsGlobalUnicast() && r.Addr().As4()[0] != 0)
 	}
 	if s.Provisioned && len(s.Intent.Sources) > 0 && !slices.ContainsFunc(s.Intent.Sources, holdsClient) {
-		s.say(finding.Warning, finding.NotModelled, "The manifest admits no address that a simulated client can have, so no request was sent that should succeed.",
+		s.say(finding.Warning, finding.NotModelled,
+			"The manifest admits no address that a simulated client can have, so no request was sent that should succeed.",
 			"add an IPv4 range that holds a client, if any is meant to get in.", "spec", "loadBalancerSourceRanges")
 	}
 	if svc := s.Service(); svc == nil || svc.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {

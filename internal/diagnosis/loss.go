@@ -80,7 +80,8 @@ func (h history) readRaces(b world.Batch, covered map[int]int) *draft {
 }
 
 func costOf(b world.Batch) string {
-	sentence := fmt.Sprintf("%d of %s to port %d fail, over %g seconds.", b.Failed(), prose.Count(b.Sent, "request"), b.Request.Port, b.Outage().Seconds())
+	sentence := fmt.Sprintf("%d of %s to port %d fail, over %g seconds.",
+		b.Failed(), prose.Count(b.Sent, "request"), b.Request.Port, b.Outage().Seconds())
 	if b.During == "" {
 		return sentence
 	}
@@ -125,7 +126,8 @@ func (h raceInstance) String() string {
 	case staleZone:
 		return "the client kept a DNS answer with the address of a zone that had no healthy target left."
 	case earlyReady:
-		return fmt.Sprintf("the old pods were gone, and new pod %s was marked ready %s before %s used it.", h.who, gap, cmp.Or(h.proxy, "the load balancer"))
+		return fmt.Sprintf("the old pods were gone, and new pod %s was marked ready %s before %s used it.",
+			h.who, gap, cmp.Or(h.proxy, "the load balancer"))
 	case notListening:
 		return fmt.Sprintf("new pod %s has no readiness probe, and was Ready %s before it started listening.", h.who, gap)
 	case noPod:

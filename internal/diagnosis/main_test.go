@@ -31,7 +31,9 @@ func judge(t *testing.T, cloud string, lines []string, ignore ...finding.Exempti
 		t.Fatal(err)
 	}
 	b := bubble.Open(t)
-	scenario := steps.Scenario{Config: world.Config{Cloud: clouds[0], Clouds: all.Clouds(), Seed: 1, Pulse: func() error { b.Beat(); return nil }}}
+	scenario := steps.Scenario{
+		Config: world.Config{Cloud: clouds[0], Clouds: all.Clouds(), Seed: 1, Pulse: func() error { b.Beat(); return nil }},
+	}
 	for _, line := range lines {
 		text, doc, _ := strings.Cut(line, "\n")
 		call, found := library.Match(text, cloud)

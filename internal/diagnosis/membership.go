@@ -35,7 +35,8 @@ func (s *subject) readMembership() {
 			severity = finding.Error
 		}
 		s.say(severity, finding.TargetUnused,
-			fmt.Sprintf("%s %s registered, and the cloud sends nothing there (%s).", prose.List(unused), prose.Pick(len(unused), "is", "are"), reason),
+			fmt.Sprintf("%s %s registered, and the cloud sends nothing there (%s).",
+				prose.List(unused), prose.Pick(len(unused), "is", "are"), reason),
 			"enable the target's zone on the load balancer, or create the Service again so that it covers every zone.")
 	}
 	for a := range registered {
@@ -57,7 +58,10 @@ func (s *subject) readMembership() {
 			continue
 		}
 		if o.Why == "" {
-			o = cloud.Omission{Why: "the controller has not registered it", Fix: "look at the controller's events; a change to the Service or to the set of nodes makes it try again."}
+			o = cloud.Omission{
+				Why: "the controller has not registered it",
+				Fix: "look at the controller's events; a change to the Service or to the set of nodes makes it try again.",
+			}
 		}
 		if missing[o] == nil {
 			omissions = append(omissions, o)
@@ -81,7 +85,8 @@ func (s *subject) readMembership() {
 
 // strandedNodes returns those with a Local Service's ready pods, if the targets are nodes and none in use is among them.
 func (s *subject) strandedNodes() (nodes []string) {
-	if s.Service() == nil || s.Service().Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || len(s.Balancer.Targets) == 0 {
+	if s.Service() == nil || s.Service().Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal ||
+		len(s.Balancer.Targets) == 0 {
 		return nil
 	}
 	for _, e := range s.readyEndpoints(s.Service()) {
@@ -104,7 +109,9 @@ func (s *subject) whyUnregistered(node *corev1.Node) cloud.Omission {
 	const autoscalerTaint = "ToBeDeletedByClusterAutoscaler"
 	if value, labelled := node.Labels[corev1.LabelNodeExcludeBalancers]; labelled {
 		if excluded, err := strconv.ParseBool(value); excluded || err != nil {
-			return cloud.Omission{Why: "it has the label " + corev1.LabelNodeExcludeBalancers, Fix: "remove the label if the node should take traffic.", Intended: true}
+			return cloud.Omission{
+				Why: "it has the label " + corev1.LabelNodeExcludeBalancers, Fix: "remove the label if the node should take traffic.", Intended: true,
+			}
 		}
 	}
 	if node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == autoscalerTaint }) {

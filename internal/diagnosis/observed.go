@@ -63,7 +63,8 @@ func (s *subject) readObserved() {
 		s.sayOfDump(finding.Note, "The real controller fails too. Its latest Event is "+seen.Warning, "compare the two errors.")
 	case failsHere && seen.Address:
 		s.sayOfDump(finding.Warning, "The real object has an address, and the simulated controller fails.",
-			"describe the account in an Environment. If it still fails, the real load balancer may date from an earlier manifest, and could not be made again.")
+			"describe the account in an Environment. If it still fails, the real load balancer may date from an earlier manifest, "+
+				"and could not be made again.")
 		for _, i := range s.findingsOn[s.ID.String()] {
 			if f := &s.Findings[i]; seen.Quiet && f.Code == finding.ProvisioningFailed {
 				f.Severity, f.Edits, f.Message = finding.Warning, nil, f.Message+" The dump has no such Event."
@@ -108,6 +109,7 @@ func (s *subject) noteUnready() {
 	if len(unready) > 0 && len(unready) < len(pods) && len(s.findings(finding.NoEndpoints)) == 0 {
 		why, fix := whyUnready(unready[0])
 		s.say(finding.Note, finding.NoEndpoints,
-			fmt.Sprintf("%d of its %s %s no traffic. %s", len(unready), prose.Count(len(pods), "pod"), prose.Pick(len(unready), "gets", "get"), why), fix)
+			fmt.Sprintf("%d of its %s %s no traffic. %s",
+				len(unready), prose.Count(len(pods), "pod"), prose.Pick(len(unready), "gets", "get"), why), fix)
 	}
 }

@@ -108,16 +108,19 @@ func (s *subject) readForwarded(filter *policy.Filter, flow policy.Flow) {
 	case len(refusing) == 0:
 	case plugin.TrustsForwarded && len(listed) > 0:
 		s.note(&draft{code: finding.SourceRangeNotEnforced, severity: finding.Error,
-			cause: fmt.Sprintf("NetworkPolicy %s admits only %s. %s filters nothing that comes under externalTrafficPolicy: Cluster, so anybody gets in.",
+			cause: fmt.Sprintf("NetworkPolicy %s admits only %s. %s filters nothing that comes under externalTrafficPolicy: "+
+				"Cluster, so anybody gets in.",
 				names, prose.List(prose.Strings(listed)), plugin.Title),
 			fix: "use externalTrafficPolicy: Local, or put the ranges in loadBalancerSourceRanges."})
 	case plugin.TrustsForwarded:
 		s.say(finding.Note, finding.Assumed,
-			fmt.Sprintf("NetworkPolicy %s has no rule for these requests. They get in because %s filters nothing that comes under externalTrafficPolicy: Cluster.",
+			fmt.Sprintf("NetworkPolicy %s has no rule for these requests. "+
+				"They get in because %s filters nothing that comes under externalTrafficPolicy: Cluster.",
 				names, plugin.Title), fmt.Sprintf("admit port %s before you move to another plugin.", flow.Port))
 	case plugin.ByIdentity && len(filter.Policies.Refusing(flow)) == 0:
 		s.say(finding.Note, finding.Assumed,
-			fmt.Sprintf("%s takes what one node forwards to another for the world's, so the ipBlock of NetworkPolicy %s admits it. Some set-ups take it for the node's.",
+			fmt.Sprintf("%s takes what one node forwards to another for the world's, so the ipBlock of NetworkPolicy %s admits it. "+
+				"Some set-ups take it for the node's.",
 				plugin.Title, names), "take `from` out of the rule, which then admits everybody on every plugin.")
 	}
 }

@@ -54,7 +54,9 @@ func (s *subject) blockageAt(fault sim.Hop, trace *sim.Trace, client *traffic.Cl
 		return b, false
 	}
 	b = blockage{plugin: filter.Plugin, peer: fault.Src.Addr(), client: client, trace: trace}
-	crossing, own := sim.Crossing{Egress: fault.Cause == sim.PolicyEgress, Protocol: fault.Protocol(), Src: fault.Src, Dst: fault.Dst}, fault.Dst.Addr()
+	crossing, own := sim.Crossing{
+		Egress: fault.Cause == sim.PolicyEgress, Protocol: fault.Protocol(), Src: fault.Src, Dst: fault.Dst,
+	}, fault.Dst.Addr()
 	if crossing.Egress {
 		b.peer, own = own, b.peer
 	}
@@ -93,11 +95,13 @@ func (s *subject) explainPolicy(fault sim.Hop, trace *sim.Trace, client *traffic
 	}
 	b, current := s.blockageAt(fault, trace, client)
 	if !current {
-		c.cause = fmt.Sprintf("NetworkPolicy %s dropped packets from %s to %s, at pod %s.", fault.Subject, fault.Src.Addr(), fault.Dst, fault.Where)
+		c.cause = fmt.Sprintf("NetworkPolicy %s dropped packets from %s to %s, at pod %s.",
+			fault.Subject, fault.Src.Addr(), fault.Dst, fault.Where)
 		c.fix = "apply the rule that admits them no later than the policy that isolates the pods."
 		return c
 	}
-	c.cause = fmt.Sprintf("NetworkPolicy %s %s pod %s, and no ", fault.Subject, prose.Pick(len(b.refusing), "isolates", "isolate"), b.pod.Name)
+	c.cause = fmt.Sprintf("NetworkPolicy %s %s pod %s, and no ",
+		fault.Subject, prose.Pick(len(b.refusing), "isolates", "isolate"), b.pod.Name)
 	if b.Direction == policy.Ingress {
 		c.cause += fmt.Sprintf("ingress rule admits %s on port %s.", s.nameOfPeer(b), b.Port)
 	} else {
@@ -134,7 +138,8 @@ func (s *subject) fromBalancer(b blockage) bool {
 // impliedIngress covers a policy that was written for egress alone.
 func (s *subject) impliedIngress(b blockage) (why, fix string) {
 	written, found := s.writtenAs(b.refusing[0])
-	if !found || b.Direction != policy.Ingress || len(b.refusing) > 1 || written.Spec.PolicyTypes != nil || written.Spec.Ingress != nil || written.Spec.Egress == nil {
+	if !found || b.Direction != policy.Ingress || len(b.refusing) > 1 || written.Spec.PolicyTypes != nil ||
+		written.Spec.Ingress != nil || written.Spec.Egress == nil {
 		return "", ""
 	}
 	s.mend(b.refusing[0], finding.Set(finding.Path{"spec", "policyTypes"}, []networkingv1.PolicyType{networkingv1.PolicyTypeEgress}))
@@ -168,8 +173,10 @@ func (s *subject) servicePortInRule(b blockage) (why, fix string) {
 			slices.Contains(podspec.Declared(&b.Destination().Spec), own) {
 			continue
 		}
-		s.mend(r.Policy, finding.Set(finding.Path{"spec", b.Direction.String(), fmt.Sprint(r.Index), "ports", fmt.Sprint(i), "port"}, b.Port.Number))
-		return fmt.Sprintf(" Its rule has port %s, which is the Service's. A policy sees packets after kube-proxy has translated them.", r.Ports[i].Port),
+		s.mend(r.Policy, finding.Set(finding.Path{"spec", b.Direction.String(), fmt.Sprint(r.Index), "ports", fmt.Sprint(i), "port"},
+			b.Port.Number))
+		return fmt.Sprintf(" Its rule has port %s, which is the Service's. A policy sees packets after kube-proxy has translated them.",
+				r.Ports[i].Port),
 			fmt.Sprintf("in NetworkPolicy %q, replace port %s with the pod's, %d.", r.Policy.Name, r.Ports[i].Port, b.Port.Number)
 	}
 	return "", ""

@@ -72,7 +72,8 @@ func (s *subject) madeUpAddress(b blockage) (what, fix string) {
 	if len(blocks) == 0 {
 		return "", ""
 	}
-	return fmt.Sprintf("NetworkPolicy %s admits %s. Whether that holds the source is not known: the addresses in this network are lbsim's own.",
+	return fmt.Sprintf("NetworkPolicy %s admits %s. Whether that holds the source is not known: "+
+		"the addresses in this network are lbsim's own.",
 		prose.List(b.refusing.Names()), prose.List(prose.Strings(blocks))), "state " + field + " in an Environment."
 }
 
@@ -86,9 +87,11 @@ func (s *subject) madeUpNamespace(b blockage) (what, fix string) {
 	}
 	for _, r := range b.rules() {
 		for _, p := range r.Peers {
-			if r.CoversPort(b.Flow) && p.Namespaces != nil && p.Pods.Matches(labels.Set(b.Peer.Pod.Labels)) && mayMatch(p.Namespaces, b.Peer.Namespace) {
+			if r.CoversPort(b.Flow) && p.Namespaces != nil && p.Pods.Matches(labels.Set(b.Peer.Pod.Labels)) &&
+				mayMatch(p.Namespaces, b.Peer.Namespace) {
 				return fmt.Sprintf("NetworkPolicy %q admits namespaces with %s. The files do not say what labels namespace %q has.",
-					r.Policy.Name, p.Namespaces, b.Peer.Pod.Namespace), "add the Namespace to the files, or select it by " + corev1.LabelMetadataName + "."
+						r.Policy.Name, p.Namespaces, b.Peer.Pod.Namespace), "add the Namespace to the files, or select it by " +
+						corev1.LabelMetadataName + "."
 			}
 		}
 	}
@@ -108,7 +111,9 @@ func (s *subject) madeUpPod(b blockage) (what, fix string) {
 		return "", ""
 	}
 	server, _ := podspec.Server(&to.Spec, b.Port)
-	numberGuessed := slices.ContainsFunc(server.Ports, func(p corev1.ContainerPort) bool { return p.Name != "" && p.ContainerPort == int32(b.Port.Number) })
+	numberGuessed := slices.ContainsFunc(server.Ports, func(p corev1.ContainerPort) bool {
+		return p.Name != "" && p.ContainerPort == int32(b.Port.Number)
+	})
 	mayCover := func(r policy.Rule) bool {
 		return r.CoversPort(b.Flow) || slices.ContainsFunc(r.Ports, func(p networkingv1.NetworkPolicyPort) bool {
 			return p.Port != nil && *p.Protocol == b.Port.Protocol && (p.Port.Type == intstr.String) != numberGuessed
@@ -122,7 +127,8 @@ func (s *subject) madeUpPod(b blockage) (what, fix string) {
 			reaches = reaches || slices.ContainsFunc(r.Peers, func(p policy.RulePeer) bool { return p.Pods != nil && mayMatch(p.Pods, to.Labels) })
 		}
 		if selects && reaches && mayCover(r) {
-			return fmt.Sprintf("The pods are ones that lbsim made up. NetworkPolicy %q may admit the real ones, by a label or a port that they have.", r.Policy.Name),
+			return fmt.Sprintf("The pods are ones that lbsim made up. NetworkPolicy %q may admit the real ones, "+
+					"by a label or a port that they have.", r.Policy.Name),
 				"add the workload to the files."
 		}
 	}

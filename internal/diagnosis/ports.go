@@ -12,7 +12,8 @@ import (
 	"github.com/lbsim/lbsim/sim"
 )
 
-const replacedPortFix = "a numeric targetPort changes for old and new pods at once: name the containerPort and give targetPort that name first, then change the number."
+const replacedPortFix = "a numeric targetPort changes for old and new pods at once: " +
+	"name the containerPort and give targetPort that name first, then change the number."
 
 // listenerFix is for a port that the load balancer does not serve.
 func (s *subject) listenerFix(port uint16) string {
@@ -38,14 +39,19 @@ func (s *subject) explainClosedProbePort(fault sim.Hop) *draft {
 		return p.NodePort == int32(fault.Dst.Port()) && p.Protocol == corev1.ProtocolUDP
 	}) {
 		c.cause = fmt.Sprintf("The health check uses TCP, and node port %d takes only UDP.", fault.Dst.Port())
-		c.fix = "use externalTrafficPolicy: Local, whose healthCheckNodePort answers HTTP, or point the health check at a TCP port that the nodes serve, such as kube-proxy's 10256."
+		c.fix = "use externalTrafficPolicy: Local, whose healthCheckNodePort answers HTTP, " +
+			"or point the health check at a TCP port that the nodes serve, such as kube-proxy's 10256."
 	}
 	return c
 }
 
 func (s *subject) explainClosedPort(fault sim.Hop) *draft {
-	c := &draft{code: finding.NothingListening, cause: fmt.Sprintf("Nothing on %s listens on port %s, and no kube-proxy rule takes packets for %s.", fault.Where, fault.Subject, fault.Dst),
-		fix: "use one of the Service's node ports, or its load balancer's address."}
+	c := &draft{
+		code: finding.NothingListening,
+		cause: fmt.Sprintf("Nothing on %s listens on port %s, and no kube-proxy rule takes packets for %s.",
+			fault.Where, fault.Subject, fault.Dst),
+		fix: "use one of the Service's node ports, or its load balancer's address.",
+	}
 	pod, isPod := s.world.Fleet.PodAt(fault.Dst.Addr())
 	if !isPod || pod.Name != fault.Where {
 		return c
@@ -55,7 +61,11 @@ func (s *subject) explainClosedPort(fault sim.Hop) *draft {
 	}
 	leaving := pod.Terminating || pod.Gone
 	if leaving && slices.ContainsFunc(pod.Ports, func(p podspec.Port) bool { return fmt.Sprint(p.Number) == fault.Subject }) {
-		return &draft{code: finding.RequestsLost, cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name), fix: stoppingFix}
+		return &draft{
+			code:  finding.RequestsLost,
+			cause: fmt.Sprintf("Traffic is still sent to pod %s, which has stopped listening.", pod.Name),
+			fix:   stoppingFix,
+		}
 	}
 	var open []string
 	for _, p := range pod.Ports {

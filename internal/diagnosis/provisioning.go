@@ -27,7 +27,8 @@ func (s *subject) readOwnership() {
 		s.report(s.ID, f)
 	}
 	for _, setting := range s.Balancer.NotModelled {
-		s.say(finding.Warning, finding.NotModelled, fmt.Sprintf("%s %s has a setting that lbsim does not act on: %s", s.Balancer.Kind, s.Balancer.Name, setting),
+		s.say(finding.Warning, finding.NotModelled,
+			fmt.Sprintf("%s %s has a setting that lbsim does not act on: %s", s.Balancer.Kind, s.Balancer.Name, setting),
 			"try what it changes on the real cloud; these results leave it out.")
 	}
 	switch {
@@ -46,7 +47,8 @@ func (s *subject) reportFailure(failure world.Failure) {
 	message := prose.Sentence("The controller fails: " + failure.String())
 	if shared, ok := errors.AsType[*remedy.Shared](failure.Err); ok && shared.Culprit != s.ID {
 		s.say(finding.Note, finding.ProvisioningFailed,
-			fmt.Sprintf("The controller makes no change for it while %s, which shares its load balancer, is in error.", shared.Culprit), "mend that one.")
+			fmt.Sprintf("The controller makes no change for it while %s, which shares its load balancer, is in error.",
+				shared.Culprit), "mend that one.")
 		return
 	} else if ok {
 		message += fmt.Sprintf(" That also stops every change to %s, on the same load balancer.", prose.List(prose.Strings(shared.Stopped)))
@@ -66,15 +68,23 @@ func (s *subject) reportThirdParty() {
 
 // reportOtherFailures covers what fails and is no front door.
 func (d *diagnoser) reportOtherFailures() {
-	for _, o := range slices.SortedFunc(maps.Keys(d.failures), func(a, b provider.Object) int { return cmp.Compare(a.String(), b.String()) }) {
-		d.report(o, finding.Finding{Severity: finding.Error, Code: finding.ProvisioningFailed, Message: "The controller fails: " + d.failures[o].String(), Fix: retryFix})
+	for _, o := range slices.SortedFunc(maps.Keys(d.failures),
+		func(a, b provider.Object) int { return cmp.Compare(a.String(), b.String()) }) {
+		d.report(o, finding.Finding{
+			Severity: finding.Error, Code: finding.ProvisioningFailed, Message: "The controller fails: " + d.failures[o].String(), Fix: retryFix,
+		})
 	}
 	for _, f := range d.world.Fleet.Failures() {
 		o := provider.Object{Name: f.Object}
 		if parts := strings.SplitN(f.Object, "/", 3); len(parts) == 3 {
 			o = provider.Object{Kind: parts[0], Namespace: parts[1], Name: parts[2]}
 		}
-		d.report(o, finding.Finding{Severity: finding.Error, Code: finding.ProvisioningFailed, Message: "The API server refuses what this needs: " + f.Err.Error(), Fix: retryFix})
+		d.report(o, finding.Finding{
+			Severity: finding.Error,
+			Code:     finding.ProvisioningFailed,
+			Message:  "The API server refuses what this needs: " + f.Err.Error(),
+			Fix:      retryFix,
+		})
 	}
 }
 

@@ -34,7 +34,8 @@ func (d *diagnoser) linkEntries() {
 		}
 		if s.entry = byID[s.Entry]; s.entry != nil {
 			welcome := func(b world.Batch) bool { return b.During == "" && !s.onRouteOf(b).ShouldBlock(b.Client) }
-			s.entry.passing = append(s.entry.passing, slices.DeleteFunc(slices.Clone(s.batches), func(b world.Batch) bool { return !welcome(b) })...)
+			s.entry.passing = append(s.entry.passing,
+				slices.DeleteFunc(slices.Clone(s.batches), func(b world.Batch) bool { return !welcome(b) })...)
 		}
 		for _, id := range s.proxyObjects() {
 			if s.Proxy.Made() != "" && (d.madeFor[id] == nil || d.madeFor[id].isIdleGateway() && !s.isIdleGateway()) {
@@ -75,7 +76,8 @@ func (s *subject) reportMade(f finding.Finding) {
 			return
 		}
 		f.Severity, f.Message = finding.Warning, f.Message+" That may be only because of how lbsim has installed "+s.Via+"."
-		s.say(finding.Warning, finding.NotModelled, "How "+s.Via+" is really installed is not known, and as lbsim installs it, it fails here.", addProxyFix)
+		s.say(finding.Warning, finding.NotModelled, "How "+s.Via+
+			" is really installed is not known, and as lbsim installs it, it fails here.", addProxyFix)
 	} else if s.verdict != nil && f.Severity == finding.Note {
 		return
 	}
@@ -136,8 +138,10 @@ func (s *subject) readCloudAnnotations() {
 		passedOn = entry.Annotations
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Object.GetAnnotations())) {
-		if key != frontdoor.ClassAnnotation && passedOn[key] == "" && slices.ContainsFunc(s.world.Config.Clouds, func(c cloud.Definition) bool { return c.HasPrefix(key) }) {
-			s.say(finding.Warning, finding.AnnotationIgnored, fmt.Sprintf("%s has no effect: %s takes this %s, and no controller of a cloud's.", key, s.Via, s.Kind),
+		if key != frontdoor.ClassAnnotation && passedOn[key] == "" &&
+			slices.ContainsFunc(s.world.Config.Clouds, func(c cloud.Definition) bool { return c.HasPrefix(key) }) {
+			s.say(finding.Warning, finding.AnnotationIgnored,
+				fmt.Sprintf("%s has no effect: %s takes this %s, and no controller of a cloud's.", key, s.Via, s.Kind),
 				"remove it, or put what it asks for on the proxy's Service.", finding.AnnotationField(key)...)
 		}
 	}
@@ -155,7 +159,8 @@ func (s *subject) readPorts() {
 			for _, port := range svc.Spec.Ports {
 				ports = append(ports, strings.TrimSuffix(fmt.Sprintf("%d (%s)", port.Port, port.Name), " ()"))
 			}
-			s.say(finding.Error, finding.BackendMissing, fmt.Sprintf("A route names port %s of Service %q, which has no such %s port.", b.Port.String(), svc.Name, r.Protocol),
+			s.say(finding.Error, finding.BackendMissing,
+				fmt.Sprintf("A route names port %s of Service %q, which has no such %s port.", b.Port.String(), svc.Name, r.Protocol),
 				"name one that it has: "+cmp.Or(prose.List(ports), "it has none")+".", r.Field...)
 		}
 	}
@@ -169,10 +174,12 @@ func hasPort(svc *corev1.Service, b frontdoor.Backend, protocol corev1.Protocol)
 
 // excuseInstallation keeps what an assumed proxy makes of its clients' addresses from being an error.
 func (s *subject) excuseInstallation() {
-	if s.verdict == nil || s.Proxy.Made() != proxies.Installed || !s.has(finding.SourceRangeBlocksClient) && !s.has(finding.SourceRangeNotEnforced) {
+	if s.verdict == nil || s.Proxy.Made() != proxies.Installed ||
+		!s.has(finding.SourceRangeBlocksClient) && !s.has(finding.SourceRangeNotEnforced) {
 		return
 	}
-	f := finding.Warn(finding.NotModelled, nil, "Which address "+s.Via+" sees for a client depends on how it is installed, and the files do not say.", addProxyFix)
+	f := finding.Warn(finding.NotModelled, nil, "Which address "+s.Via+
+		" sees for a client depends on how it is installed, and the files do not say.", addProxyFix)
 	f.Explains = []finding.Code{finding.SourceRangeBlocksClient, finding.SourceRangeNotEnforced}
 	s.report(s.ID, f)
 }

@@ -42,7 +42,9 @@ func (s *subject) explainAtProxy(b world.Batch, g *traffic.Group) (c *draft, kno
 	case fault.Cause == sim.Unrouted && s.explainScheme(at) != nil:
 		c = s.explainScheme(at)
 	case fault.Cause == sim.Unrouted:
-		c = &draft{code: finding.ErrorResponse, cause: fmt.Sprintf("No rule of %s takes %s, so it answers with %d.", who, fault.Subject, g.Sample.Status)}
+		c = &draft{
+			code: finding.ErrorResponse, cause: fmt.Sprintf("No rule of %s takes %s, so it answers with %d.", who, fault.Subject, g.Sample.Status),
+		}
 		c.with(s.Advice(proxies.MatchPath, "ask for a host and a path that a rule sends to a Service, or add such a rule."))
 	case fault.Cause == sim.NoTargets && s.Door != nil && slices.ContainsFunc(s.Door.Findings, explainsEmptyPool):
 		return nil, true
@@ -103,7 +105,8 @@ func (s *subject) explainBehindProxy(fault sim.Hop, trace *sim.Trace, who string
 	case sim.UnexpectedTLS:
 		return c.with(s.Advice(proxies.SendPlain, "have the proxy speak plain HTTP to that Service."))
 	case sim.MissingProxyHeader:
-		c.code, c.fix = finding.ProxyProtocolMismatch, "turn the PROXY protocol off in the application, and read the client from X-Forwarded-For."
+		c.code, c.fix = finding.ProxyProtocolMismatch,
+			"turn the PROXY protocol off in the application, and read the client from X-Forwarded-For."
 		return c
 	case sim.ProtocolMismatch:
 		if c.code = finding.ProtocolMismatch; pool.Version != sim.HTTP1 {
@@ -129,7 +132,11 @@ func (s *subject) explainEmptyPool(route frontdoor.Route, fault sim.Hop, who str
 			return s.explainNoEndpoints(svc.Namespace + "/" + svc.Name)
 		}
 	}
-	return &draft{code: finding.NoEndpoints, cause: fmt.Sprintf("There is no ready pod for %s to send to (%s).", who, fault.Subject), fix: "give that Service ready pods."}
+	return &draft{
+		code:  finding.NoEndpoints,
+		cause: fmt.Sprintf("There is no ready pod for %s to send to (%s).", who, fault.Subject),
+		fix:   "give that Service ready pods.",
+	}
 }
 
 // whose says what an address that a proxy judged is, if it is not the client's.
@@ -155,9 +162,15 @@ func (s *subject) seeClientFix(client *traffic.Client, at *sim.Arrival) finding.
 		s.world.Fleet.IsNode(at.Peer.Addr()) && slices.ContainsFunc(s.Balancer.Device.Listeners, keepsSource):
 		edit := finding.Set(finding.Path{"spec", "externalTrafficPolicy"}, corev1.ServiceExternalTrafficPolicyLocal)
 		edit.Object = entry.ID.String()
-		return finding.Fix{Text: fmt.Sprintf("set externalTrafficPolicy: Local on %s, so that the client's address reaches the proxy.", entry.ID), Edits: []finding.Edit{edit}}
+		return finding.Fix{
+			Text:  fmt.Sprintf("set externalTrafficPolicy: Local on %s, so that the client's address reaches the proxy.", entry.ID),
+			Edits: []finding.Edit{edit},
+		}
 	}
-	return finding.Fix{Text: "turn the PROXY protocol on in the load balancer and in the proxy, or move the list to loadBalancerSourceRanges on the proxy's Service."}
+	return finding.Fix{
+		Text: "turn the PROXY protocol on in the load balancer and in the proxy, " +
+			"or move the list to loadBalancerSourceRanges on the proxy's Service.",
+	}
 }
 
 func keepsSource(l sim.Listener) bool {
@@ -193,10 +206,15 @@ func (s *subject) readIntrusionsAtProxy(b world.Batch) {
 		wish = "denies " + prose.List(prose.Strings(route.Deny))
 	}
 	c := &draft{code: finding.SourceRangeNotEnforced, severity: finding.Error, field: route.Field,
-		cause: fmt.Sprintf("The route %s, and %s does not enforce that.", wish, s.Via), fix: "restrict the clients on the proxy's Service instead.",
-		effects: []string{fmt.Sprintf("%d of %s from %s at %s reached the pods.", b.Arrived, prose.Count(b.Sent, "request"), b.Client.Name, b.Client.Host.Address())}}
+		cause: fmt.Sprintf("The route %s, and %s does not enforce that.",
+			wish, s.Via), fix: "restrict the clients on the proxy's Service instead.",
+		effects: []string{
+			fmt.Sprintf("%d of %s from %s at %s reached the pods.",
+				b.Arrived, prose.Count(b.Sent, "request"), b.Client.Name, b.Client.Host.Address()),
+		}}
 	if at := b.Groups[i].Sample.Trace.AtProxy(); at != nil && at.Request != nil && s.whose(b.Client, at.Peer.Addr()) != "" {
-		c.cause = fmt.Sprintf("The route %s, and %s judges every client by %s address, such as %s.", wish, s.Via, s.whose(b.Client, at.Peer.Addr()), at.Peer.Addr())
+		c.cause = fmt.Sprintf("The route %s, and %s judges every client by %s address, such as %s.",
+			wish, s.Via, s.whose(b.Client, at.Peer.Addr()), at.Peer.Addr())
 		c.with(s.seeClientFix(b.Client, at))
 	}
 	s.note(c)
@@ -221,7 +239,8 @@ func (s *subject) explainProxysLoop(b world.Batch, r *traffic.Result, at *sim.Ar
 	}
 	c.cause += " Nothing tells it that the client spoke TLS."
 	fix := s.Advice(proxies.StopRedirecting, "stop redirecting at the proxy.")
-	fix.Text = strings.TrimSuffix(fix.Text, ".") + "; or end TLS at the proxy; or have the load balancer send X-Forwarded-Proto or a PROXY header, and the proxy believe it."
+	fix.Text = strings.TrimSuffix(fix.Text, ".") +
+		"; or end TLS at the proxy; or have the load balancer send X-Forwarded-Proto or a PROXY header, and the proxy believe it."
 	return c.with(fix)
 }
 
@@ -233,14 +252,20 @@ func (s *subject) explainSeam(fault sim.Hop, trace *sim.Trace) *draft {
 	who, port := s.Proxy.Proxy.Name, s.portCalled(trace)
 	switch fault.Cause {
 	case sim.MissingProxyHeader:
-		c := &draft{code: finding.ProxyProtocolMismatch, cause: fmt.Sprintf("The listener of %s in pod %s requires a PROXY header, and the load balancer sends none.", who, fault.Where)}
+		c := &draft{
+			code:  finding.ProxyProtocolMismatch,
+			cause: fmt.Sprintf("The listener of %s in pod %s requires a PROXY header, and the load balancer sends none.", who, fault.Where),
+		}
 		off, on := s.Advice(proxies.ExpectNoProxyHeader, "turn the PROXY protocol off in the proxy."), s.Intent.Fix(cloud.SendProxyHeader, "")
 		if on.Text != "" {
 			off.Text += " As for the load balancer: " + on.Text
 		}
 		return c.with(off)
 	case sim.UnexpectedProxyHeader:
-		c := &draft{code: finding.ProxyProtocolMismatch, cause: fmt.Sprintf("The load balancer opens each connection with a PROXY header, and %s expects none.", who)}
+		c := &draft{
+			code:  finding.ProxyProtocolMismatch,
+			cause: fmt.Sprintf("The load balancer opens each connection with a PROXY header, and %s expects none.", who),
+		}
 		if isProbe(trace) && slices.ContainsFunc(s.Proxy.Listeners, func(l sim.Listener) bool { return l.Proxy.AcceptProxy != nil }) {
 			c.cause = fmt.Sprintf("The health check opens with a PROXY header too, and %s takes none on port %d.", who, port)
 			c.fix = "point the health check at the proxy's HTTP port, which takes the header, or make it a TCP one."
@@ -255,11 +280,17 @@ func (s *subject) explainSeam(fault sim.Hop, trace *sim.Trace) *draft {
 		}
 		return c
 	case sim.UnexpectedTLS:
-		return &draft{code: finding.TLSMismatch, cause: fmt.Sprintf("A TLS handshake reaches port %d of %s, which speaks plain HTTP.", port, who),
-			fix: "set that port's targetPort to the proxy's HTTPS port, or give the load balancer a certificate for it."}
+		return &draft{
+			code:  finding.TLSMismatch,
+			cause: fmt.Sprintf("A TLS handshake reaches port %d of %s, which speaks plain HTTP.", port, who),
+			fix:   "set that port's targetPort to the proxy's HTTPS port, or give the load balancer a certificate for it.",
+		}
 	case sim.UnknownServerName:
-		return &draft{code: finding.TLSMismatch, cause: fmt.Sprintf("There is no certificate for %q in %s, and no default one.", fault.Subject, who),
-			fix: "give that host a certificate."}
+		return &draft{
+			code:  finding.TLSMismatch,
+			cause: fmt.Sprintf("There is no certificate for %q in %s, and no default one.", fault.Subject, who),
+			fix:   "give that host a certificate.",
+		}
 	}
 	return nil
 }

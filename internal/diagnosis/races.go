@@ -160,7 +160,9 @@ func (h history) targetsPods(pool sim.Pool) bool {
 		return !slices.ContainsFunc(pool.Targets, func(t sim.Target) bool { return t.Name != "" })
 	}
 	return pool.Name != "" && !slices.ContainsFunc(pool.Targets, func(t sim.Target) bool {
-		return h.world.Fleet.IsNode(t.Address) && !slices.ContainsFunc(h.pods, func(p fleet.PodInfo) bool { return p.Address == t.Address && h.listened(&p, t.Port) })
+		return h.world.Fleet.IsNode(t.Address) && !slices.ContainsFunc(h.pods, func(p fleet.PodInfo) bool {
+			return p.Address == t.Address && h.listened(&p, t.Port)
+		})
 	})
 }
 

@@ -11,7 +11,8 @@ func (d *diagnoser) reportRemarks() {
 	for _, r := range d.world.Remarks() {
 		explains := func(i int) bool {
 			f := d.Findings[i]
-			return f.Severity == finding.Error && f.Topic == "" && (r.Topic == "failure" || f.Code == finding.AddressChanged) || f.Code == finding.NoListener
+			return f.Severity == finding.Error && f.Topic == "" && (r.Topic == "failure" || f.Code == finding.AddressChanged) ||
+				f.Code == finding.NoListener
 		}
 		lost := r.Code != finding.ExposureWidened && (r.Topic == "failure" || r.Topic == "route")
 		if !lost || !slices.ContainsFunc(d.findingsOn[r.Object], explains) {

@@ -30,11 +30,14 @@ func (s *subject) readRoutes() {
 		return
 	}
 	for i := 0; s.verdict != nil && i < len(s.Unsampled); i++ {
-		f := finding.Warn(finding.NotModelled, s.Unsampled[i], fmt.Sprintf("No request was sent for the rule at %s. It asks for a source address, several headers "+
-			"or a method other than GET, or it forwards to something outside the cluster.", strings.Join(s.Unsampled[i], ".")), "try that rule in a scenario.")
+		f := finding.Warn(finding.NotModelled, s.Unsampled[i],
+			fmt.Sprintf("No request was sent for the rule at %s. It asks for a source address, several headers "+
+				"or a method other than GET, or it forwards to something outside the cluster.", strings.Join(s.Unsampled[i], ".")),
+			"try that rule in a scenario.")
 		if s.Via != "" || s.Gateway.Name != "" {
 			// It touches no rule that has a result.
-			f.Message = fmt.Sprintf("No request was sent for the rule at %s. It leads out of the cluster, or lbsim cannot make up a request that it takes.",
+			f.Message = fmt.Sprintf("No request was sent for the rule at %s. "+
+				"It leads out of the cluster, or lbsim cannot make up a request that it takes.",
 				strings.Join(s.Unsampled[i], "."))
 			f.Rules = []string{""}
 		}
@@ -78,7 +81,8 @@ func NearService(missing provider.Object, doors []frontdoor.FrontDoor) (name str
 func (s *subject) readBackendOf(r frontdoor.Route, id provider.Object) {
 	if svc := s.world.FrontDoor(id).Service(); svc != nil {
 		if slices.Contains(strings.Split(svc.Annotations[ReplacedAnnotation], ","), ReplacedService) {
-			s.say(finding.Warning, finding.BackendMissing, fmt.Sprintf("A route names Service %q, which the files lack. A stand-in answers for it.", id.Name),
+			s.say(finding.Warning, finding.BackendMissing,
+				fmt.Sprintf("A route names Service %q, which the files lack. A stand-in answers for it.", id.Name),
 				"add the Service and its workload to the files, to check them too.", r.Field...)
 		}
 		return
@@ -93,7 +97,8 @@ func (s *subject) readBackendOf(r frontdoor.Route, id provider.Object) {
 	case failing && !found:
 		return // the controller's own error says as much
 	case found:
-		f.Fix, f.Edits = fmt.Sprintf("did you mean %q, which no route uses?", near), append(s.renames(id.Name, near), s.renameBackends(id, near)...)
+		f.Fix, f.Edits = fmt.Sprintf("did you mean %q, which no route uses?",
+			near), append(s.renames(id.Name, near), s.renameBackends(id, near)...)
 	}
 	s.report(s.ID, f)
 }
@@ -142,7 +147,8 @@ func (s *subject) readShadow(r frontdoor.Route, b world.Batch) bool {
 	}
 	served := 0
 	var taker *corev1.Pod
-	for _, name := range slices.SortedFunc(maps.Keys(b.Served), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
+	for _, name := range slices.SortedFunc(maps.Keys(b.Served),
+		func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 		pod, err := s.world.Fleet.Pod(name.String())
 		if err != nil || own(pod.Object) {
 			return false
@@ -150,7 +156,8 @@ func (s *subject) readShadow(r frontdoor.Route, b world.Batch) bool {
 		served, taker = served+b.Served[name], pod.Object
 	}
 	// A redirect is meant to end elsewhere, and a controller that is stuck has not made the rule yet.
-	if served < b.Sent || r.IsDefault() || r.Answer/100 == 3 || s.failures[s.ID].Err != nil || b.Groups[0].Sample.Redirected && s.Via == "" && !sameTarget(r, b) {
+	if served < b.Sent || r.IsDefault() || r.Answer/100 == 3 || s.failures[s.ID].Err != nil ||
+		b.Groups[0].Sample.Redirected && s.Via == "" && !sameTarget(r, b) {
 		return false
 	}
 	for _, door := range append([]frontdoor.FrontDoor{s.FrontDoor}, s.doors...) {
@@ -159,9 +166,11 @@ func (s *subject) readShadow(r frontdoor.Route, b world.Batch) bool {
 		if i < 0 || door.Service() != nil || door.Address() != s.Address() {
 			continue
 		}
-		whose, fix := "Another of its rules", s.Intent.Fix(cloud.ReorderRules, "remove one of the two rules, or give them different hosts or paths.")
+		whose, fix := "Another of its rules", s.Intent.Fix(cloud.ReorderRules,
+			"remove one of the two rules, or give them different hosts or paths.")
 		if door.ID != s.ID {
-			whose, fix = "A rule of "+door.ID.String(), s.Intent.Fix(cloud.OutrankOthers, "remove one of the two rules, or give them different hosts or paths.")
+			whose, fix = "A rule of "+door.ID.String(), s.Intent.Fix(cloud.OutrankOthers,
+				"remove one of the two rules, or give them different hosts or paths.")
 		}
 		if s.Via != "" {
 			fix = s.Advice(proxies.MatchPath, "")
@@ -170,7 +179,8 @@ func (s *subject) readShadow(r frontdoor.Route, b world.Batch) bool {
 			}
 		}
 		s.report(s.ID, finding.Finding{Severity: finding.Error, Code: finding.RouteShadowed, Field: r.Field, Message: fmt.Sprintf(
-			"The rule for %s%s gets no requests. %s is tried first, and sends them all to Service %q.", r.Rule.Host, r.Rule.Path, whose, services[i].Name)}.With(fix))
+			"The rule for %s%s gets no requests. %s is tried first, "+
+				"and sends them all to Service %q.", r.Rule.Host, r.Rule.Path, whose, services[i].Name)}.With(fix))
 		return true
 	}
 	return false
@@ -196,7 +206,8 @@ func (s *subject) readLogin(r frontdoor.Route, b world.Batch) {
 	}
 	c := &draft{
 		code: finding.PubliclyExposed, severity: finding.Error, field: r.Field,
-		cause:   fmt.Sprintf("The manifest asks for a login (%s), and the controller drops it without a word on port %d, which is plain HTTP.", r.Unguarded, r.Port),
+		cause: fmt.Sprintf("The manifest asks for a login (%s), and the controller drops it without a word on port %d, which is plain HTTP.",
+			r.Unguarded, r.Port),
 		effects: []string{fmt.Sprintf("%d of %s from %s reached the pods.", arrived, prose.Count(b.Sent, "request"), b.Client.Name)},
 	}
 	s.note(c.with(s.Intent.Fix(cloud.RequireLogin, "serve it over HTTPS alone.")))
@@ -208,7 +219,9 @@ func explainRedirects(r *traffic.Result) *draft {
 		who = "Pod " + a.Pod
 	}
 	return &draft{
-		code: finding.RedirectLoop, cause: fmt.Sprintf("%s redirects to %s, which leads to a redirect again.", who, r.Response.Header.Get("Location")),
-		fix: "give that address a rule of its own, ahead of the rule that redirects; or narrow the redirect so that it does not match its own target.",
+		code: finding.RedirectLoop, cause: fmt.Sprintf("%s redirects to %s, which leads to a redirect again.",
+			who, r.Response.Header.Get("Location")),
+		fix: "give that address a rule of its own, ahead of the rule that redirects; " +
+			"or narrow the redirect so that it does not match its own target.",
 	}
 }

@@ -71,19 +71,22 @@ func (c *timingFix) add(h history, found raceInstance) {
 	case deadTarget:
 		c.advise(deadTargetFix(found.pool.Check))
 	case deadEndpoint:
-		c.advise("use externalTrafficPolicy: Local or pod targets, so that traffic does not wait the 50 seconds in which Kubernetes marks a node NotReady.")
+		c.advise("use externalTrafficPolicy: Local or pod targets, so that traffic does not wait " +
+			"the 50 seconds in which Kubernetes marks a node NotReady.")
 	}
 }
 
 const (
 	spareFix           = "run at least 2 replicas on different nodes, under a PodDisruptionBudget."
-	keepConnectionsFix = "turn off the load balancer's termination of connections to targets that turn unhealthy, which cuts requests under way."
+	keepConnectionsFix = "turn off the load balancer's termination of connections to targets that turn unhealthy, " +
+		"which cuts requests under way."
 )
 
 func (c *timingFix) addStop(h history, found raceInstance) {
 	if found.race == staleZone {
 		c.staleZone = true
-		c.advise("turn on cross-zone load balancing, or keep a healthy target in every zone: clients keep a zone's address for " + seconds(h.ttl()) + ".")
+		c.advise("turn on cross-zone load balancing, or keep a healthy target in every zone: clients keep a zone's address for " +
+			seconds(h.ttl()) + ".")
 	}
 	if found.race == lateCheck && found.pool.ResetUnhealthy {
 		c.advise(keepConnectionsFix)
@@ -162,7 +165,9 @@ func (c *timingFix) build(h history) finding.Fix {
 			include(own)
 		}
 		if warmUp > 0 {
-			wait := finding.Fix{Text: fmt.Sprintf("keep old pods until new ones are in use: set minReadySeconds to %.0f%s.", warmUp.Seconds(), gate)}
+			wait := finding.Fix{
+				Text: fmt.Sprintf("keep old pods until new ones are in use: set minReadySeconds to %.0f%s.", warmUp.Seconds(), gate),
+			}
 			if canWait {
 				wait.Edits = []finding.Edit{finding.Set(finding.Path{"spec", "minReadySeconds"}, warmUp.Seconds())}
 				wait.Edits[0].Object = world.WorkloadOf(*c.fresh).String()
@@ -207,14 +212,18 @@ func (c *timingFix) stopFix(need time.Duration) (fix finding.Fix) {
 	whose := prose.List(parts)
 	switch hook, _ := podspec.Hook(c.old.container); {
 	case c.old.pod.Exited.Sub(c.old.pod.ToldToStop) >= need:
-		return finding.Fix{Text: "have " + whose + " finish the requests under way at SIGTERM, and close kept-alive connections between requests: those outlast any preStop."}
+		return finding.Fix{
+			Text: "have " + whose + " finish the requests under way at SIGTERM, and close kept-alive connections between requests: " +
+				"those outlast any preStop.",
+		}
 	case hook >= need:
 		fix.Text = fmt.Sprintf("give the pods of %s a terminationGracePeriodSeconds of %.0f: the present %.0f cuts their preStop short.",
 			c.old.pod.Workload, (hook + margin).Seconds(), podspec.Grace(spec).Seconds())
 	case podspec.Grace(spec) >= need+margin:
 		fix.Text = fmt.Sprintf("give %s a preStop sleep of %.0f seconds.", whose, need.Seconds())
 	default:
-		fix.Text = fmt.Sprintf("give %s a preStop sleep of %.0f seconds and a terminationGracePeriodSeconds of %.0f.", whose, need.Seconds(), (need + margin).Seconds())
+		fix.Text = fmt.Sprintf("give %s a preStop sleep of %.0f seconds and a terminationGracePeriodSeconds of %.0f.",
+			whose, need.Seconds(), (need + margin).Seconds())
 	}
 	fix.Edits = stopEdits(c.stopped, need)
 	return fix
@@ -249,7 +258,8 @@ func deadTargetFix(check *sim.HealthCheck) string {
 	if check == nil {
 		return retry + ". Give the load balancer an active health check."
 	}
-	return fmt.Sprintf("%s. To shorten the window, tighten the health check, which needs %s, %s apart.", retry, prose.Count(max(check.UnhealthyAfter, 1), "failure"), seconds(check.Interval))
+	return fmt.Sprintf("%s. To shorten the window, tighten the health check, which needs %s, %s apart.",
+		retry, prose.Count(max(check.UnhealthyAfter, 1), "failure"), seconds(check.Interval))
 }
 
 // timeToLetGo is the longest from a pod's deletion until no new connection depends on it.

@@ -63,7 +63,9 @@ func (s *subject) readFailures(b world.Batch) {
 	for _, e := range endings {
 		c := drafts[e]
 		c.severity = finding.Error
-		c.effects = []string{fmt.Sprintf("%d of %s from %s %s.", counts[e], prose.Count(b.Sent, "request"), b.Client.Name, traffic.Agree(counts[e], e.text))}
+		c.effects = []string{
+			fmt.Sprintf("%d of %s from %s %s.", counts[e], prose.Count(b.Sent, "request"), b.Client.Name, traffic.Agree(counts[e], e.text)),
+		}
 		e.owner.note(c)
 	}
 }
@@ -76,14 +78,25 @@ func (s *subject) explainResult(r *traffic.Result) *draft {
 		if s.failures[s.ID].Err != nil || s.Exposed && !s.Intent.Claimed || s.Via != "" {
 			return nil
 		}
-		return &draft{code: finding.UnreachableFromClient, cause: "There is no load balancer address to call.", fix: "make it a Service of type LoadBalancer, or call it by a node port."}
+		return &draft{
+			code:  finding.UnreachableFromClient,
+			cause: "There is no load balancer address to call.",
+			fix:   "make it a Service of type LoadBalancer, or call it by a node port.",
+		}
 	case r.Outcome == traffic.Looped:
 		return explainRedirects(r)
 	case r.GRPCStatus != 0 && a != nil && a.Request != nil:
-		return &draft{code: finding.ErrorResponse, cause: fmt.Sprintf("Pod %s itself answers %s with gRPC status %d.", a.Pod, a.Request.URL.Path, r.GRPCStatus),
-			fix: "mend the application, or the method that the client calls."}
+		return &draft{
+			code:  finding.ErrorResponse,
+			cause: fmt.Sprintf("Pod %s itself answers %s with gRPC status %d.", a.Pod, a.Request.URL.Path, r.GRPCStatus),
+			fix:   "mend the application, or the method that the client calls.",
+		}
 	case r.Status != 0 && a != nil && a.Request != nil:
-		c := &draft{code: finding.ErrorResponse, cause: fmt.Sprintf("Pod %s itself answers %s with %d.", a.Pod, a.Request.URL.Path, r.Status), fix: "mend the application, or the path that the client asks for."}
+		c := &draft{
+			code:  finding.ErrorResponse,
+			cause: fmt.Sprintf("Pod %s itself answers %s with %d.", a.Pod, a.Request.URL.Path, r.Status),
+			fix:   "mend the application, or the path that the client asks for.",
+		}
 		if r.Trace.Ejected {
 			c.cause += " The passive health check takes a target out for that, so requests for other paths fail too."
 			c.fix = "mend the application, or turn the passive health check off."
@@ -94,11 +107,19 @@ func (s *subject) explainResult(r *traffic.Result) *draft {
 		}
 		return c
 	case r.Outcome == traffic.TimedOut && a != nil:
-		return &draft{code: finding.BackendTimeout, cause: fmt.Sprintf("Pod %s got the request, and no answer came back within the client's %s.", a.Pod, traffic.Timeout), fix: "make the application answer sooner."}
+		return &draft{
+			code:  finding.BackendTimeout,
+			cause: fmt.Sprintf("Pod %s got the request, and no answer came back within the client's %s.", a.Pod, traffic.Timeout),
+			fix:   "make the application answer sooner.",
+		}
 	case r.Outcome == traffic.FailedTLS:
 		return &draft{code: finding.TLSMismatch, cause: "The client speaks TLS, and what answers does not.", fix: tlsFix}
 	}
-	return &draft{code: finding.ErrorResponse, cause: "The requests fail, and no device on their way dropped a packet.", fix: "check that the client and the application speak the same protocol."}
+	return &draft{
+		code:  finding.ErrorResponse,
+		cause: "The requests fail, and no device on their way dropped a packet.",
+		fix:   "check that the client and the application speak the same protocol.",
+	}
 }
 
 // isDefaultBackend reports whether a pod is the cloud's own, which answers what no rule matches.
@@ -115,10 +136,12 @@ func (s *subject) readIntrusions(b world.Batch) {
 		s.readIntrusionsAtProxy(b)
 		return
 	}
-	reached := fmt.Sprintf("%d of %s from %s at %s reached the pods.", s.Intruded(b), prose.Count(b.Sent, "request"), b.Client.Name, b.Client.Host.Address())
+	reached := fmt.Sprintf("%d of %s from %s at %s reached the pods.",
+		s.Intruded(b), prose.Count(b.Sent, "request"), b.Client.Name, b.Client.Host.Address())
 	if s.Intent.Private != "" && b.Client.Place == sim.OnInternet {
 		c := &draft{code: finding.PubliclyExposed, severity: finding.Error, effects: []string{reached},
-			cause: fmt.Sprintf("The manifest means this to be internal (%s), and its load balancer faces the internet.", strings.TrimSuffix(s.Intent.Private, "."))}
+			cause: fmt.Sprintf("The manifest means this to be internal (%s), and its load balancer faces the internet.",
+				strings.TrimSuffix(s.Intent.Private, "."))}
 		s.note(c.with(s.Intent.Fix(cloud.MakePrivate, "make the load balancer internal.")))
 	}
 	if s.KeptOut(b.Client) {

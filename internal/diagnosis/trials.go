@@ -40,13 +40,15 @@ func (s *subject) measures(b world.Batch) bool {
 	case b.FailedBefore() && slices.ContainsFunc(before.Served(), func(r frontdoor.Route) bool { return called(r) && r.Answer != 0 }):
 		return false // that status is the rule's own answer
 	case b.FailedBefore():
-		s.say(finding.Note, finding.Assumed, fmt.Sprintf("Requests to port %d failed before %s too, so what it loses there was not measured.", b.Request.Port, b.During),
+		s.say(finding.Note, finding.Assumed,
+			fmt.Sprintf("Requests to port %d failed before %s too, so what it loses there was not measured.", b.Request.Port, b.During),
 			finding.NothingToFix)
 		return false
 	case !remains, !moved && slices.ContainsFunc(before.Served(), called) && !slices.ContainsFunc(after.Served(), called):
 		return false
 	case !moved && after.On(s.routeOf(b)).KeptOut(b.Client):
-		s.say(finding.Warning, finding.NotModelled, "No client was found that both the old and the new source ranges admit, so what the change loses was not measured.",
+		s.say(finding.Warning, finding.NotModelled,
+			"No client was found that both the old and the new source ranges admit, so what the change loses was not measured.",
 			"nothing, if all of its present clients are meant to be shut out.", "spec", "loadBalancerSourceRanges")
 		return false
 	}
@@ -70,7 +72,8 @@ func (s *subject) readCost(b world.Batch) {
 	races, _ := s.readRaces(b)
 	switch {
 	case b.Request.Address != s.Address():
-		lost.cause, lost.fix = lost.cause+" The old address stops answering, and stays so.", "keep the old load balancer until its clients have moved."
+		lost.cause, lost.fix = lost.cause+" The old address stops answering, and stays so.",
+			"keep the old load balancer until its clients have moved."
 	case races != nil:
 		lost = races
 		for _, other := range alone.drafts[1:] {
@@ -80,7 +83,9 @@ func (s *subject) readCost(b world.Batch) {
 		first := alone.drafts[0]
 		lost.cause, lost.fix, lost.edits = lost.cause+" "+first.cause, first.fix, first.edits
 	}
-	s.report(s.ID, finding.Finding{Severity: finding.Error, Code: finding.RequestsLost, Message: lost.cause, Fix: lost.fix, Edits: lost.edits, Timing: lost.timing})
+	s.report(s.ID, finding.Finding{
+		Severity: finding.Error, Code: finding.RequestsLost, Message: lost.cause, Fix: lost.fix, Edits: lost.edits, Timing: lost.timing,
+	})
 }
 
 // readTrial reports what went wrong in a change apart from its traffic.
@@ -90,11 +95,13 @@ func (d *diagnoser) readTrial(t *world.Trial) {
 			f := finding.Finding{
 				Severity: finding.Error, Code: finding.ProvisioningFailed, Line: problem.Line,
 				Message: "The API server refuses the change, so the object stays as it was: " + problem.Message,
-				Fix:     fmt.Sprintf("keep the old value, or create a second %s with the new one, move the clients, and delete the first.", r.Object.GetKind()),
+				Fix: fmt.Sprintf("keep the old value, or create a second %s with the new one, move the clients, and delete the first.",
+					r.Object.GetKind()),
 			}
 			if _, exists := d.world.Source(world.ID(r.Object)); !exists {
 				f.Message = "The API server refuses the new object: " + problem.Message
-				f.Fix = "keep the name of the object that it replaces, or delete that one in an earlier change: the old objects are still there when the new ones are applied."
+				f.Fix = "keep the name of the object that it replaces, or delete that one in an earlier change: " +
+					"the old objects are still there when the new ones are applied."
 			}
 			d.reportAt(r.Object, f)
 		}
@@ -102,19 +109,22 @@ func (d *diagnoser) readTrial(t *world.Trial) {
 	for _, id := range t.Skipped {
 		source, _ := d.world.Source(id)
 		d.report(id, finding.Warn(finding.NotModelled, nil,
-			fmt.Sprintf("%s %q does not replace its pods by itself, so it was not rolled out.", source.GetKind(), id.Name), "write a scenario that replaces them as you would."))
+			fmt.Sprintf("%s %q does not replace its pods by itself, so it was not rolled out.",
+				source.GetKind(), id.Name), "write a scenario that replaces them as you would."))
 	}
 	served := slices.DeleteFunc(slices.Clone(t.Before), func(p world.Provision) bool { return !p.Provisioned })
 	switch {
 	case t.Stalled == nil:
 	case len(served) == 0 && t.Change == "apply":
 		// A first installation may be slow without being broken. The requests show which it is.
-		d.report(t.About, finding.Warn(finding.ChangeStalled, nil, "The requests were sent although "+t.Stalled.Error(), "nothing, if it is meant to take so long."))
+		d.report(t.About, finding.Warn(finding.ChangeStalled, nil, "The requests were sent although "+t.Stalled.Error(),
+			"nothing, if it is meant to take so long."))
 	default:
 		d.report(t.About, finding.Finding{
 			Severity: finding.Error, Code: finding.ChangeStalled,
-			Message: fmt.Sprintf("After %.0f minutes, %s has not finished:\n  %s", t.Stalled.After.Minutes(), t.Name, strings.Join(t.Stalled.Waiting, "\n  ")),
-			Fix:     "give it what it waits for: room in the PodDisruptionBudget or the update strategy, more replicas, or more nodes.",
+			Message: fmt.Sprintf("After %.0f minutes, %s has not finished:\n  %s",
+				t.Stalled.After.Minutes(), t.Name, strings.Join(t.Stalled.Waiting, "\n  ")),
+			Fix: "give it what it waits for: room in the PodDisruptionBudget or the update strategy, more replicas, or more nodes.",
 
 			Candidates: d.roomToRoll(t.About),
 		})
@@ -136,7 +146,8 @@ func (d *diagnoser) readTrial(t *world.Trial) {
 func (d *diagnoser) servedOnly(t *world.Trial, entry world.Provision) bool {
 	_, written := d.world.Source(entry.ID)
 	_, remains := provisionOf(t.After, entry.ID)
-	return len(t.Pruned) > 0 && !written && !remains && slices.ContainsFunc(t.Before, func(p world.Provision) bool { return p.Entry == entry.ID })
+	return len(t.Pruned) > 0 && !written && !remains &&
+		slices.ContainsFunc(t.Before, func(p world.Provision) bool { return p.Entry == entry.ID })
 }
 
 // readPruned reports a deleted front door's address, unless another serves its hosts there.
@@ -167,7 +178,8 @@ const mustFollow = " DNS records, allow lists and clients that hold the old one 
 
 // isPruned reports whether a trial has deleted a batch's front door. That its requests then fail is what the change asks for.
 func isPruned(b world.Batch) bool {
-	return b.Trial != nil && len(b.Trial.Pruned) > 0 && !slices.ContainsFunc(b.Trial.After, func(p world.Provision) bool { return p.ID == b.For })
+	return b.Trial != nil && len(b.Trial.Pruned) > 0 &&
+		!slices.ContainsFunc(b.Trial.After, func(p world.Provision) bool { return p.ID == b.For })
 }
 
 // compare reports what the clients of a front door can no longer count on.

@@ -32,7 +32,8 @@ func Compare(w io.Writer, clusters []string, runs [][]*Result) error {
 		}
 		text += mark + "\t" + prose.Printable(strings.Join(strings.Fields(line), " ")) + "\n"
 	}
-	if _, err := fmt.Fprintf(table, "%s\nThe clusters disagree on %d of %s.\n", text, disagreements, prose.Count(len(runs[0]), "scenario")); err != nil {
+	if _, err := fmt.Fprintf(table, "%s\nThe clusters disagree on %d of %s.\n",
+		text, disagreements, prose.Count(len(runs[0]), "scenario")); err != nil {
 		return err
 	}
 	return table.Flush()

@@ -64,7 +64,9 @@ func writeCucumber(w io.Writer, all []*Result) error {
 	features := []*cucumberFeature{}
 	for _, r := range all {
 		if len(features) == 0 || features[len(features)-1].URI != r.File {
-			features = append(features, &cucumberFeature{URI: r.File, cucumberHeading: cucumberHeading{ID: cucumberID(r.Feature), Keyword: "Feature", Name: r.Feature, Line: r.FeatureLine}})
+			features = append(features, &cucumberFeature{
+				URI: r.File, cucumberHeading: cucumberHeading{ID: cucumberID(r.Feature), Keyword: "Feature", Name: r.Feature, Line: r.FeatureLine},
+			})
 		}
 		f := features[len(features)-1]
 		f.Elements = append(f.Elements, cucumberElementOf(r))
@@ -74,13 +76,19 @@ func writeCucumber(w io.Writer, all []*Result) error {
 
 func cucumberElementOf(r *Result) cucumberElement {
 	e := cucumberElement{Type: "scenario", cucumberHeading: cucumberHeading{
-		ID: cucumberID(r.Feature + ";" + r.Title()), Keyword: "Scenario", Name: r.Title(), Description: strings.TrimSpace(console{}.remarks(r)), Line: r.Line,
+		ID: cucumberID(r.Feature + ";" + r.Title()), Keyword: "Scenario", Name: r.Title(),
+		Description: strings.TrimSpace(console{}.remarks(r)), Line: r.Line,
 	}}
 	for _, tag := range r.Tags {
 		e.Tags = append(e.Tags, cucumberTag{tag, r.Line})
 	}
 	for i, step := range r.Steps {
-		s := cucumberStep{Keyword: step.Keyword, Name: step.Text, Line: step.Line, Result: cucumberResult{Status: r.Outcomes[i].Status, Duration: r.Outcomes[i].Took.Nanoseconds()}}
+		s := cucumberStep{
+			Keyword: step.Keyword,
+			Name:    step.Text,
+			Line:    step.Line,
+			Result:  cucumberResult{Status: r.Outcomes[i].Status, Duration: r.Outcomes[i].Took.Nanoseconds()},
+		}
 		if step.DocString != nil {
 			s.DocString = &cucumberDocString{HideKeys(step.DocString.Content), step.DocString.MediaType, step.DocString.Line}
 		}

@@ -75,7 +75,8 @@ func evidence(f finding.Finding) []string {
 		}
 	}
 	if e := f.Example; e != nil {
-		lines = append(lines, "    "+prose.Guard(e.Request+", from "+e.Client), "    before: "+prose.Line(e.Before), "    after:  "+prose.Line(e.After))
+		lines = append(lines, "    "+prose.Guard(e.Request+", from "+e.Client),
+			"    before: "+prose.Line(e.Before), "    after:  "+prose.Line(e.After))
 	}
 	return lines
 }
@@ -98,7 +99,8 @@ func (p Palette) Finding(f finding.Finding) []string {
 		lines = append(lines, wrap("  ", "  ", "fix: "+f.Fix)...)
 	}
 	if f.Verified {
-		lines = append(lines, "  "+p.Paint(Green, "verified:")+" checked again with this fix, and the finding is gone. --format patch prints it.")
+		lines = append(lines, "  "+p.Paint(Green, "verified:")+
+			" checked again with this fix, and the finding is gone. --format patch prints it.")
 	}
 	return lines
 }

@@ -68,7 +68,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// In a request that is to be forwarded, Host names a simulated address. Only here does it name this server.
 	case endpoint.RefuseForeignHost(w, r, p.bound):
 	default:
-		http.Error(w, "lbsim: this port is a proxy into the simulated network: use it as curl -x http://"+r.Host+" http://ADDRESS/", http.StatusBadRequest)
+		http.Error(w, "lbsim: this port is a proxy into the simulated network: use it as curl -x http://"+
+			r.Host+" http://ADDRESS/", http.StatusBadRequest)
 	}
 }
 

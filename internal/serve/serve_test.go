@@ -25,9 +25,11 @@ import (
 	"github.com/lbsim/lbsim/internal/world"
 )
 
-const web = `{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: web, image: web, ports: [{containerPort: 8080}]}]}}
+const web = `{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}},
+ spec: {containers: [{name: web, image: web, ports: [{containerPort: 8080}]}]}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: web, annotations: {%s}}, spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}
+{apiVersion: v1, kind: Service, metadata: {name: web, annotations: {%s}},
+ spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}
 `
 
 func webObjects(t *testing.T, annotations string) []manifest.Object {
@@ -139,7 +141,8 @@ func TestManyClientsReachAnInternalBalancer(t *testing.T) {
 	var clients sync.WaitGroup
 	for i := range 64 {
 		clients.Go(func() {
-			wants(t, get("", fmt.Sprint(s.API, "/?Version=2016-11-15&Action=CreateSecurityGroup&GroupDescription=x&VpcId=", vpc, "&GroupName=client-", i)), "200 ", "sg-")
+			wants(t, get("", fmt.Sprint(s.API, "/?Version=2016-11-15&Action=CreateSecurityGroup&GroupDescription=x&VpcId=",
+				vpc, "&GroupName=client-", i)), "200 ", "sg-")
 			wants(t, get("", s.API+"/?Version=2012-06-01&Action=DescribeLoadBalancers"), "200 ", address)
 			wants(t, get(s.Proxy, "http://"+address), "200 web")
 			tunnelled := fmt.Sprintf("CONNECT %s:80 HTTP/1.1\r\nHost: x\r\n\r\nGET / HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n", address)
@@ -177,13 +180,15 @@ func TestBadRequestsGetErrorsAndNoCredentialIsLogged(t *testing.T) {
 			t.Parallel()
 			s := started(t, Options{Cloud: c, NoControllers: true})
 			path := map[string]string{
-				"aws":    "POST /?Action=DescribeVpcs&Version=2016-11-15&X-Amz-Signature=",
-				"azure":  "PUT /subscriptions/11111111-1111-1111-1111-111111111111/resourceGroups/rg/providers/Microsoft.Network/publicIPAddresses/a?api-version=2024-05-01&sig=",
+				"aws": "POST /?Action=DescribeVpcs&Version=2016-11-15&X-Amz-Signature=",
+				"azure": "PUT /subscriptions/11111111-1111-1111-1111-111111111111/resourceGroups/rg/" +
+					"providers/Microsoft.Network/publicIPAddresses/a?api-version=2024-05-01&sig=",
 				"gce":    "POST /compute/v1/projects/lbsim-project/global/firewalls?access_token=",
 				"linode": "POST /v4/nodebalancers?token=",
 			}[c.Name]
 			for _, body := range []string{"%zz={[", strings.Repeat("x", 20<<20)} {
-				request := fmt.Sprintf("%s%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %[2]s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", path, secret, len(body), body)
+				request := fmt.Sprintf("%s%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %[2]s\r\nConnection: "+
+					"close\r\nContent-Length: %d\r\n\r\n%s", path, secret, len(body), body)
 				wants(t, raw(t, s.API, request), "HTTP/1.1 4")
 			}
 			wants(t, raw(t, s.API, "\x00nonsense\r\n\r\n"), "400 Bad Request")

@@ -88,7 +88,8 @@ func (w *World) RaceIn(b Batch, door Provision) (KeepAliveRace, bool) {
 		if pool.Reuse.Idle == 0 || pool.Version != sim.HTTP1 || pool.ProxyProtocol != 0 || b.Request.Kind == traffic.WebSocket {
 			continue
 		}
-		for _, name := range slices.SortedFunc(maps.Keys(b.Served), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
+		for _, name := range slices.SortedFunc(maps.Keys(b.Served),
+			func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 			pod, err := w.Fleet.Pod(name.String())
 			if err == nil && pod.Behaviour != nil && pod.Behaviour.KeepAlive > 0 && pod.Behaviour.KeepAlive <= pool.Reuse.Idle {
 				return KeepAliveRace{pod, pool}, true

@@ -30,7 +30,8 @@ func addingNode(w *world.World) error {
 func serviceLife(c controller) []phase {
 	return []phase{
 		{"create", applying(c.service("web", "type: LoadBalancer,", 80, 81)), serving("service", 80, 81)},
-		{"update", applying(c.service("web", "type: LoadBalancer, loadBalancerSourceRanges: [203.0.113.0/24, 10.0.0.0/8],", 80, 82)), serving("service", 80, 82)},
+		{"update", applying(c.service("web", "type: LoadBalancer, loadBalancerSourceRanges: [203.0.113.0/24, 10.0.0.0/8],", 80, 82)),
+			serving("service", 80, 82)},
 		{"a new node", addingNode, serving("service", 80, 82)},
 		{"delete", func(w *world.World) error { return w.Delete("service", "web") }, c.nothingIsLeft},
 	}

@@ -54,7 +54,9 @@ func (w *World) ChangeDuration() (time.Duration, error) {
 		}
 	}
 	if failures := w.Failures(); len(failures) > 0 {
-		first := slices.MinFunc(slices.Collect(maps.Keys(failures)), func(a, b provider.Object) int { return cmp.Compare(a.String(), b.String()) })
+		first := slices.MinFunc(slices.Collect(maps.Keys(failures)), func(a, b provider.Object) int {
+			return cmp.Compare(a.String(), b.String())
+		})
 		return 0, fmt.Errorf("It has not finished, because %s is failing: %s", first, failures[first])
 	}
 	return w.timer.ended - w.timer.began, nil

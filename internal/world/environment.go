@@ -59,7 +59,9 @@ func (w *World) heedEnvironment() error {
 			return fmt.Errorf("the Environment's address %q: %v", a.Name, err) //nolint:errorlint // it is bad input, and must not skip the scenario
 		}
 	}
-	for lag, stated := range map[sim.Lag]*environment.Duration{sim.Registration: spec.Lags.Registration, sim.Deregistration: spec.Lags.Deregistration} {
+	for lag, stated := range map[sim.Lag]*environment.Duration{
+		sim.Registration: spec.Lags.Registration, sim.Deregistration: spec.Lags.Deregistration,
+	} {
 		if stated != nil {
 			w.Network.Do(func() { w.Network.SetLag(lag, stated.Duration) })
 		}

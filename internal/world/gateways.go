@@ -42,7 +42,8 @@ func (w *World) gatewayKinds() []kinds.Custom {
 	return slices.DeleteFunc(slices.Clone(w.Config.Cloud.Kinds), func(k kinds.Custom) bool { return k.API != gateway.API })
 }
 
-// ReadGateways gives the front doors that the cloud's own implementations take their routes and addresses. It changes the list, which may be nil.
+// ReadGateways gives the front doors that the cloud's own implementations take their routes and addresses.
+// It changes the list, which may be nil.
 func (w *World) ReadGateways(c *proxies.Cluster, doors []frontdoor.FrontDoor) Gateways {
 	all := Gateways{Objects: c.Gateways(), intents: map[provider.Object]cloud.Intent{}}
 	for i, door := range doors {

@@ -67,7 +67,8 @@ func (c controller) service(name, spec string, ports ...int) string {
 	for _, port := range ports {
 		list = append(list, fmt.Sprintf("{name: p%d, port: %d, targetPort: 8080}", port, port))
 	}
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: {%s}}\nspec: {%s selector: {app: web}, ports: [%s]}\n",
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: "+
+		"{%s}}\nspec: {%s selector: {app: web}, ports: [%s]}\n",
 		name, c.annotations, spec, strings.Join(list, ", "))
 }
 
@@ -79,7 +80,9 @@ func inWorld(t *testing.T, cloudName string, seed uint64, f func(*world.World) e
 	}
 	b := bubble.Open(t)
 	err = b.Do(func() error {
-		w, err := world.New(world.Config{Cloud: clouds[0], Setup: world.Setup{Nodes: 2, Zones: 1}, Seed: seed, Pulse: func() error { b.Beat(); return nil }})
+		w, err := world.New(world.Config{
+			Cloud: clouds[0], Setup: world.Setup{Nodes: 2, Zones: 1}, Seed: seed, Pulse: func() error { b.Beat(); return nil },
+		})
 		if err != nil {
 			return err
 		}
@@ -133,7 +136,8 @@ func serves(w *world.World, kind, name string, ports ...int) error {
 		return err
 	}
 	for _, port := range ports {
-		batch, err := w.Send(client, e.ID, traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: uint16(port)}, traffic.Pace{Count: 6, PerSecond: 10})
+		batch, err := w.Send(client, e.ID, traffic.Request{Kind: traffic.HTTP, Address: e.Address(), Port: uint16(port)},
+			traffic.Pace{Count: 6, PerSecond: 10})
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,8 @@ import (
 
 func (w *World) watchProxies() *control.Controller {
 	c := control.New(w.ctx, control.Config{
-		Proxies: known.Proxies(), Kinds: w.gatewayKinds(), Client: w.Client, Kubectl: &w.Kubectl, Activity: &w.activity, Told: w.Config.Cluster == nil,
+		Proxies: known.Proxies(), Kinds: w.gatewayKinds(), Client: w.Client, Kubectl: &w.Kubectl,
+		Activity: &w.activity, Told: w.Config.Cluster == nil,
 	})
 	w.proxies.Store(c)
 	return c
@@ -168,7 +169,9 @@ func (w *World) ListenersBehind(p Provision, r frontdoor.Route) (found []*sim.Pr
 
 // EndsTLSAtProxy reports whether a route of the door in front of a proxy leads to a listener that speaks TLS.
 func (w *World) EndsTLSAtProxy(p Provision, r frontdoor.Route) bool {
-	return slices.ContainsFunc(w.ListenersBehind(p, r), func(l *sim.Proxy) bool { return len(l.Certificates)+len(l.ServerNames) > 0 && !l.PlainToo })
+	return slices.ContainsFunc(w.ListenersBehind(p, r), func(l *sim.Proxy) bool {
+		return len(l.Certificates)+len(l.ServerNames) > 0 && !l.PlainToo
+	})
 }
 
 // Intruded counts a batch's requests that got past what the front door guards. For the door in front of a proxy, that is the proxy.

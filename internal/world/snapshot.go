@@ -36,7 +36,8 @@ func (w *World) snapshot() snapshot {
 			s.holders[e.Address()] = e
 		}
 	}
-	if events, err := w.Client.CoreV1().Events("").List(w.ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning}); err == nil {
+	if events, err := w.Client.CoreV1().Events("").List(w.ctx,
+		metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning}); err == nil {
 		for _, event := range events.Items {
 			s.warnings[event.Name] = max(event.Count, 1)
 		}

@@ -98,7 +98,8 @@ func (b Balancer) only(pools []string) Balancer {
 func (b Batch) Calls(r frontdoor.Route) bool {
 	name, value, _ := strings.Cut(r.Header, ": ")
 	return b.Request.Calls(r.Port, r.Protocol, r.Sample.Host, r.Sample.Path) &&
-		(r.Rule == nil || r.Post == (b.Request.Method == http.MethodPost) && (name == "") == (len(b.Request.Header) == 0) && b.Request.Header.Get(name) == value)
+		(r.Rule == nil || r.Post == (b.Request.Method == http.MethodPost) && (name == "") == (len(b.Request.Header) == 0) &&
+			b.Request.Header.Get(name) == value)
 }
 
 // AsDeclared reports whether some requests that did not succeed got what their route says: its own fixed

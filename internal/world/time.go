@@ -99,7 +99,8 @@ func (w *World) lookahead() time.Duration {
 }
 
 func (w *World) settled() bool {
-	return len(w.externalWork()) == 0 && w.activity.Idle() && w.Network.Settled() && len(w.attempts.stale(w.activity.Writes())) == 0 && len(w.Cloud.Pending()) == 0
+	return len(w.externalWork()) == 0 && w.activity.Idle() && w.Network.Settled() &&
+		len(w.attempts.stale(w.activity.Writes())) == 0 && len(w.Cloud.Pending()) == 0
 }
 
 // Pass lets d go by, at the world's speed.

@@ -126,7 +126,8 @@ func (w *World) LatestBatches() ([]Batch, error) {
 		return nil, err
 	}
 	if len(w.clients.latest) == 0 {
-		return nil, errors.New("no requests have been sent: put a step such as `an internet client sends 10 requests to service \"web\" on port 80` first")
+		return nil, errors.New("no requests have been sent: " +
+			"put a step such as `an internet client sends 10 requests to service \"web\" on port 80` first")
 	}
 	return w.clients.latest, nil
 }
@@ -179,7 +180,8 @@ func (w *World) Open(c *traffic.Client, to provider.Object, r traffic.Request, k
 func (w *World) Exchange() (*traffic.Result, error) {
 	conn := w.clients.connection
 	if conn == nil {
-		return nil, errors.New("no connection is open: put a step such as `an internet client opens a connection to service \"web\" on port 80` first")
+		return nil, errors.New("no connection is open: " +
+			"put a step such as `an internet client opens a connection to service \"web\" on port 80` first")
 	}
 	return w.use(conn, conn.Exchange)
 }

@@ -82,7 +82,9 @@ func sortedNodes(nodes []*corev1.Node) []*corev1.Node {
 	return slices.SortedFunc(slices.Values(nodes), func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func (b watchedBalancer) GetLoadBalancer(_ context.Context, cluster string, svc *corev1.Service) (status *corev1.LoadBalancerStatus, exists bool, err error) {
+func (b watchedBalancer) GetLoadBalancer(
+	_ context.Context, cluster string, svc *corev1.Service,
+) (status *corev1.LoadBalancerStatus, exists bool, err error) {
 	err = b.attempt(svc, "get", func() (err error) {
 		status, exists, err = b.inner.GetLoadBalancer(b.ctx, cluster, svc)
 		return err
@@ -94,7 +96,9 @@ func (b watchedBalancer) GetLoadBalancerName(ctx context.Context, cluster string
 	return b.inner.GetLoadBalancerName(ctx, cluster, svc)
 }
 
-func (b watchedBalancer) EnsureLoadBalancer(_ context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (status *corev1.LoadBalancerStatus, err error) {
+func (b watchedBalancer) EnsureLoadBalancer(
+	_ context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (status *corev1.LoadBalancerStatus, err error) {
 	err = b.attempt(svc, "ensure", func() (err error) {
 		status, err = b.inner.EnsureLoadBalancer(b.ctx, cluster, svc, sortedNodes(nodes))
 		return err

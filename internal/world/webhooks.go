@@ -12,11 +12,13 @@ import (
 	"github.com/lbsim/lbsim/provider"
 )
 
-// installWebhooks gives kubectl the cloud's, if it has more than Admit, and the proxies'. They go on working while the controllers are stopped.
+// installWebhooks gives kubectl the cloud's, if it has more than Admit, and the proxies'.
+// They go on working while the controllers are stopped.
 func (w *World) installWebhooks() (err error) {
 	if hooks, ok := w.Cloud.(cloud.Webhooks); ok && !w.realWebhooks() {
 		w.cloudReview, err = hooks.Webhook(provider.Env{
-			Endpoint: cloudEndpoint, HTTP: &http.Client{Transport: fakecloud.Transport(w.Cloud)}, Seed: w.Config.Seed, Client: w.Client, Dynamic: w.Dynamic,
+			Endpoint: cloudEndpoint, HTTP: &http.Client{Transport: fakecloud.Transport(w.Cloud)},
+			Seed: w.Config.Seed, Client: w.Client, Dynamic: w.Dynamic,
 		})
 	}
 	w.Kubectl.Review = func(ctx context.Context, o, old metav1.Object) error {
@@ -32,7 +34,9 @@ func (w *World) installWebhooks() (err error) {
 
 // realWebhooks reports whether the API server calls those of a controller in another process.
 func (w *World) realWebhooks() bool {
-	return slices.ContainsFunc(w.Config.Cloud.Controllers, func(c cloud.Controller) bool { return c.Admits && w.Config.External[c.Name] != nil })
+	return slices.ContainsFunc(w.Config.Cloud.Controllers, func(c cloud.Controller) bool {
+		return c.Admits && w.Config.External[c.Name] != nil
+	})
 }
 
 func (w *World) admit(ctx context.Context, o metav1.Object) (err error) {

@@ -153,7 +153,9 @@ func (w *World) start() error {
 	if err != nil {
 		return err
 	}
-	w.Kubectl = kubectl.Client{Dynamic: w.Dynamic, Admit: w.admit, Custom: cloud.CustomKinds(append([]cloud.Definition{w.Config.Cloud}, w.Config.Clouds...))}
+	w.Kubectl = kubectl.Client{
+		Dynamic: w.Dynamic, Admit: w.admit, Custom: cloud.CustomKinds(append([]cloud.Definition{w.Config.Cloud}, w.Config.Clouds...)),
+	}
 	if err := w.installWebhooks(); err != nil {
 		return err
 	}
@@ -196,7 +198,9 @@ func (w *World) start() error {
 }
 
 func (w *World) startNetwork() {
-	w.Network = sim.NewNetwork(sim.Config{Seed: w.Config.Seed, Clock: w.Now, Speed: w.Config.Speed, OnHealth: w.sawHealth, OnLeave: w.sawLeave})
+	w.Network = sim.NewNetwork(sim.Config{
+		Seed: w.Config.Seed, Clock: w.Now, Speed: w.Config.Speed, OnHealth: w.sawHealth, OnLeave: w.sawLeave,
+	})
 	if w.Config.onRealClock() {
 		w.spawn(func() { w.Network.Run(w.ctx) })
 	}

@@ -37,7 +37,8 @@ type Config struct {
 	// DefaultTargetType and DefaultScheme are its flags --default-target-type and
 	// --default-load-balancer-scheme. Empty means instance, and internal.
 	DefaultTargetType, DefaultScheme string
-	// NoAutoMode leaves unserved what names EKS Auto Mode's classes. AutoModeClaims gives its class to each new LoadBalancer Service without one.
+	// NoAutoMode leaves unserved what names EKS Auto Mode's classes.
+	// AutoModeClaims gives its class to each new LoadBalancer Service without one.
 	NoAutoMode, AutoModeClaims bool
 }
 

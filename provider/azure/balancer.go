@@ -38,7 +38,8 @@ func (r *reconcile) listBalancers() error {
 	}
 	find := func(name string, internal bool) *balancer {
 		b := &balancer{LoadBalancer: r.blankBalancer(name), pool: r.cluster, internal: internal}
-		b.id = fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/loadBalancers/%s", r.config.Subscription, r.config.ResourceGroup, name)
+		b.id = fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/loadBalancers/%s",
+			r.config.Subscription, r.config.ResourceGroup, name)
 		if i := slices.IndexFunc(all, func(lb *armnetwork.LoadBalancer) bool { return sameText(lb.Name, name) }); i >= 0 {
 			b.LoadBalancer = all[i]
 		}
@@ -116,7 +117,8 @@ func (r *reconcile) withdraw(b *balancer) error {
 	b.setListeners(r.svc, nil, nil)
 	for _, f := range owned {
 		if user := b.userOf(f); user != "" {
-			r.warn("DeletingFrontendIPConfiguration", "frontend IP configuration with ID %s on LB %s cannot be deleted because it is being referenced by %s", value(f.ID), *b.Name, user)
+			r.warn("DeletingFrontendIPConfiguration",
+				"frontend IP configuration with ID %s on LB %s cannot be deleted because it is being referenced by %s", value(f.ID), *b.Name, user)
 		} else {
 			b.removeFrontend(f)
 		}
@@ -160,12 +162,15 @@ func (b *balancer) checkPorts(s settings.Service, f *frontend) error {
 	}
 	for _, pool := range b.Properties.InboundNatPools {
 		p := pool.Properties
-		uses = append(uses, use{"inbound NAT pool", pool.Name, p.FrontendIPConfiguration, p.Protocol, p.FrontendPortRangeStart, p.FrontendPortRangeEnd})
+		uses = append(uses, use{"inbound NAT pool", pool.Name, p.FrontendIPConfiguration, p.Protocol,
+			p.FrontendPortRangeStart, p.FrontendPortRangeEnd})
 	}
 	for _, u := range uses {
 		for _, port := range s.Spec.Ports {
-			if refersTo(u.frontend, f.ID) && strings.EqualFold(string(value(u.protocol)), string(port.Protocol)) && value(u.first) <= port.Port && port.Port <= value(u.last) {
-				return fmt.Errorf("checkLoadBalancerResourcesConflicts: service port %s is trying to consume the port %d which is being referenced by an existing %s %s with the same protocol %s and frontend IP config with ID %s",
+			if refersTo(u.frontend, f.ID) && strings.EqualFold(string(value(u.protocol)), string(port.Protocol)) &&
+				value(u.first) <= port.Port && port.Port <= value(u.last) {
+				return fmt.Errorf("checkLoadBalancerResourcesConflicts: service port %s is trying to consume the port %d which is being "+
+					"referenced by an existing %s %s with the same protocol %s and frontend IP config with ID %s",
 					port.Name, port.Port, u.what, value(u.name), value(u.protocol), value(f.ID))
 			}
 		}

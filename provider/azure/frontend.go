@@ -91,7 +91,8 @@ func (r *reconcile) privateFrontend(owned []*frontend) (*armnetwork.FrontendIPCo
 	name := cmp.Or(r.svc.Subnet(), r.config.Subnet)
 	subnet, err := r.api.subnets.Get(r.ctx, r.config.ResourceGroup, r.config.VirtualNetwork, name, nil)
 	if notFound(err) {
-		return nil, fmt.Errorf("ensure(%s): lb(%s) - failed to get subnet: %s/%s", r.svc.FullName(), *r.private.Name, r.config.VirtualNetwork, name)
+		return nil, fmt.Errorf("ensure(%s): lb(%s) - failed to get subnet: %s/%s",
+			r.svc.FullName(), *r.private.Name, r.config.VirtualNetwork, name)
 	}
 	if err != nil {
 		return nil, tidy(err)
@@ -105,7 +106,9 @@ func (r *reconcile) privateFrontend(owned []*frontend) (*armnetwork.FrontendIPCo
 	}
 	earlier = slices.DeleteFunc(earlier, func(a string) bool { return !inSubnet(a, value(subnet.Properties)) })
 
-	want := &armnetwork.FrontendIPConfigurationPropertiesFormat{Subnet: &armnetwork.Subnet{ID: subnet.ID}, PrivateIPAllocationMethod: new(armnetwork.IPAllocationMethodDynamic)}
+	want := &armnetwork.FrontendIPConfigurationPropertiesFormat{
+		Subnet: &armnetwork.Subnet{ID: subnet.ID}, PrivateIPAllocationMethod: new(armnetwork.IPAllocationMethodDynamic),
+	}
 	if address := cmp.Or(r.svc.Address(), cmp.Or(earlier...)); address != "" {
 		want.PrivateIPAllocationMethod, want.PrivateIPAddress = new(armnetwork.IPAllocationMethodStatic), &address
 	}
@@ -134,7 +137,8 @@ func (r *reconcile) addressOf(f *frontend) (string, *armnetwork.PublicIPAddress,
 }
 
 func (b *balancer) removeFrontend(f *frontend) {
-	b.Properties.FrontendIPConfigurations = slices.DeleteFunc(b.Properties.FrontendIPConfigurations, func(other *frontend) bool { return other == f })
+	b.Properties.FrontendIPConfigurations = slices.DeleteFunc(b.Properties.FrontendIPConfigurations,
+		func(other *frontend) bool { return other == f })
 	b.dirty = true
 }
 

@@ -71,7 +71,8 @@ func newGatewayController(c *controller, env provider.Env) (func(context.Context
 	networking := env.Informers.Networking().V1()
 	return g.queue.RunInTurn, errors.Join(
 		control.OnChange(networking.Ingresses().Informer(), func(before, after *networkingv1.Ingress) {
-			if before == nil || after == nil || !reflect.DeepEqual(before.Spec, after.Spec) || !reflect.DeepEqual(before.Annotations, after.Annotations) {
+			if before == nil || after == nil || !reflect.DeepEqual(before.Spec, after.Spec) ||
+				!reflect.DeepEqual(before.Annotations, after.Annotations) {
 				g.queue.Add(theGateway())
 			}
 		}),
@@ -245,5 +246,6 @@ func (g *gatewayController) setAddress(ctx context.Context, ing *networkingv1.In
 	if address != "" {
 		status = append(status, networkingv1.IngressLoadBalancerIngress{IP: address})
 	}
-	return control.Patch(ctx, g.kube.NetworkingV1().Ingresses(ing.Namespace), ing, "status", map[string]any{"loadBalancer": map[string]any{"ingress": status}})
+	return control.Patch(ctx, g.kube.NetworkingV1().Ingresses(ing.Namespace), ing, "status",
+		map[string]any{"loadBalancer": map[string]any{"ingress": status}})
 }

@@ -50,7 +50,9 @@ func (d document) configuration(m agic.Model, bundles map[string]string) *gatewa
 	p := &gatewayProperties{}
 	for _, name := range slices.Sorted(maps.Keys(bundles)) {
 		p.SSLCertificates = append(p.SSLCertificates, &armnetwork.ApplicationGatewaySSLCertificate{
-			Name: &name, Properties: &armnetwork.ApplicationGatewaySSLCertificatePropertiesFormat{Data: new(bundles[name]), Password: new(bundlePassword)},
+			Name: &name, Properties: &armnetwork.ApplicationGatewaySSLCertificatePropertiesFormat{
+				Data: new(bundles[name]), Password: new(bundlePassword),
+			},
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Pools)) {
@@ -152,14 +154,18 @@ func (d document) target(t agic.Target) (pool, settings, redirect *armnetwork.Su
 }
 
 func (d document) addRule(p *gatewayProperties, r *agic.Rule) {
-	rule := &armnetwork.ApplicationGatewayRequestRoutingRulePropertiesFormat{Priority: &r.Priority, HTTPListener: d.ref("httpListeners", r.Name("fl"))}
-	p.RequestRoutingRules = append(p.RequestRoutingRules, &armnetwork.ApplicationGatewayRequestRoutingRule{Name: new(r.Name("rr")), Properties: rule})
+	rule := &armnetwork.ApplicationGatewayRequestRoutingRulePropertiesFormat{
+		Priority: &r.Priority, HTTPListener: d.ref("httpListeners", r.Name("fl")),
+	}
+	p.RequestRoutingRules = append(p.RequestRoutingRules,
+		&armnetwork.ApplicationGatewayRequestRoutingRule{Name: new(r.Name("rr")), Properties: rule})
 	if len(r.Paths) == 0 {
 		rule.RuleType = new(armnetwork.ApplicationGatewayRequestRoutingRuleTypeBasic)
 		rule.BackendAddressPool, rule.BackendHTTPSettings, rule.RedirectConfiguration = d.target(r.Default)
 		return
 	}
-	rule.RuleType, rule.URLPathMap = new(armnetwork.ApplicationGatewayRequestRoutingRuleTypePathBasedRouting), d.ref("urlPathMaps", r.Name("url"))
+	rule.RuleType, rule.URLPathMap = new(armnetwork.ApplicationGatewayRequestRoutingRuleTypePathBasedRouting),
+		d.ref("urlPathMaps", r.Name("url"))
 	m := &armnetwork.ApplicationGatewayURLPathMapPropertiesFormat{}
 	m.DefaultBackendAddressPool, m.DefaultBackendHTTPSettings, m.DefaultRedirectConfiguration = d.target(r.Default)
 	for _, path := range r.Paths {

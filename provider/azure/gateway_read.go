@@ -23,7 +23,9 @@ import (
 const bundlePassword = "msazure"
 
 // read returns what the configuration is made from, and the Secrets as PFX files by their names on the gateway.
-func (g *gatewayController) read(ctx context.Context, taken []*networkingv1.Ingress, p *gatewayProperties) (agic.Input, map[string]string, error) {
+func (g *gatewayController) read(
+	ctx context.Context, taken []*networkingv1.Ingress, p *gatewayProperties,
+) (agic.Input, map[string]string, error) {
 	in := agic.Input{Flags: g.flags, Ingresses: taken, Services: map[string]agic.Service{}, Secrets: map[string]bool{}}
 	in.HasPrivate = document{properties: p}.frontend(true) != nil
 	for _, c := range p.SSLCertificates {
@@ -69,7 +71,8 @@ func (g *gatewayController) readService(ctx context.Context, namespace, name str
 	} else if err != nil {
 		return agic.Service{}, err
 	}
-	endpoints, err := g.kube.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name})
+	endpoints, err := g.kube.DiscoveryV1().EndpointSlices(namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name})
 	if err != nil {
 		return agic.Service{}, err
 	}

@@ -148,7 +148,9 @@ func (r *reconcile) changeMembers(b *balancer, changes map[string]bool) error {
 	return failure
 }
 
-func (r *reconcile) beginMembership(name string, pool *string, join bool) (*runtime.Poller[armnetwork.InterfacesClientCreateOrUpdateResponse], error) {
+func (r *reconcile) beginMembership(
+	name string, pool *string, join bool,
+) (*runtime.Poller[armnetwork.InterfacesClientCreateOrUpdateResponse], error) {
 	nic, err := r.api.interfaces.Get(r.ctx, r.config.ResourceGroup, name, nil)
 	if err != nil {
 		return nil, err
@@ -156,7 +158,9 @@ func (r *reconcile) beginMembership(name string, pool *string, join bool) (*runt
 	configs := value(nic.Properties).IPConfigurations
 	for _, config := range configs {
 		p := config.Properties
-		p.LoadBalancerBackendAddressPools = slices.DeleteFunc(p.LoadBalancerBackendAddressPools, func(in *armnetwork.BackendAddressPool) bool { return sameText(in.ID, *pool) })
+		p.LoadBalancerBackendAddressPools = slices.DeleteFunc(p.LoadBalancerBackendAddressPools, func(in *armnetwork.BackendAddressPool) bool {
+			return sameText(in.ID, *pool)
+		})
 		if join && (len(configs) == 1 || value(p.Primary)) {
 			p.LoadBalancerBackendAddressPools = append(p.LoadBalancerBackendAddressPools, &armnetwork.BackendAddressPool{ID: pool})
 		}

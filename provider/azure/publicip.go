@@ -94,7 +94,8 @@ func (r *reconcile) ensureAddress() (*publicIP, error) {
 		return own, err
 	}
 	a := &publicIP{
-		ID:   new(fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/publicIPAddresses/%s", r.config.Subscription, group, name)),
+		ID: new(fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/publicIPAddresses/%s",
+			r.config.Subscription, group, name)),
 		Name: &name, Location: &r.config.Location, Zones: everyZone(),
 		SKU:  &armnetwork.PublicIPAddressSKU{Name: new(armnetwork.PublicIPAddressSKUNameStandard)},
 		Tags: map[string]*string{tagServices: new(s.FullName()), tagCluster: &r.cluster},
@@ -128,14 +129,16 @@ func (r *reconcile) configureAddress(a *publicIP) (*publicIP, error) {
 	tags := r.svc.Pairs(settings.KeyAddressTags)
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		if slices.Contains([]string{tagServices, tagCluster, tagDNSOwner}, strings.ToLower(key)) {
-			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value", key, settings.KeyAddressTags)
+			r.warn("IgnoredPIPTagKeys", "Ignoring reserved tag key %s in the %s annotation; the controller owns its value",
+				key, settings.KeyAddressTags)
 		} else {
 			tag(key, tags[key])
 		}
 	}
 	if label, found := r.svc.Lookup(settings.KeyDNSLabel); found {
 		if owner := value(a.Tags[tagDNSOwner]); owner != "" && owner != me {
-			return nil, fmt.Errorf("ensurePublicIPExists for service(%s): pip(%s) - there is an existing service %s consuming the DNS label on the public IP, so the service cannot set the DNS label annotation with this value", me, *a.Name, owner)
+			return nil, fmt.Errorf("ensurePublicIPExists for service(%s): pip(%s) - there is an existing service %s consuming the DNS "+
+				"label on the public IP, so the service cannot set the DNS label annotation with this value", me, *a.Name, owner)
 		}
 		if !sameText(value(a.Properties.DNSSettings).DomainNameLabel, label) {
 			a.Properties.DNSSettings, changed = nil, true

@@ -53,7 +53,9 @@ func (loadBalancers) GetLoadBalancerName(_ context.Context, _ string, svc *corev
 	return settings.Service{Service: svc}.BaseName()
 }
 
-func (l loadBalancers) GetLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service) (status *corev1.LoadBalancerStatus, exists bool, err error) {
+func (l loadBalancers) GetLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service,
+) (status *corev1.LoadBalancerStatus, exists bool, err error) {
 	err = l.run(ctx, cluster, svc, func(r *reconcile) error {
 		address, err := r.currentAddress()
 		if err != nil {
@@ -71,7 +73,9 @@ func (l loadBalancers) GetLoadBalancer(ctx context.Context, cluster string, svc 
 	return status, exists, err
 }
 
-func (l loadBalancers) EnsureLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (status *corev1.LoadBalancerStatus, err error) {
+func (l loadBalancers) EnsureLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (status *corev1.LoadBalancerStatus, err error) {
 	err = l.run(ctx, cluster, svc, func(r *reconcile) (err error) {
 		status, err = r.ensure(nodes)
 		return err
@@ -217,7 +221,8 @@ func (r *reconcile) checkAdditionalAddresses() error {
 		managed = append(managed, address)
 	}
 	if conflicts := slices.DeleteFunc(additional, func(a string) bool { return !slices.Contains(managed, a) }); len(conflicts) > 0 {
-		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s", conflicts, settings.KeyAdditional)
+		return fmt.Errorf("additional public IPs %v conflict with frontends of managed load balancers; remove them from annotation %s",
+			conflicts, settings.KeyAdditional)
 	}
 	return nil
 }

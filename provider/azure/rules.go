@@ -36,7 +36,9 @@ func (b *balancer) setListeners(s settings.Service, f *frontend, listeners []set
 			delete(probes, name)
 			return false
 		case name == settings.SharedProbeName:
-			return wanted || !slices.ContainsFunc(p.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool { return refersTo(rule.Properties.Probe, stored.ID) })
+			return wanted || !slices.ContainsFunc(p.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool {
+				return refersTo(rule.Properties.Probe, stored.ID)
+			})
 		}
 		return s.Owns(stored.Name)
 	})

@@ -158,11 +158,13 @@ func (r *reconcile) checkAccess(a settings.Access) error {
 		r.warn("InvalidAllowedIPRanges", dropped, settings.KeyAllowedRanges, a.Annotated.Invalid)
 	}
 	if len(a.Field.Valid) > 0 && len(a.Tags) > 0 {
-		r.warn("ConflictConfiguration", "Please use annotation %s instead of spec.loadBalancerSourceRanges while using %s annotation at the same time.", settings.KeyAllowedRanges, settings.KeyAllowedTags)
+		r.warn("ConflictConfiguration", "Please use annotation %s instead of spec.loadBalancerSourceRanges while using %s annotation "+
+			"at the same time.", settings.KeyAllowedRanges, settings.KeyAllowedTags)
 	}
 	ipv6 := slices.DeleteFunc(slices.Concat(a.Field.Valid, a.Annotated.Valid), func(p netip.Prefix) bool { return p.Addr().Is4() })
 	if len(ipv6) > 0 && !slices.Contains(r.svc.Spec.IPFamilies, corev1.IPv6Protocol) {
-		r.warn("IPRangeFamilyMismatch", "Found IP ranges %q that do not match the Service's IP families, so no traffic from them can reach the Service.", ipv6)
+		r.warn("IPRangeFamilyMismatch",
+			"Found IP ranges %q that do not match the Service's IP families, so no traffic from them can reach the Service.", ipv6)
 	}
 	return nil
 }

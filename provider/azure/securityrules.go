@@ -97,11 +97,14 @@ func (s *ruleSet) add(name string, rule securityRule) {
 func (s *ruleSet) allow(protocol armnetwork.SecurityRuleProtocol, sources []string, destinations sets.Set[string], ports []string) {
 	sources, ports = slices.Sorted(slices.Values(sources)), slices.Sorted(slices.Values(ports))
 	digest := md5.Sum(fmt.Appendf(nil, "%s_%s_%s", protocol, strings.Join(sources, ","), strings.Join(ports, ",")))
-	s.add(fmt.Sprintf("%s_allow_IPv4_%x", rulePrefix, digest), securityRule{protocol: protocol, sources: sources, ports: ports, destinations: destinations})
+	s.add(fmt.Sprintf("%s_allow_IPv4_%x", rulePrefix, digest),
+		securityRule{protocol: protocol, sources: sources, ports: ports, destinations: destinations})
 }
 
 func (s *ruleSet) deny(destinations sets.Set[string]) {
-	s.add(rulePrefix+"_deny-all_IPv4", securityRule{deny: true, protocol: armnetwork.SecurityRuleProtocolAsterisk, sources: []string{"*"}, ports: []string{"*"}, destinations: destinations})
+	s.add(rulePrefix+"_deny-all_IPv4", securityRule{
+		deny: true, protocol: armnetwork.SecurityRuleProtocolAsterisk, sources: []string{"*"}, ports: []string{"*"}, destinations: destinations,
+	})
 }
 
 // close takes the destinations out of every rule, but leaves the spared ports open there.

@@ -29,7 +29,8 @@ func Admit(ctx context.Context, client kubernetes.Interface, o metav1.Object, sh
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(services.Items, func(svc corev1.Service) bool { return settings.NEGStatus.On(&svc) != "" && settings.Selects(&svc, o) }) {
+		if slices.ContainsFunc(services.Items,
+			func(svc corev1.Service) bool { return settings.NEGStatus.On(&svc) != "" && settings.Selects(&svc, o) }) {
 			o.Spec.ReadinessGates = append(o.Spec.ReadinessGates, gate)
 		}
 	}

@@ -33,7 +33,9 @@ func (c *current) GetLoadBalancer(ctx context.Context, _ string, svc *corev1.Ser
 	return statusOf(svc, nb), true, nil
 }
 
-func (c *current) EnsureLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (c *current) EnsureLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	nb, err := c.find(ctx, svc)
@@ -158,7 +160,9 @@ func (c *current) create(ctx context.Context, cluster string, svc *corev1.Servic
 }
 
 // resume takes over the NodeBalancer of an attempt that ended before its address reached the status.
-func (c *current) resume(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node, refusal error) (*linodego.NodeBalancer, error) {
+func (c *current) resume(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node, refusal error,
+) (*linodego.NodeBalancer, error) {
 	nb, err := c.balancerWhere(ctx, "label", label(svc, 0))
 	if err != nil {
 		return nil, err
@@ -201,7 +205,9 @@ func (c *current) update(ctx context.Context, cluster string, svc *corev1.Servic
 }
 
 // rebuild rewrites one port, whether or not anything has changed. A configID of 0 means that the port is new.
-func (c *current) rebuild(ctx context.Context, svc *corev1.Service, port corev1.ServicePort, nodes []*corev1.Node, balancerID, configID int) error {
+func (c *current) rebuild(
+	ctx context.Context, svc *corev1.Service, port corev1.ServicePort, nodes []*corev1.Node, balancerID, configID int,
+) error {
 	config, err := c.configFor(ctx, svc, port)
 	if err != nil {
 		return err
@@ -234,7 +240,8 @@ func (c *current) rebuild(ctx context.Context, svc *corev1.Service, port corev1.
 
 func (c *current) warnOfFixedAddress(ctx context.Context, svc *corev1.Service, nb *linodego.NodeBalancer, wanted string) {
 	control.ServiceEvents(c.kube, "linode-cloud-controller-manager").Warning(ctx, svc, "NodeBalancerIPChangeIgnored",
-		"IPv4 annotation changed to %s, but NodeBalancer (%d) IP cannot be updated after creation. It will remain %s", wanted, nb.ID, text(nb.IPv4))
+		"IPv4 annotation changed to %s, but NodeBalancer (%d) IP cannot be updated after creation. It will remain %s",
+		wanted, nb.ID, text(nb.IPv4))
 }
 
 func statusOf(svc *corev1.Service, nb *linodego.NodeBalancer) *corev1.LoadBalancerStatus {

@@ -14,7 +14,8 @@ import (
 	"github.com/lbsim/lbsim/provider/linode"
 )
 
-// The provider looks for a Service's NodeBalancer, by its label as the legacy controller does. The root package has an example with a whole fake cloud.
+// The provider looks for a Service's NodeBalancer, by its label as the legacy controller does.
+// The root package has an example with a whole fake cloud.
 func ExampleNew() {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Println(r.Method, r.URL.Path, r.Header.Get("X-Filter"))

@@ -114,7 +114,8 @@ func (c *current) switchFirewall(ctx context.Context, svc *corev1.Service, nb *l
 }
 
 func (c *current) attach(ctx context.Context, firewallID int, nb *linodego.NodeBalancer) error {
-	_, err := c.api.CreateFirewallDevice(ctx, firewallID, linodego.FirewallDeviceCreateOptions{ID: nb.ID, Type: linodego.FirewallDeviceNodeBalancer})
+	_, err := c.api.CreateFirewallDevice(ctx, firewallID,
+		linodego.FirewallDeviceCreateOptions{ID: nb.ID, Type: linodego.FirewallDeviceNodeBalancer})
 	return err
 }
 

@@ -39,7 +39,9 @@ func (l legacy) GetLoadBalancer(ctx context.Context, _ string, svc *corev1.Servi
 	return legacyStatus(nb), true, nil
 }
 
-func (l legacy) EnsureLoadBalancer(ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (l legacy) EnsureLoadBalancer(
+	ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	ctx, cancel := l.bound(ctx)
 	defer cancel()
 	nb, err := l.find(ctx, svc)
@@ -126,7 +128,9 @@ func (l legacy) update(ctx context.Context, svc *corev1.Service, nodes []*corev1
 	return nil
 }
 
-func (l legacy) configFor(ctx context.Context, svc *corev1.Service, port corev1.ServicePort, doing string) (linodego.NodeBalancerConfig, error) {
+func (l legacy) configFor(
+	ctx context.Context, svc *corev1.Service, port corev1.ServicePort, doing string,
+) (linodego.NodeBalancerConfig, error) {
 	config := linodego.NodeBalancerConfig{Port: int(port.Port), Protocol: linodego.ProtocolTCP}
 	if port.Protocol == corev1.ProtocolUDP {
 		return config, errors.New("Error " + doing + " NodeBalancer Config: ports with the UDP protocol are not supported")

@@ -26,7 +26,8 @@ func (c *current) configFor(ctx context.Context, svc *corev1.Service, port corev
 		return config, err
 	}
 	config.Protocol = own.ProtocolOf(svc, port)
-	config.ProxyProtocol = linodego.ConfigProxyProtocol(settings.Setting(svc, own.ProxyProtocol, "none", settings.DefaultProxyProtocolKey, settings.ProxyProtocolKey))
+	config.ProxyProtocol = linodego.ConfigProxyProtocol(
+		settings.Setting(svc, own.ProxyProtocol, "none", settings.DefaultProxyProtocolKey, settings.ProxyProtocolKey))
 	config.Algorithm = linodego.ConfigAlgorithm(settings.Setting(svc, own.Algorithm, "roundrobin", settings.DefaultAlgorithmKey))
 	switch {
 	case !oneOf(config.Protocol, "tcp", "udp", "http", "https"):
@@ -144,7 +145,9 @@ func parsed[T any](svc *corev1.Service, key string, otherwise T, parse func(stri
 	return otherwise, nil
 }
 
-func backendsFor(svc *corev1.Service, port corev1.ServicePort, protocol linodego.ConfigProtocol, nodes []*corev1.Node) ([]linodego.NodeBalancerNodeCreateOptions, error) {
+func backendsFor(
+	svc *corev1.Service, port corev1.ServicePort, protocol linodego.ConfigProtocol, nodes []*corev1.Node,
+) ([]linodego.NodeBalancerNodeCreateOptions, error) {
 	backends := make([]linodego.NodeBalancerNodeCreateOptions, len(nodes))
 	for i, node := range nodes {
 		host, err := backendHost(svc, node)
@@ -169,7 +172,8 @@ func backendHost(svc *corev1.Service, node *corev1.Node) (string, error) {
 	if settings.IsTrue(svc, settings.IPv6BackendsKey) {
 		public, err := netip.ParsePrefix(node.Annotations[settings.NodePublicIPv6])
 		if err != nil || !public.Addr().Is6() {
-			return "", fmt.Errorf("service %s/%s requested IPv6 backends but node %s does not have a public IPv6 address", svc.Namespace, svc.Name, node.Name)
+			return "", fmt.Errorf("service %s/%s requested IPv6 backends but node %s does not have a public IPv6 address",
+				svc.Namespace, svc.Name, node.Name)
 		}
 		return public.Addr().String(), nil
 	}
@@ -197,7 +201,8 @@ func checkFrontend(svc *corev1.Service) error {
 			return fmt.Errorf("invalid frontend subnet ID: %w", err)
 		}
 	case svc.Annotations[settings.FrontendVPCNameKey] != "" && svc.Annotations[settings.FrontendSubnetNameKey] != "":
-	case settings.Has(svc, settings.FrontendVPCNameKey, settings.FrontendSubnetNameKey, settings.FrontendIPv4RangeKey, settings.FrontendIPv6RangeKey):
+	case settings.Has(svc, settings.FrontendVPCNameKey, settings.FrontendSubnetNameKey,
+		settings.FrontendIPv4RangeKey, settings.FrontendIPv6RangeKey):
 		return errors.New("frontend VPC configuration requires either subnet-id or both vpc-name and subnet-name annotations")
 	}
 	return nil

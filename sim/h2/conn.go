@@ -92,7 +92,10 @@ type stream struct {
 }
 
 func newConn(in io.Reader, wire io.WriteCloser, config Config) *Conn {
-	c := &Conn{config: config, wire: wire, streams: map[uint32]*stream{}, window: initialWindow, streamWindow: initialWindow, peerStreams: math.MaxUint32}
+	c := &Conn{
+		config: config, wire: wire, streams: map[uint32]*stream{}, window: initialWindow,
+		streamWindow: initialWindow, peerStreams: math.MaxUint32,
+	}
 	c.framer = http2.NewFramer(&c.outbox, in)
 	c.framer.SetMaxReadFrameSize(frameSize)
 	c.framer.ReadMetaHeaders, c.framer.MaxHeaderListSize = hpack.NewDecoder(tableSize, nil), maxHeaders

@@ -17,7 +17,9 @@ import (
 func goroutines() h2.Config { return h2.Config{Go: func(f func()) { go f() }} }
 
 func sendBack(_ *h2.Conn, _ uint32, req *http.Request, body []byte) *http.Response {
-	return &http.Response{StatusCode: http.StatusOK, Header: req.Header, Body: io.NopCloser(bytes.NewReader(body)), Trailer: http.Header{"End": {"yes"}}}
+	return &http.Response{
+		StatusCode: http.StatusOK, Header: req.Header, Body: io.NopCloser(bytes.NewReader(body)), Trailer: http.Header{"End": {"yes"}},
+	}
 }
 
 func pair(t *testing.T, config h2.Config, handle h2.Handler) *h2.Conn {
@@ -46,7 +48,8 @@ func TestLargeHeadersAndBodiesSpanFrames(t *testing.T) {
 	if r.err != nil {
 		t.Fatal(r.err)
 	}
-	if body, _ := io.ReadAll(r.Body); string(body) != long || r.Header.Get("Long") != long || len(r.Header) != 1 || r.Trailer.Get("End") != "yes" {
+	if body, _ := io.ReadAll(r.Body); string(body) != long || r.Header.Get("Long") != long ||
+		len(r.Header) != 1 || r.Trailer.Get("End") != "yes" {
 		t.Errorf("got %d bytes, %d headers and the trailer %v", len(body), len(r.Header), r.Trailer)
 	}
 }

@@ -47,7 +47,8 @@ func (c *Conn) accept(f *http2.MetaHeadersFrame) *stream {
 	}
 	header := headerOf(f)
 	s := &stream{id: f.StreamID, window: c.streamWindow, request: &http.Request{
-		Method: f.PseudoValue("method"), URL: target, RequestURI: f.PseudoValue("path"), Host: cmp.Or(f.PseudoValue("authority"), header.Get("Host")),
+		Method: f.PseudoValue("method"), URL: target, RequestURI: f.PseudoValue("path"),
+		Host:  cmp.Or(f.PseudoValue("authority"), header.Get("Host")),
 		Proto: "HTTP/2.0", ProtoMajor: 2, Header: header, Body: http.NoBody,
 	}}
 	c.streams[s.id] = s

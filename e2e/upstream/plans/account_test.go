@@ -31,7 +31,8 @@ type reader struct {
 
 func newReader(w *world.World) *reader {
 	config := aws.Config{
-		Region: w.Cloud.Layout().Region, BaseEndpoint: new("https://cloud.lbsim.invalid"), HTTPClient: &http.Client{Transport: fakecloud.Transport(w.Cloud)},
+		Region: w.Cloud.Layout().Region, BaseEndpoint: new("https://cloud.lbsim.invalid"),
+		HTTPClient:  &http.Client{Transport: fakecloud.Transport(w.Cloud)},
 		Credentials: aws.AnonymousCredentials{},
 	}
 	return &reader{w.Context(), elbv2.NewFromConfig(config), ec2.NewFromConfig(config), wafv2.NewFromConfig(config), map[string]string{}}
@@ -88,7 +89,8 @@ func (r *reader) stacks() map[string]facts {
 
 // readGroup leaves out its name, which is a hash of the Service's UID. The plans compare that.
 func (r *reader) readGroup(f facts, path string, g types.TargetGroup, tags map[string]string) {
-	for _, a := range must(r.elb.DescribeTargetGroupAttributes(r.ctx, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: g.TargetGroupArn})).Attributes {
+	for _, a := range must(r.elb.DescribeTargetGroupAttributes(r.ctx,
+		&elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: g.TargetGroupArn})).Attributes {
 		f.add(path+" attribute "+*a.Key, a.Value)
 	}
 	f.add(path+" balancers", len(g.LoadBalancerArns))
@@ -105,10 +107,12 @@ func (r *reader) readBalancer(f facts, lb types.LoadBalancer, tags map[string]st
 	for _, zone := range lb.AvailabilityZones {
 		f.add("subnet in "+*zone.ZoneName, zone.SubnetId)
 	}
-	for _, a := range must(r.elb.DescribeLoadBalancerAttributes(r.ctx, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: arn})).Attributes {
+	for _, a := range must(r.elb.DescribeLoadBalancerAttributes(r.ctx,
+		&elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: arn})).Attributes {
 		f.add("balancer attribute "+*a.Key, a.Value)
 	}
-	for _, g := range must(r.ec2.DescribeSecurityGroups(r.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: lb.SecurityGroups})).SecurityGroups {
+	for _, g := range must(r.ec2.DescribeSecurityGroups(r.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: lb.SecurityGroups})).
+		SecurityGroups {
 		var rules []string
 		for _, p := range g.IpPermissions {
 			ports := fmt.Sprintf("%s %d-%d from ", *p.IpProtocol, aws.ToInt32(p.FromPort), aws.ToInt32(p.ToPort))
@@ -135,7 +139,8 @@ func (r *reader) readListener(f facts, path string, l types.Listener) {
 	l.ListenerArn, l.LoadBalancerArn = nil, nil
 	f.add(path, l)
 	f.add(path+" tags", r.tags(arn))
-	f.add(path+" certificates", must(r.elb.DescribeListenerCertificates(r.ctx, &elbv2.DescribeListenerCertificatesInput{ListenerArn: arn})).Certificates)
+	f.add(path+" certificates",
+		must(r.elb.DescribeListenerCertificates(r.ctx, &elbv2.DescribeListenerCertificatesInput{ListenerArn: arn})).Certificates)
 	for _, a := range must(r.elb.DescribeListenerAttributes(r.ctx, &elbv2.DescribeListenerAttributesInput{ListenerArn: arn})).Attributes {
 		f.add(path+" attribute "+*a.Key, a.Value)
 	}

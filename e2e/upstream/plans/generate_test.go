@@ -131,7 +131,8 @@ func (g *generator) group() {
 	}
 	for _, i := range g.Perm(members) {
 		ing := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespaces[g.IntN(len(namespaces))], Name: []string{"shop", "admin", "shop-2", "z.internal-tools"}[i], Annotations: map[string]string{},
+			Namespace: namespaces[g.IntN(len(namespaces))], Name: []string{"shop", "admin", "shop-2", "z.internal-tools"}[i],
+			Annotations: map[string]string{},
 		}}
 		for key, value := range grouped {
 			ing.Annotations[key] = value
@@ -148,7 +149,8 @@ func (g *generator) namespace(name string) {
 	g.others = append(g.others,
 		wire("v1", "Namespace", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"team": "shop"}}}),
 		wire("v1", "Secret", &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "oidc"}, Data: map[string][]byte{"clientID": []byte("id\n"), "clientSecret": []byte("none")},
+			ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "oidc"},
+			Data:       map[string][]byte{"clientID": []byte("id\n"), "clientSecret": []byte("none")},
 		}))
 	for _, service := range []string{"web", "api"} {
 		svc := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: service, Annotations: map[string]string{}}}
@@ -177,7 +179,8 @@ func (g *generator) class() string {
 	}
 	p := &unstructured.Unstructured{}
 	check(p.UnmarshalJSON(must(json.Marshal(map[string]any{
-		"apiVersion": settings.APIVersion(false).String(), "kind": settings.ParamsKind, "metadata": map[string]string{"name": g.name}, "spec": spec,
+		"apiVersion": settings.APIVersion(false).String(), "kind": settings.ParamsKind,
+		"metadata": map[string]string{"name": g.name}, "spec": spec,
 	}))))
 	class := &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: g.name}, Spec: networkingv1.IngressClassSpec{
 		Controller: alb.Controller,

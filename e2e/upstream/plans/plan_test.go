@@ -129,7 +129,9 @@ func planOf(id alb.GroupID, m *alb.Model) (p plan) {
 			listener{l.Port, l.Protocol, l.Policy, redacted(l.Default.Actions), count(len(l.Certificates)), l.ALPN, l.Mutual, l.Attributes, l.Tags},
 		}
 		for i, own := range l.Rules {
-			r.Rules[fmt.Sprintf("%d:%d", l.Port, i+1)] = resource[rule]{rule{i + 1, own.Conditions, redacted(own.Actions), own.Transforms, own.Tags}}
+			r.Rules[fmt.Sprintf("%d:%d", l.Port, i+1)] = resource[rule]{
+				rule{i + 1, own.Conditions, redacted(own.Actions), own.Transforms, own.Tags},
+			}
 		}
 	}
 	for _, g := range m.TargetGroups {
@@ -207,7 +209,8 @@ func differences(upstream, own facts) string {
 	for _, side := range []facts{upstream, own} {
 		for path := range side {
 			if upstream[path] != own[path] {
-				lines = append(lines, fmt.Sprintf("%s\n    controller: %s\n    lbsim:      %s", path, cmp.Or(upstream[path], "(none)"), cmp.Or(own[path], "(none)")))
+				lines = append(lines, fmt.Sprintf("%s\n    controller: %s\n    lbsim:      %s",
+					path, cmp.Or(upstream[path], "(none)"), cmp.Or(own[path], "(none)")))
 			}
 		}
 	}

@@ -122,7 +122,8 @@ func (t *trial) review(u *unstructured.Unstructured) error {
 	if t.Config.External[lbc.Name] == nil {
 		return t.Kubectl.Review(t.Context(), ing, nil)
 	}
-	_, err := t.Client.NetworkingV1().Ingresses(ing.Namespace).Create(t.Context(), ing, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := t.Client.NetworkingV1().Ingresses(ing.Namespace).Create(t.Context(), ing,
+		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }
 

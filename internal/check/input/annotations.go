@@ -51,7 +51,8 @@ func redactorOf(key string, clouds []cloud.Definition) func(string) string {
 }
 
 // readInCluster are read by Kubernetes, or by a proxy's controller although they are not in its table.
-var readInCluster = []string{corev1.AnnotationTopologyMode, corev1.DeprecatedAnnotationTopologyAwareHints, corev1.PodDeletionCost, istio.ServiceTypeAnnotation}
+var readInCluster = []string{corev1.AnnotationTopologyMode, corev1.DeprecatedAnnotationTopologyAwareHints,
+	corev1.PodDeletionCost, istio.ServiceTypeAnnotation}
 
 var tagValue = regexp.MustCompile(`=[^,]*`)
 
@@ -84,13 +85,15 @@ func classify(key string, clouds []cloud.Definition) (read, noticed bool) {
 	}
 	_, nearKey := suggest.Nearest(key, keys)
 	_, nearName := suggest.Nearest(key[strings.IndexByte(key, '/')+1:], names)
-	kubernetes := strings.HasSuffix(domain, "kubernetes.io") && name != "" && domain != "kubectl.kubernetes.io" && domain != "deployment.kubernetes.io"
+	kubernetes := strings.HasSuffix(domain, "kubernetes.io") && name != "" &&
+		domain != "kubectl.kubernetes.io" && domain != "deployment.kubernetes.io"
 	return false, nearKey || nearName || kubernetes
 }
 
 // keepPlain keeps a switch, or the ranges in a list, which is all that is read from a key that no controller knows.
 func keepPlain(value string) string {
-	words := []string{"", "true", "false", "yes", "no", "on", "off", "0", "1", "auto", "internal", "internet-facing", "external", "intranet", "private"}
+	words := []string{"", "true", "false", "yes", "no", "on", "off", "0", "1", "auto", "internal",
+		"internet-facing", "external", "intranet", "private"}
 	if slices.Contains(words, strings.ToLower(strings.TrimSpace(value))) {
 		return value
 	}

@@ -35,7 +35,8 @@ type catalogue struct {
 func newCatalogue(all []manifest.Object, custom []kinds.Custom) *catalogue {
 	c := &catalogue{
 		configured: map[string]bool{},
-		custom:     custom, objects: map[provider.Object]manifest.Object{}, mentioned: map[string]bool{}, scalers: map[provider.Object]manifest.Object{},
+		custom:     custom, objects: map[provider.Object]manifest.Object{}, mentioned: map[string]bool{},
+		scalers: map[provider.Object]manifest.Object{},
 	}
 	for _, o := range all {
 		c.objects[world.ID(o)] = o
@@ -79,7 +80,8 @@ func (c *catalogue) bearsOnTraffic(o manifest.Object) bool {
 	if isCustom(o) {
 		kind, declared := kinds.Find(c.custom, o.GroupVersionKind().GroupKind())
 		_, isDoor := frontdoor.Named(o.Unstructured, c.custom)
-		return isDoor || kind.API == gateway.API && kind.Role == kinds.Setting || c.hasRoutes && len(gateway.TargetsOf(o.Unstructured)) > 0 || declared && (kind.Role == kinds.Policy || kind.Role == kinds.Setting && (isProxysKind(o) || c.mayMention(o.GetName())))
+		return isDoor || kind.API == gateway.API && kind.Role == kinds.Setting || c.hasRoutes && len(gateway.TargetsOf(o.Unstructured)) > 0 ||
+			declared && (kind.Role == kinds.Policy || kind.Role == kinds.Setting && (isProxysKind(o) || c.mayMention(o.GetName())))
 	}
 	switch o.GetKind() {
 	case "Namespace", "Service", "Ingress", "IngressClass", "PodDisruptionBudget", "NetworkPolicy":

@@ -19,7 +19,8 @@ import (
 	"github.com/lbsim/lbsim/provider"
 )
 
-// revisionAnnotation marks a pod template that differs from the old one, so that a change to a field that [Redact] drops still replaces the pods.
+// revisionAnnotation marks a pod template that differs from the old one, so that a change to a field that [Redact] drops still
+// replaces the pods.
 const revisionAnnotation = "lbsim.io/revision"
 
 // refusedRevision is its value on a Pod whose change the API server refuses. [Redact] then leaves a difference in.
@@ -47,7 +48,8 @@ func keepLiveFields(objects, from []manifest.Object) {
 				delete(merged.Object, "status")
 				o.Object = merged.Object
 			}
-		case live.GetResourceVersion() != "" && has(live, "spec", "loadBalancerClass") && !has(o, "spec", "loadBalancerClass") && text(o, "spec", "type") == "LoadBalancer":
+		case live.GetResourceVersion() != "" && has(live, "spec", "loadBalancerClass") &&
+			!has(o, "spec", "loadBalancerClass") && text(o, "spec", "type") == "LoadBalancer":
 			// Helm keeps no record on the object. The class cannot be changed, so a webhook set it.
 			_ = unstructured.SetNestedField(o.Object, text(live, "spec", "loadBalancerClass"), "spec", "loadBalancerClass")
 		}
@@ -108,7 +110,8 @@ func (p *preparer) readChange(objects, from []manifest.Object) {
 	for _, o := range p.Before {
 		// Helm leaves hooks and what asks to be kept, and Argo CD what asks not to be pruned.
 		notes := o.GetAnnotations()
-		kept := notes["helm.sh/hook"] != "" || notes["helm.sh/resource-policy"] == "keep" || strings.Contains(notes["argocd.argoproj.io/sync-options"], "Prune=false")
+		kept := notes["helm.sh/hook"] != "" || notes["helm.sh/resource-policy"] == "keep" ||
+			strings.Contains(notes["argocd.argoproj.io/sync-options"], "Prune=false")
 		if !kept && !is(o, "Namespace") && twin(o, p.Objects) < 0 && twin(o, objects) < 0 {
 			p.Gone = append(p.Gone, o)
 		}
@@ -118,11 +121,13 @@ func (p *preparer) readChange(objects, from []manifest.Object) {
 		if !is(o, "ConfigMap") && !is(o, "Secret") {
 			continue
 		}
-		if i := twin(o, from); i >= 0 && equality.Semantic.DeepEqual(pick(o.Object, "data", "stringData"), pick(from[i].Object, "data", "stringData")) {
+		if i := twin(o, from); i >= 0 &&
+			equality.Semantic.DeepEqual(pick(o.Object, "data", "stringData"), pick(from[i].Object, "data", "stringData")) {
 			continue
 		}
 		for _, workload := range p.Objects {
-			if spec, _ := json.Marshal(workload.Object["spec"]); IsWorkload(workload) && bytes.Contains(spec, strconv.AppendQuote(nil, o.GetName())) {
+			if spec, _ := json.Marshal(workload.Object["spec"]); IsWorkload(workload) &&
+				bytes.Contains(spec, strconv.AppendQuote(nil, o.GetName())) {
 				p.Reconfigured[world.ID(workload)] = true
 			}
 		}

@@ -54,11 +54,14 @@ func readEvents(all []manifest.Object) (events map[provider.Object][]event) {
 		}
 		series := cmp.Or(e.Series, &corev1.EventSeries{})
 		last := slices.MaxFunc([]time.Time{e.LastTimestamp.Time, e.EventTime.Time, series.LastObservedTime.Time}, time.Time.Compare)
-		about := provider.Object{Kind: strings.ToLower(e.InvolvedObject.Kind), Namespace: e.InvolvedObject.Namespace, Name: e.InvolvedObject.Name}
+		about := provider.Object{
+			Kind: strings.ToLower(e.InvolvedObject.Kind), Namespace: e.InvolvedObject.Namespace, Name: e.InvolvedObject.Name,
+		}
 		if events == nil {
 			events = map[provider.Object][]event{}
 		}
-		events[about] = append(events[about], event{e.InvolvedObject.UID, e.Type == corev1.EventTypeWarning, e.Reason, e.Message, max(e.Count, series.Count), last})
+		events[about] = append(events[about], event{e.InvolvedObject.UID, e.Type == corev1.EventTypeWarning,
+			e.Reason, e.Message, max(e.Count, series.Count), last})
 	}
 	for _, list := range events {
 		slices.SortStableFunc(list, func(a, b event) int { return a.last.Compare(b.last) })
@@ -91,7 +94,8 @@ func isFailure(reason string) bool {
 }
 
 func isSuccess(reason string) bool {
-	return strings.HasPrefix(reason, "Ensured") || strings.HasPrefix(reason, "Updated") || strings.Contains(reason, "Successful") || reason == "IPChanged"
+	return strings.HasPrefix(reason, "Ensured") || strings.HasPrefix(reason, "Updated") ||
+		strings.Contains(reason, "Successful") || reason == "IPChanged"
 }
 
 // clip keeps another program's message to one line of a bearable length.
@@ -125,7 +129,8 @@ func (p *preparer) observe(all []manifest.Object) {
 			continue
 		}
 		if warning.reason != "" {
-			seen.Warning = fmt.Sprintf("%s (%s): “%s”.", clip(warning.reason), prose.Count(int(max(warning.count, 1)), "time"), clip(warning.message))
+			seen.Warning = fmt.Sprintf("%s (%s): “%s”.", clip(warning.reason),
+				prose.Count(int(max(warning.count, 1)), "time"), clip(warning.message))
 		}
 		evidence, _ := json.Marshal(seen) // it is plain data
 		_ = unstructured.SetNestedField(o.Object, string(evidence), "metadata", "annotations", fleet.ObservedAnnotation)
@@ -156,7 +161,8 @@ func whyUnready(pod *corev1.Pod) (why string, onlyGate bool) {
 	for _, c := range status.Conditions {
 		conditions[c.Type] = c
 	}
-	if conditions[corev1.PodReady].Status == corev1.ConditionTrue || len(conditions) == 0 && (status.Phase == "" || status.Phase == corev1.PodRunning) {
+	if conditions[corev1.PodReady].Status == corev1.ConditionTrue ||
+		len(conditions) == 0 && (status.Phase == "" || status.Phase == corev1.PodRunning) {
 		return "", false
 	}
 	if c := conditions[corev1.PodScheduled]; c.Status == corev1.ConditionFalse {
@@ -168,12 +174,15 @@ func whyUnready(pod *corev1.Pod) (why string, onlyGate bool) {
 		}
 	}
 	for _, gate := range pod.Spec.ReadinessGates {
-		if c := conditions[gate.ConditionType]; c.Status != corev1.ConditionTrue && conditions[corev1.ContainersReady].Status != corev1.ConditionFalse {
-			return fmt.Sprintf("its containers are ready, and its readiness gate %s is shut%s", gate.ConditionType, detail(c.Reason, c.Message)), true
+		if c := conditions[gate.ConditionType]; c.Status != corev1.ConditionTrue &&
+			conditions[corev1.ContainersReady].Status != corev1.ConditionFalse {
+			return fmt.Sprintf("its containers are ready, and its readiness gate %s is shut%s",
+				gate.ConditionType, detail(c.Reason, c.Message)), true
 		}
 	}
 	ready := conditions[corev1.PodReady]
-	return "the dump says so" + detail(cmp.Or(ready.Reason, status.Reason, string(status.Phase)), cmp.Or(ready.Message, status.Message)), false
+	return "the dump says so" + detail(cmp.Or(ready.Reason, status.Reason, string(status.Phase)),
+		cmp.Or(ready.Message, status.Message)), false
 }
 
 func whyContainerUnready(c corev1.ContainerStatus) string {
@@ -185,7 +194,8 @@ func whyContainerUnready(c corev1.ContainerStatus) string {
 	}
 	// A container's own last words may be its log, so they stay out.
 	if ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); ended != nil {
-		why += fmt.Sprintf(". It last ended with exit code %d%s, and has had %s", ended.ExitCode, detail(ended.Reason, ""), prose.Count(int(c.RestartCount), "restart"))
+		why += fmt.Sprintf(". It last ended with exit code %d%s, and has had %s",
+			ended.ExitCode, detail(ended.Reason, ""), prose.Count(int(c.RestartCount), "restart"))
 	}
 	return why
 }

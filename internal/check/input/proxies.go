@@ -57,7 +57,9 @@ func noteStrings(value any, into map[string]bool) {
 }
 
 func (c *catalogue) configuresProxy(name string) bool {
-	return c.configured[name] || slices.ContainsFunc(known.Proxies(), func(p *proxies.Proxy) bool { return slices.Contains(p.ConfigMaps, name) })
+	return c.configured[name] || slices.ContainsFunc(known.Proxies(), func(p *proxies.Proxy) bool {
+		return slices.Contains(p.ConfigMaps, name)
+	})
 }
 
 // keepOf returns what the check needs of a setting's value.

@@ -131,7 +131,8 @@ func redactPods(workload manifest.Object) map[string]any {
 func redactContainer(whole corev1.Container) corev1.Container {
 	c := corev1.Container{
 		Name: whole.Name, Image: whole.Image, Ports: whole.Ports, RestartPolicy: whole.RestartPolicy,
-		ReadinessProbe: redactProbe(whole.ReadinessProbe), LivenessProbe: redactProbe(whole.LivenessProbe), StartupProbe: redactProbe(whole.StartupProbe),
+		ReadinessProbe: redactProbe(whole.ReadinessProbe), LivenessProbe: redactProbe(whole.LivenessProbe),
+		StartupProbe: redactProbe(whole.StartupProbe),
 	}
 	if whole.Lifecycle == nil || whole.Lifecycle.PreStop == nil {
 		return c

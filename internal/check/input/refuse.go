@@ -27,7 +27,9 @@ const (
 func (p *preparer) checkLimits() {
 	nodes := cmp.Or(len(p.Input.Nodes), p.Options.Nodes)
 	if nodes > world.MaxNodes {
-		p.problems = append(p.problems, manifest.Problem{File: "--snapshot", Message: fmt.Sprintf("%d nodes are over the limit of %d", nodes, world.MaxNodes)})
+		p.problems = append(p.problems, manifest.Problem{
+			File: "--snapshot", Message: fmt.Sprintf("%d nodes are over the limit of %d", nodes, world.MaxNodes),
+		})
 		return
 	}
 	for _, objects := range [][]manifest.Object{p.Before, p.Objects} {
@@ -42,7 +44,8 @@ func (p *preparer) checkLimits() {
 			case routes > maxRoutes:
 				problem.Message = fmt.Sprintf("with %s, the input is over the limit of %d exposed ports and Ingress paths", world.ID(o), maxRoutes)
 			case routes*int64(nodes) > maxTargets:
-				problem.Message = fmt.Sprintf("with %s, the exposed ports and paths on %d nodes are over the limit of %d targets", world.ID(o), nodes, maxTargets)
+				problem.Message = fmt.Sprintf("with %s, the exposed ports and paths on %d nodes are over the limit of %d targets",
+					world.ID(o), nodes, maxTargets)
 			default:
 				continue
 			}

@@ -30,7 +30,8 @@ func (p *preparer) readNodes(all []manifest.Object) {
 				node.Labels = map[string]string{corev1.LabelTopologyZone: p.Input.Nodes[0].Labels[corev1.LabelTopologyZone]}
 			}
 			index[name], p.Input.Nodes = len(index), append(p.Input.Nodes, node)
-			p.assume(o, "The nodes that the snapshot's pods name and that it lacks are Ready, and there are no others.", "add nodes to the kinds that kubectl get dumps.", "spec", "nodeName")
+			p.assume(o, "The nodes that the snapshot's pods name and that it lacks are Ready, and there are no others.",
+				"add nodes to the kinds that kubectl get dumps.", "spec", "nodeName")
 		}
 	}
 }

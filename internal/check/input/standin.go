@@ -74,7 +74,8 @@ func (p *preparer) needsStandIn(svc manifest.Object, noWorkload bool, written, o
 		return p.selectorlessNeedsStandIn(svc, noWorkload, written)
 	}
 	if noWorkload {
-		p.assume(svc, "The files hold no workload, so each Service gets two ready pods.", "add the workload to the files to check the selector and the ports too.")
+		p.assume(svc, "The files hold no workload, so each Service gets two ready pods.",
+			"add the workload to the files to check the selector and the ports too.")
 		return true
 	}
 	for _, o := range operated {
@@ -90,7 +91,8 @@ func (p *preparer) needsStandIn(svc manifest.Object, noWorkload bool, written, o
 func (p *preparer) selectorlessNeedsStandIn(svc manifest.Object, noWorkload bool, written []manifest.Object) bool {
 	switch {
 	case slices.ContainsFunc(written, func(o manifest.Object) bool { return listsEndpoints(o, svc) }):
-		p.assume(svc, fmt.Sprintf("The endpoints listed for Service %q answer. Two pods stand in for them.", svc.GetName()), "check that the nodes can reach those addresses.")
+		p.assume(svc, fmt.Sprintf("The endpoints listed for Service %q answer. Two pods stand in for them.", svc.GetName()),
+			"check that the nodes can reach those addresses.")
 	case noWorkload:
 		markReplaced(svc, diagnosis.ReplacedSelector)
 	default:
@@ -104,7 +106,8 @@ func (p *preparer) selectorlessNeedsStandIn(svc manifest.Object, noWorkload bool
 func isOperated(o manifest.Object) bool {
 	sized := func(field string) bool { return has(o, "spec", field) }
 	return isCustom(o) && (has(o, "spec", "template", "spec", "containers") && !makesPods(o) ||
-		slices.ContainsFunc([]string{"replicas", "instances", "size", "count", "members", "nodeSets", "image", "version", "podTemplate", "kafka", "pools"}, sized))
+		slices.ContainsFunc([]string{"replicas", "instances", "size", "count", "members", "nodeSets",
+			"image", "version", "podTemplate", "kafka", "pools"}, sized))
 }
 
 // refersTo reports whether a selector names o, or uses a label of its API group.
@@ -130,7 +133,9 @@ func standIn(svc manifest.Object, services []manifest.Object) *corev1.PodTemplat
 			continue
 		}
 		for _, port := range as[corev1.Service](other).Spec.Ports {
-			declared := corev1.ContainerPort{Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP), ContainerPort: cmp.Or(port.TargetPort.IntVal, port.Port)}
+			declared := corev1.ContainerPort{
+				Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP), ContainerPort: cmp.Or(port.TargetPort.IntVal, port.Port),
+			}
 			ports := byProtocol[declared.Protocol]
 			if port.TargetPort.Type == intstr.String && port.TargetPort.StrVal != "" {
 				if slices.ContainsFunc(ports, func(p corev1.ContainerPort) bool { return p.Name == port.TargetPort.StrVal }) {
@@ -146,7 +151,8 @@ func standIn(svc manifest.Object, services []manifest.Object) *corev1.PodTemplat
 	}
 	for _, protocol := range []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP} {
 		if ports := byProtocol[protocol]; len(ports) > 0 || protocol == corev1.ProtocolTCP {
-			template.Spec.Containers = append(template.Spec.Containers, corev1.Container{Name: strings.ToLower(string(protocol)), Image: diagnosis.StandInImage, Ports: ports})
+			template.Spec.Containers = append(template.Spec.Containers,
+				corev1.Container{Name: strings.ToLower(string(protocol)), Image: diagnosis.StandInImage, Ports: ports})
 		}
 	}
 	return template

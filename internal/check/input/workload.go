@@ -113,7 +113,8 @@ func (p *preparer) scale(o, scaler manifest.Object) {
 	}
 	if given && replicas >= 0 && replicas < least || !given && least > 1 {
 		_ = unstructured.SetNestedField(o.Object, least, "spec", "replicas")
-		p.assume(o, fmt.Sprintf("%s %q scales %q to %d.", scaler.GetKind(), scaler.GetName(), o.GetName(), least), "nothing.", "spec", "replicas")
+		p.assume(o, fmt.Sprintf("%s %q scales %q to %d.", scaler.GetKind(), scaler.GetName(), o.GetName(), least),
+			"nothing.", "spec", "replicas")
 	}
 }
 
@@ -137,7 +138,9 @@ func deployment(origin manifest.Object, name string, replicas int32, template *c
 	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&appsv1.Deployment{ // a typed object always converts
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: origin.GetNamespace(), Name: name},
-		Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(template.Labels)}, Template: *template},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(template.Labels)}, Template: *template,
+		},
 	})
 	delete(content, "status")
 	origin.Unstructured = &unstructured.Unstructured{Object: content}

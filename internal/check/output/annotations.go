@@ -45,7 +45,8 @@ func writeAnnotations(w io.Writer, r *check.Report, _ report.Palette) error {
 		for _, line := range p.lines(f)[1:] {
 			lines = append(lines, strings.TrimPrefix(line, "  "))
 		}
-		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", level, place, commandProperty.Replace(prose.Printable(title)), commandText.Replace(strings.Join(lines, "\n")))
+		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", level, place, commandProperty.Replace(prose.Printable(title)),
+			commandText.Replace(strings.Join(lines, "\n")))
 	}
 	_, err := io.WriteString(w, b.String()+p.verdict(all)+"\n")
 	return err

@@ -41,7 +41,8 @@ func writeMarkdown(w io.Writer, r *check.Report, _ report.Palette) error {
 		add("**Without a sure verdict**\n\n" + fence("text", gaps))
 	}
 	if patch, _ := patchOf(r); patch != "" {
-		add(folded("The verified fixes, for git apply", fence("diff", strings.Split(strings.TrimSuffix(prose.Printable(strings.ReplaceAll(patch, "\r\n", "\n")), "\n"), "\n"))))
+		add(folded("The verified fixes, for git apply",
+			fence("diff", strings.Split(strings.TrimSuffix(prose.Printable(strings.ReplaceAll(patch, "\r\n", "\n")), "\n"), "\n"))))
 	}
 	section := func(title string, write func()) {
 		p.paragraphs = nil
@@ -60,7 +61,8 @@ func writeMarkdown(w io.Writer, r *check.Report, _ report.Palette) error {
 		section("What was assumed", func() { p.assumptions(p.diffGuesses()) })
 	}
 	if leftOut > 0 {
-		text += fmt.Sprintf("\n%s left out, to fit a comment. `--format text` has everything.\n", prose.Count(leftOut, "part")+prose.Pick(leftOut, " is", " are"))
+		text += fmt.Sprintf("\n%s left out, to fit a comment. `--format text` has everything.\n",
+			prose.Count(leftOut, "part")+prose.Pick(leftOut, " is", " are"))
 	}
 	_, err := io.WriteString(w, text)
 	return err
@@ -80,7 +82,8 @@ func (p *page) markdown(f *shared) string {
 	}
 	text := head + "\n\n" + fence("text", body)
 	if f.Rendered != "" {
-		text += "\n" + folded("The edits, and the object as it is then rendered", fence("yaml", append(editLines(f.Edits), printableLines(f.Rendered)...)))
+		text += "\n" + folded("The edits, and the object as it is then rendered",
+			fence("yaml", append(editLines(f.Edits), printableLines(f.Rendered)...)))
 	}
 	var more []string
 	for _, c := range f.consequences {

@@ -19,7 +19,8 @@ import (
 	"github.com/lbsim/lbsim/internal/support/prose"
 )
 
-// writePatch writes the verified edits as a unified diff. Those that no file can take go above it as comments, which git apply passes over.
+// writePatch writes the verified edits as a unified diff. Those that no file can take go above it as comments, which git apply
+// passes over.
 func writePatch(w io.Writer, r *check.Report, _ report.Palette) error {
 	text, byHand := patchOf(r)
 	var lines []string
@@ -30,7 +31,8 @@ func writePatch(w io.Writer, r *check.Report, _ report.Palette) error {
 		} else if m.Before.File == manifest.Stdin {
 			why = "is not a file"
 		}
-		lines = append(lines, prose.Line(fmt.Sprintf("# %s:%d %s. The verified edits, and the fields that bear on traffic after them:", m.Before.File, m.Before.Line, why)))
+		lines = append(lines, prose.Line(fmt.Sprintf("# %s:%d %s. The verified edits, and the fields that bear on traffic after them:",
+			m.Before.File, m.Before.Line, why)))
 		for _, line := range append(editLines(m.Edits), printableLines(m.Shown)...) {
 			lines = append(lines, "#   "+strings.TrimPrefix(line, "# "))
 		}

@@ -112,14 +112,18 @@ const manual = "https://github.com/lbsim/lbsim/blob/main/docs/"
 var manualLink = regexp.MustCompile(`\[([^]]*)\]\(([^)]*)\)`)
 
 func ruleFor(code finding.Code) sarifRule {
-	entry, page := finding.Entry{Cause: "The front door got no request that should succeed.", Fix: "Test it on a real cluster."}, "check.md#nothing-passes-untested"
+	entry, page := finding.Entry{
+		Cause: "The front door got no request that should succeed.", Fix: "Test it on a real cluster.",
+	}, "check.md#nothing-passes-untested"
 	if i := slices.Index(finding.Codes(), code); i >= 0 {
 		entry, page = finding.Catalogue()[i], "findings.md#"+string(code)
 	}
 	help := entry.Cause + "\n\nFix: " + entry.Fix
 	return sarifRule{
-		ID: code, ShortDescription: sarifText{strings.ReplaceAll(string(code), "-", " ")}, FullDescription: sarifText{manualLink.ReplaceAllString(entry.Cause, "$1")},
-		Help: sarifHelp{manualLink.ReplaceAllString(help, "$1"), manualLink.ReplaceAllString(help, "[$1]("+manual+"$2)")}, HelpURI: manual + page,
+		ID: code, ShortDescription: sarifText{strings.ReplaceAll(string(code), "-", " ")},
+		FullDescription: sarifText{manualLink.ReplaceAllString(entry.Cause, "$1")},
+		Help:            sarifHelp{manualLink.ReplaceAllString(help, "$1"), manualLink.ReplaceAllString(help, "[$1]("+manual+"$2)")},
+		HelpURI:         manual + page,
 	}
 }
 

@@ -26,7 +26,10 @@ func (p *page) comparison() []string {
 			}
 			seen = append(seen, r.Object+" "+routeName(r))
 			rows := p.compare(r)
-			if i := slices.IndexFunc(blocks, func(b *block) bool { return b.object == r.Object && slices.EqualFunc(b.rows, rows, slices.Equal) }); i >= 0 {
+			if i := slices.IndexFunc(blocks, func(b *block) bool {
+				return b.object == r.Object &&
+					slices.EqualFunc(b.rows, rows, slices.Equal)
+			}); i >= 0 {
 				blocks[i].routes = append(blocks[i].routes, routeName(r))
 			} else {
 				blocks = append(blocks, &block{r.Object, []string{routeName(r)}, rows})

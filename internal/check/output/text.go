@@ -174,9 +174,14 @@ func resultRow(r check.Result) []cell {
 			healthy++
 		}
 	}
-	row = append(row, cell{"", fmt.Sprintf("%d of %d requests succeed", r.Succeeded, r.Sent)}, cell{"", fmt.Sprintf("%d of %s healthy", healthy, prose.Count(len(r.Targets), "target"))})
+	row = append(row, cell{"", fmt.Sprintf("%d of %d requests succeed", r.Succeeded, r.Sent)},
+		cell{"", fmt.Sprintf("%d of %s healthy", healthy, prose.Count(len(r.Targets), "target"))})
 	if r.PodsSee != "" {
-		row = append(row, cell{"", "pods see " + map[world.Role]string{world.ClientRole: "the client", world.NodeRole: "a node", world.BalancerRole: "the load balancer"}[r.PodsSee]})
+		row = append(row, cell{
+			"", "pods see " + map[world.Role]string{
+				world.ClientRole: "the client", world.NodeRole: "a node", world.BalancerRole: "the load balancer",
+			}[r.PodsSee],
+		})
 	}
 	return row
 }

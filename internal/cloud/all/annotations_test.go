@@ -133,7 +133,8 @@ func examples() map[string]example {
 	const appgw = "appgw.ingress.kubernetes.io/"
 	sticky, draining := agic(appgw+"cookie-based-affinity", "true"), agic(appgw+"connection-draining", "true")
 	configured := with("ingress", "")
-	configured.more = "{apiVersion: networking.gke.io/v1beta1, kind: FrontendConfig, metadata: {name: mine}, spec: {redirectToHttps: {enabled: true}}}"
+	configured.more = "{apiVersion: networking.gke.io/v1beta1, kind: FrontendConfig, metadata: " +
+		"{name: mine}, spec: {redirectToHttps: {enabled: true}}}"
 	configured.annotations["ingress.gcp.kubernetes.io/pre-shared-cert"], configured.certificate = "own", "own"
 	subsetting := with("service", "", gkeType, "Internal")
 	subsetting.stated = "{cloud: gce, controllers: {ingress-gce: {subsetting: true}}}"
@@ -301,7 +302,8 @@ func (s shape) provision(t *testing.T, c cloud.Definition, row annotation.Row, v
 
 func usualValues() []string { return []string{"17", "true", "https", "false"} }
 
-// handledAnyway has the keys that upstream's controller parses or sends also where they can have no effect, each with a value that it takes.
+// handledAnyway has the keys that upstream's controller parses or sends also where they can have no effect, each with a value
+// that it takes.
 func handledAnyway() map[string]string {
 	return map[string]string{
 		elb + "connection-draining-timeout": "17",

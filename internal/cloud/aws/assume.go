@@ -18,7 +18,9 @@ import (
 
 // isCertificateARN takes ACM's form, in any region and account, and IAM's. A placeholder is neither.
 func isCertificateARN(arn string) bool {
-	return regexp.MustCompile(`^arn:aws[a-z-]*:(acm:[a-z]{2}(-[a-z]+)+-\d:\d{12}:certificate/[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|iam::\d{12}:server-certificate/[\w+=,.@/-]+)$`).MatchString(arn)
+	return regexp.MustCompile(
+		`^arn:aws[a-z-]*:(acm:[a-z]{2}(-[a-z]+)+-\d:\d{12}:certificate/[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
+			`iam::\d{12}:server-certificate/[\w+=,.@/-]+)$`).MatchString(arn)
 }
 
 // isID reports whether s is the prefix and the 8 or 17 hexadecimal digits of an EC2 identifier.
@@ -77,7 +79,8 @@ func (s *assumer) assumeCertificates() {
 
 func (s *assumer) assumeCertificate(arn, hosts string) {
 	if isCertificateARN(arn) && !s.fake.HasCertificate(arn) && !s.inOtherRegion(arn) {
-		s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn), fmt.Sprintf(`a cloud certificate %q for %q`, arn, hosts))
+		s.note(fmt.Sprintf("Certificate %q exists, in the cluster's account and region.", arn),
+			fmt.Sprintf(`a cloud certificate %q for %q`, arn, hosts))
 	}
 }
 
@@ -99,7 +102,8 @@ func (s *assumer) assumeGroups() {
 		}
 		managed, _ := strconv.ParseBool(setting(s.svc, "manage-backend-security-group-rules"))
 		if s.owner == settings.LBC && !managed && !s.statesNodeGroups() {
-			s.note(fmt.Sprintf(`The nodes' security group admits group %q. The controller sees to that only if aws-load-balancer-manage-backend-security-group-rules is "true".`, name),
+			s.note(fmt.Sprintf(`The nodes' security group admits group %q. `+
+				`The controller sees to that only if aws-load-balancer-manage-backend-security-group-rules is "true".`, name),
 				fmt.Sprintf("security group %q admits security group %q to every port", nodeGroupName, name))
 		}
 	}
@@ -114,7 +118,8 @@ func (s *assumer) assumeGroups() {
 func (s *assumer) assumeGroup(name string) bool {
 	_, exists := s.groupID(name)
 	usable := isID(name, "sg-") || s.owner == settings.LBC && isReference(name, "sg-")
-	return !exists && usable && !s.statesGroups() && s.note(fmt.Sprintf("Security group %q exists.", name), fmt.Sprintf("a security group %q", name))
+	return !exists && usable && !s.statesGroups() &&
+		s.note(fmt.Sprintf("Security group %q exists.", name), fmt.Sprintf("a security group %q", name))
 }
 
 func (s *assumer) assumeNodeLabels() {

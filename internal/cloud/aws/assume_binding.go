@@ -52,11 +52,13 @@ func (s *assumer) assumeFront(b *settings.Binding, cluster alb.Cluster) {
 		}
 	}
 	kind, protocol = cmp.Or(b.Spec.TargetType, kind), cmp.Or(b.Spec.Protocol, protocol)
-	s.note(fmt.Sprintf("Target group %q exists, for %s targets, and an internal load balancer forwards port 80 to it. Its health check is not known.", b.TargetGroup(), kind),
+	s.note(fmt.Sprintf("Target group %q exists, for %s targets, and an internal load balancer forwards port 80 to it. "+
+		"Its health check is not known.", b.TargetGroup(), kind),
 		fmt.Sprintf("a target group %q for %s targets over %s behind an internal load balancer on port 80 in security group %q",
 			b.TargetGroup(), kind, protocol, strings.Join(groups, ", ")))
 	if !opened {
-		s.note("The nodes' security group admits that load balancer. The controller sees to that only if spec.networking names its security group or its subnets.",
+		s.note("The nodes' security group admits that load balancer. "+
+			"The controller sees to that only if spec.networking names its security group or its subnets.",
 			fmt.Sprintf("security group %q admits security group %q to every port", s.nodesGroup(), own))
 	}
 }
@@ -65,13 +67,16 @@ func (s *assumer) assumeFront(b *settings.Binding, cluster alb.Cluster) {
 func (s *assumer) assumeTargetGroup(group, protocol string, all []runtime.Object) {
 	kind := "ip"
 	for _, o := range all {
-		if u, ok := o.(*unstructured.Unstructured); ok && s.bindingIn(u) != nil && (s.bindingIn(u).Spec.ARN == group || s.bindingIn(u).GroupName() == group) {
+		if u, ok := o.(*unstructured.Unstructured); ok && s.bindingIn(u) != nil &&
+			(s.bindingIn(u).Spec.ARN == group || s.bindingIn(u).GroupName() == group) {
 			kind = cmp.Or(s.bindingIn(u).Spec.TargetType, kind)
-			s.note("The nodes' security group admits the whole VPC.", fmt.Sprintf(`security group %q admits "%s" to every port`, s.nodesGroup(), s.Layout().Private))
+			s.note("The nodes' security group admits the whole VPC.",
+				fmt.Sprintf(`security group %q admits "%s" to every port`, s.nodesGroup(), s.Layout().Private))
 		}
 	}
 	if _, exists := s.fake.FrontOf(group); !exists {
-		s.note(fmt.Sprintf("Target group %q exists, and no other load balancer uses it.", group), fmt.Sprintf("a target group %q for %s targets over %s", group, kind, protocol))
+		s.note(fmt.Sprintf("Target group %q exists, and no other load balancer uses it.", group),
+			fmt.Sprintf("a target group %q for %s targets over %s", group, kind, protocol))
 	}
 }
 

@@ -40,7 +40,9 @@ func (a *account) assumeClass(cluster alb.Cluster, ing *networkingv1.Ingress, au
 	case !alb.SeemsOurs(ing) || !cluster.Flags.Runs(auto):
 		return
 	case class != nil && !auto:
-		try(cloud.Assumption{For: ing, What: `IngressClass "alb" is the one that the AWS Load Balancer Controller's chart makes, without parameters.`})
+		try(cloud.Assumption{
+			For: ing, What: `IngressClass "alb" is the one that the AWS Load Balancer Controller's chart makes, without parameters.`,
+		})
 		return
 	case name == "" && (a.config.Stated.Controllers.LBC != nil && !auto || len(cluster.Classes) > 0):
 		return // the chart makes no default class
@@ -79,7 +81,9 @@ func assumedClass(name string, auto, withParams bool) *networkingv1.IngressClass
 	if auto {
 		class.Spec.Controller = alb.AutoController
 	} else if withParams {
-		class.Spec.Parameters = &networkingv1.IngressClassParametersReference{APIGroup: new(settings.APIGroup), Kind: settings.ParamsKind, Name: class.Name}
+		class.Spec.Parameters = &networkingv1.IngressClassParametersReference{
+			APIGroup: new(settings.APIGroup), Kind: settings.ParamsKind, Name: class.Name,
+		}
 	}
 	return class
 }

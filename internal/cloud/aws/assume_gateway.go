@@ -57,7 +57,8 @@ func (s *assumer) assumeAround(g *gateway.Gateway, hosts *[]string, all *[]runti
 	}
 	s.assumeAddresses(m.Config.Allocations())
 	if s.assumeFrontGroups(m.SecurityGroups, m.NodeRules); len(m.SecurityGroups) > 0 && !m.NodeRules && !s.statesNodeGroups() {
-		s.note("The nodes' security group admits its securityGroups. The controller sees to that only if manageBackendSecurityGroupRules is true.", "")
+		s.note("The nodes' security group admits its securityGroups. "+
+			"The controller sees to that only if manageBackendSecurityGroupRules is true.", "")
 	}
 	s.assumePrefixLists(s.about, m.Config.PrefixLists, s.try)
 	for _, group := range m.TargetGroups {

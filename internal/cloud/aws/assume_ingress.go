@@ -49,7 +49,8 @@ func (a *account) assumeForIngresses(all []runtime.Object, try func(cloud.Assump
 		for _, arn := range m.List(alb.Certificates) {
 			s.assumeCertificate(arn, cmp.Or(strings.Join(m.Hosts(), ", "), "example.com"))
 		}
-		if lacking := slices.DeleteFunc(m.Hosts(), func(host string) bool { return slices.Contains(hosts, host) }); m.Discovers() && len(lacking) > 0 {
+		if lacking := slices.DeleteFunc(m.Hosts(), func(host string) bool { return slices.Contains(hosts, host) }); m.Discovers() &&
+			len(lacking) > 0 {
 			hosts = append(hosts, lacking...)
 			s.assumeDiscovered(lacking)
 		}
@@ -140,7 +141,8 @@ func (a *account) assumePrefixLists(o metav1.Object, ids []string, try func(clou
 func (s *assumer) assumeDiscovered(hosts []string) {
 	list := strings.Join(hosts, ", ")
 	arn := s.madeUpCertificate(list)
-	s.note(fmt.Sprintf("ACM holds an issued certificate for %s, in the cluster's region.", prose.List(hosts)), fmt.Sprintf("a cloud certificate %q for %q", arn, list))
+	s.note(fmt.Sprintf("ACM holds an issued certificate for %s, in the cluster's region.", prose.List(hosts)),
+		fmt.Sprintf("a cloud certificate %q for %q", arn, list))
 }
 
 // assumeBehind makes what one of an Ingress's actions needs: node labels, a login's Secret, and the user's own target groups.
@@ -171,5 +173,7 @@ func (s *assumer) assumeClient(namespace, name string, all []runtime.Object) {
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Data: map[string][]byte{"clientID": []byte("assumed"), "clientSecret": []byte("assumed")},
 	}
-	s.try(cloud.Assumption{For: s.about, What: fmt.Sprintf("Secret %q exists, with the keys clientID and clientSecret.", name), Object: secret})
+	s.try(cloud.Assumption{
+		For: s.about, What: fmt.Sprintf("Secret %q exists, with the keys clientID and clientSecret.", name), Object: secret,
+	})
 }

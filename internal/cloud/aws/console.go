@@ -62,7 +62,8 @@ func (a *account) LoseRules(svc *corev1.Service, which cloud.Rules) error {
 	if len(svc.Status.LoadBalancer.Ingress) == 0 {
 		return fmt.Errorf("service %q has no load balancer, and so no rules to lose", svc.Name)
 	}
-	removed, err := a.fake.RevokeRules(svc.Status.LoadBalancer.Ingress[0].Hostname, which&cloud.ClientRules != 0, which&cloud.HealthCheckRules != 0)
+	removed, err := a.fake.RevokeRules(svc.Status.LoadBalancer.Ingress[0].Hostname,
+		which&cloud.ClientRules != 0, which&cloud.HealthCheckRules != 0)
 	if err == nil && removed == 0 {
 		return fmt.Errorf("no security group has such a rule for service %q", svc.Name)
 	}
@@ -80,7 +81,8 @@ func (a *account) CheckRefusal(action, code string) error {
 		return fmt.Errorf("AWS has no action %q; they read like CreateLoadBalancer, RegisterTargets or AuthorizeSecurityGroupIngress", action)
 	}
 	if !regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[A-Z][A-Za-z0-9]*)*$`).MatchString(code) {
-		return fmt.Errorf("%q is not an AWS error code; they read like Throttling, AccessDenied, TooManyLoadBalancers or InvalidGroup.NotFound", code)
+		return fmt.Errorf("%q is not an AWS error code; they read like Throttling, AccessDenied, "+
+			"TooManyLoadBalancers or InvalidGroup.NotFound", code)
 	}
 	return nil
 }

@@ -105,7 +105,8 @@ func recordedChanges(p *controlPlane) map[string]func() {
 		"add node-4":     addNode,
 		"revoke the NLB rules out of band, then wait": func() {
 			p.must(p.account.LoseRules(nlb, cloud.AllRules))
-			revokeICMP := "/?Action=RevokeSecurityGroupIngress&Version=2016-11-15&IpProtocol=icmp&FromPort=3&ToPort=4&CidrIp=0.0.0.0/0&GroupId=" + p.account.nodeGroup
+			revokeICMP := "/?Action=RevokeSecurityGroupIngress&Version=2016-11-15&IpProtocol=icmp&FromPort=3&ToPort=4&CidrIp=0.0.0.0/0&GroupId=" +
+				p.account.nodeGroup
 			p.account.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, revokeICMP, nil))
 			p.pause()
 		},

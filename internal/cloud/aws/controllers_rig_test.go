@@ -52,7 +52,9 @@ func withControlPlane(t *testing.T, test func(*controlPlane)) {
 		defer network.Close()
 		p := &controlPlane{T: t, api: apiserver.New(apiserver.Config{Seed: 1})}
 		defer p.api.Close()
-		opened, err := Definition().Open(cloud.Config{Config: fakecloud.Config{Network: network, Seed: 1}, Zones: 3, Pods: netip.MustParsePrefix("10.240.0.0/12")})
+		opened, err := Definition().Open(cloud.Config{
+			Config: fakecloud.Config{Network: network, Seed: 1}, Zones: 3, Pods: netip.MustParsePrefix("10.240.0.0/12"),
+		})
 		p.must(err)
 		p.account = opened.(*account)
 		for range 3 {
@@ -111,7 +113,9 @@ func (p *controlPlane) RoundTrip(req *http.Request) (*http.Response, error) {
 func (p *controlPlane) addNode() {
 	n := len(p.nodes) + 1
 	name := fmt.Sprint("node-", n)
-	machine, err := p.account.AddMachine(cloud.MachineSpec{Name: name, Zone: (n - 1) % 3, Pods: netip.MustParsePrefix(fmt.Sprintf("10.240.%d.0/24", n))})
+	machine, err := p.account.AddMachine(cloud.MachineSpec{
+		Name: name, Zone: (n - 1) % 3, Pods: netip.MustParsePrefix(fmt.Sprintf("10.240.%d.0/24", n)),
+	})
 	p.must(err)
 	node, err := p.api.Client().CoreV1().Nodes().Create(p.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.NodeSpec{ProviderID: machine.ProviderID},
@@ -125,7 +129,9 @@ func (p *controlPlane) addNode() {
 func annotated(name string, settings ...string) *corev1.Service {
 	svc := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "default", Annotations: map[string]string{}},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(8080)}}},
+		Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(8080)}},
+		},
 	}
 	for i := 0; i < len(settings); i += 2 {
 		svc.Annotations[keyPrefix+settings[i]] = settings[i+1]

@@ -86,7 +86,9 @@ func TestTagsAndAccessLogsReachAWS(t *testing.T) {
 					"additional-resource-tags", "team=payments", "access-log-enabled", "true",
 					"access-log-s3-bucket-name", "logs", "access-log-s3-bucket-prefix", "edge")...)))
 				p.must(err)
-				for value, action := range map[string]string{"payments": "CreateLoadBalancer", "logs": "ModifyLoadBalancerAttributes", "edge": "ModifyLoadBalancerAttributes"} {
+				for value, action := range map[string]string{
+					"payments": "CreateLoadBalancer", "logs": "ModifyLoadBalancerAttributes", "edge": "ModifyLoadBalancerAttributes",
+				} {
 					if !slices.ContainsFunc(p.calls, func(call url.Values) bool { return call.Get("Action") == action && carries(call, value) }) {
 						p.Errorf("no %s carries %q", action, value)
 					}

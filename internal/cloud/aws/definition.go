@@ -21,7 +21,8 @@ func Definition() cloud.Definition {
 		Name: "aws", Title: "AWS", MaxZones: fake.Zones,
 		Throttled: "Throttling", Broken: "InternalFailure",
 		Controllers: []cloud.Controller{
-			{Name: "cloud-provider-aws", Program: "aws-cloud-controller-manager", Args: append([]string{"--cloud-provider=aws"}, cloud.ManagerArgs()...)},
+			{Name: "cloud-provider-aws", Program: "aws-cloud-controller-manager",
+				Args: append([]string{"--cloud-provider=aws"}, cloud.ManagerArgs()...)},
 			{Name: settings.LBCName, Title: "the AWS Load Balancer Controller", Program: settings.LBCName, Admits: true, Args: []string{
 				"--kubeconfig={kubeconfig}", "--enable-leader-election=false", "--health-probe-bind-addr=0",
 				// These waits, of 15 seconds and 2 minutes by default, follow no speed. A step must not end during the second.

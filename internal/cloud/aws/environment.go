@@ -43,21 +43,27 @@ func eks() environment.Preset {
 		Name: "eks", Title: "the AWS Load Balancer Controller as its chart installs it, whose webhook takes every new LoadBalancer Service",
 		RestsOn: "The controller's v3.7.1: its chart's values.yaml and webhooks/core/service_mutator.go. The version is assumed.",
 		Spec: environment.Spec{
-			Kubernetes:  environment.Version{Minor: 36},
-			Network:     environment.Network{Plugin: "vpc-cni"},
-			Controllers: environment.Controllers{LBC: &environment.LBC{ServiceWebhook: new(true)}, AutoMode: &environment.AutoMode{Enabled: new(false)}},
+			Kubernetes: environment.Version{Minor: 36},
+			Network:    environment.Network{Plugin: "vpc-cni"},
+			Controllers: environment.Controllers{
+				LBC: &environment.LBC{ServiceWebhook: new(true)}, AutoMode: &environment.AutoMode{Enabled: new(false)},
+			},
 		},
 	}
 }
 
 func eksAuto() environment.Preset {
 	return environment.Preset{
-		Name: "eks-auto", Title: "Auto Mode, which takes every new LoadBalancer Service and registers pods, and without the AWS Load Balancer Controller",
-		RestsOn: "The EKS guide: auto-configure-alb, auto-configure-nlb and auto-networking. The rest is assumed to be as in that controller, and so is the version.",
+		Name: "eks-auto", Title: "Auto Mode, which takes every new LoadBalancer Service and registers pods, " +
+			"and without the AWS Load Balancer Controller",
+		RestsOn: "The EKS guide: auto-configure-alb, auto-configure-nlb and auto-networking. " +
+			"The rest is assumed to be as in that controller, and so is the version.",
 		Spec: environment.Spec{
-			Kubernetes:  environment.Version{Minor: 36},
-			Network:     environment.Network{Plugin: "vpc-cni"},
-			Controllers: environment.Controllers{LBC: &environment.LBC{Installed: new(false)}, AutoMode: &environment.AutoMode{ClaimsServices: new(true)}},
+			Kubernetes: environment.Version{Minor: 36},
+			Network:    environment.Network{Plugin: "vpc-cni"},
+			Controllers: environment.Controllers{
+				LBC: &environment.LBC{Installed: new(false)}, AutoMode: &environment.AutoMode{ClaimsServices: new(true)},
+			},
 		},
 	}
 }
@@ -69,7 +75,8 @@ func variants(o metav1.Object) []cloud.Variant {
 		return nil
 	}
 	return []cloud.Variant{{
-		Title: "EKS with the Service webhook", Otherwise: "a cluster without the AWS Load Balancer Controller's Service webhook", Preset: eks().Name,
+		Title: "EKS with the Service webhook", Otherwise: "a cluster without the AWS Load Balancer Controller's Service webhook",
+		Preset: eks().Name,
 	}}
 }
 

@@ -48,7 +48,9 @@ func (a *account) makeGroups() error {
 }
 
 func (a *account) addRule(group string, r environment.Rule) error {
-	in := fake.Ingress{Port: r.Ports.First, LastPort: r.Ports.Last, Protocol: map[string]sim.Protocol{"TCP": sim.TCP, "UDP": sim.UDP}[r.Protocol]}
+	in := fake.Ingress{
+		Port: r.Ports.First, LastPort: r.Ports.Last, Protocol: map[string]sim.Protocol{"TCP": sim.TCP, "UDP": sim.UDP}[r.Protocol],
+	}
 	var sources []netip.Prefix
 	if within, isRange := r.From.Range(); isRange {
 		sources = append(sources, within)

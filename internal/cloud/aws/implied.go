@@ -61,7 +61,9 @@ func impliedZones(doors []metav1.Object) (zones int, by cloud.Assumption) {
 		}
 		if count > 0 && count <= fake.Zones && !exact && (discovers || zones == 0 || count < zones) {
 			zones, exact = count, discovers
-			by = cloud.Assumption{For: o, What: fmt.Sprintf("The nodes are in %s, one for each %s that %q names.", prose.Count(count, "zone"), what, o.GetName())}
+			by = cloud.Assumption{
+				For: o, What: fmt.Sprintf("The nodes are in %s, one for each %s that %q names.", prose.Count(count, "zone"), what, o.GetName()),
+			}
 		}
 	}
 	return zones, by
@@ -117,7 +119,9 @@ func (h *holder) rangeFor(all []*holder, taken []netip.Prefix) (netip.Prefix, bo
 }
 
 // impliedNetwork lays out a VPC whose subnets hold the private addresses that Services name. It is zero if none names any.
-func impliedNetwork(doors []metav1.Object, spec environment.Spec, zones []string, nodeZones int) (n environment.Network, by cloud.Assumption) {
+func impliedNetwork(
+	doors []metav1.Object, spec environment.Spec, zones []string, nodeZones int,
+) (n environment.Network, by cloud.Assumption) {
 	holders, first := holdersOf(doors)
 	n.CIDR, n.SecondaryCIDRs = spec.Network.CIDR, spec.Network.SecondaryCIDRs
 	var held []environment.Subnet

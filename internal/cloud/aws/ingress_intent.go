@@ -19,7 +19,8 @@ import (
 func noAutoMode(field []string, instead string) finding.Finding {
 	return finding.Finding{
 		Severity: finding.Error, Code: finding.NoController, Field: field,
-		Message: "Only EKS Auto Mode takes it, and the Environment says that the cluster is not in Auto Mode.", Fix: "turn Auto Mode on, or " + instead + ".",
+		Message: "Only EKS Auto Mode takes it, and the Environment says that the cluster is not in Auto Mode.",
+		Fix:     "turn Auto Mode on, or " + instead + ".",
 	}
 }
 
@@ -51,10 +52,12 @@ func (a *account) ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 	if m.Params.Scheme != "" {
 		intent.Advise(cloud.MakePrivate, "use a class whose IngressClassParams have the scheme internal: they override the annotation.")
 	} else {
-		intent.Advise(cloud.MakePrivate, fmt.Sprintf(`set %s to "internal". The load balancer is replaced, under a new hostname.`, alb.Scheme), annotate(alb.Scheme, "internal"))
+		intent.Advise(cloud.MakePrivate, fmt.Sprintf(`set %s to "internal". The load balancer is replaced, under a new hostname.`, alb.Scheme),
+			annotate(alb.Scheme, "internal"))
 	}
 	if !states(m) && !slices.ContainsFunc(others, states) {
-		intent.Advise(cloud.MakePublic, fmt.Sprintf(`set %s to "internet-facing" if the internet should reach it, or to "internal" to say that it should not.`, alb.Scheme))
+		intent.Advise(cloud.MakePublic,
+			fmt.Sprintf(`set %s to "internet-facing" if the internet should reach it, or to "internal" to say that it should not.`, alb.Scheme))
 	}
 	a.readAccess(&intent, m, others)
 	for _, name := range m.Services() {
@@ -73,11 +76,14 @@ func (a *account) ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 	idle := fmt.Sprintf("raise idle_timeout.timeout_seconds in %s", alb.Attributes)
 	intent.Advise(cloud.WaitLonger, idle+", or make the application answer sooner.")
 	intent.Advise(cloud.ChangeIdleTimeout, idle+", or have the application answer or send something sooner.")
-	intent.Advise(cloud.SpeakGRPC, fmt.Sprintf(`set %s to "GRPC", and listen on HTTPS with a certificate: an ALB takes HTTP/2 only over TLS.`, alb.BackendVersion),
+	intent.Advise(cloud.SpeakGRPC,
+		fmt.Sprintf(`set %s to "GRPC", and listen on HTTPS with a certificate: an ALB takes HTTP/2 only over TLS.`, alb.BackendVersion),
 		annotate(alb.BackendVersion, "GRPC"), annotate(alb.ListenPorts, `[{"HTTPS": 443}]`))
-	intent.Advise(cloud.SpeakHTTP1, fmt.Sprintf(`set %s to "HTTP1", or have the pods speak what it names.`, alb.BackendVersion), annotate(alb.BackendVersion, "HTTP1"))
+	intent.Advise(cloud.SpeakHTTP1, fmt.Sprintf(`set %s to "HTTP1", or have the pods speak what it names.`, alb.BackendVersion),
+		annotate(alb.BackendVersion, "HTTP1"))
 	intent.ProbePathKey = string(alb.CheckPath)
-	intent.Advise(cloud.ChangeProbePath, fmt.Sprintf("set %s to a path that answers 200, or list the status in %s. Readiness probes are not read.", alb.CheckPath, alb.CheckCodes.Short()))
+	intent.Advise(cloud.ChangeProbePath, fmt.Sprintf(
+		"set %s to a path that answers 200, or list the status in %s. Readiness probes are not read.", alb.CheckPath, alb.CheckCodes.Short()))
 	intent.Advise(cloud.ReorderRules, "write the narrower rule first. Entries of spec.rules are tried as written, whatever their hosts, "+
 		"and within one entry Exact and Prefix paths come before ImplementationSpecific ones.")
 	adviseOnOrder(&intent, others)
@@ -115,7 +121,8 @@ func (a *account) readAccess(intent *cloud.Intent, m *alb.Member, others []*alb.
 		}
 	}
 	intent.Sources, intent.SourcesIn = append(cloud.Networks(ranges), a.rangesOf(lists)...), string(alb.InboundCIDRs)
-	intent.Advise(cloud.EnforceSources, "give every member of the group the same "+alb.InboundCIDRs.Short()+", and remove wider rules from the load balancer's security groups.")
+	intent.Advise(cloud.EnforceSources, "give every member of the group the same "+alb.InboundCIDRs.Short()+
+		", and remove wider rules from the load balancer's security groups.")
 }
 
 func adviseOnOrder(intent *cloud.Intent, others []*alb.Member) {
@@ -125,7 +132,8 @@ func adviseOnOrder(intent *cloud.Intent, others []*alb.Member) {
 	}
 	if order := others[0].Order() - 1; order >= alb.FirstOrder {
 		value := strconv.Itoa(int(order))
-		intent.Advise(cloud.OutrankOthers, fmt.Sprintf("set %s to %q here, or raise it on the other.", alb.GroupOrder, value)+why, annotate(alb.GroupOrder, value))
+		intent.Advise(cloud.OutrankOthers, fmt.Sprintf("set %s to %q here, or raise it on the other.", alb.GroupOrder, value)+why,
+			annotate(alb.GroupOrder, value))
 	} else {
 		intent.Advise(cloud.OutrankOthers, fmt.Sprintf("raise %s on the other.", alb.GroupOrder)+why)
 	}
@@ -135,11 +143,13 @@ func adviseOnLogin(intent *cloud.Intent, m *alb.Member) {
 	ports, _ := m.Ports()
 	for _, port := range slices.Sorted(maps.Keys(ports)) {
 		if value := strconv.Itoa(int(port)); ports[port] == alb.HTTPS {
-			intent.Advise(cloud.RequireLogin, fmt.Sprintf("set %s to %q, or take HTTP out of %s.", alb.TLSRedirect, value, alb.ListenPorts.Short()), annotate(alb.TLSRedirect, value))
+			intent.Advise(cloud.RequireLogin, fmt.Sprintf("set %s to %q, or take HTTP out of %s.",
+				alb.TLSRedirect, value, alb.ListenPorts.Short()), annotate(alb.TLSRedirect, value))
 			return
 		}
 	}
-	intent.Advise(cloud.RequireLogin, fmt.Sprintf(`listen on HTTPS alone, with a certificate: set %s to '[{"HTTPS": 443}]'.`, alb.ListenPorts), annotate(alb.ListenPorts, `[{"HTTPS": 443}]`))
+	intent.Advise(cloud.RequireLogin, fmt.Sprintf(`listen on HTTPS alone, with a certificate: set %s to '[{"HTTPS": 443}]'.`,
+		alb.ListenPorts), annotate(alb.ListenPorts, `[{"HTTPS": 443}]`))
 }
 
 // unclaimed is zero for an Ingress that is not meant for an Application Load Balancer. M is what it would be as a member, or nil.
@@ -153,14 +163,21 @@ func (s *survey) unclaimed(ing *networkingv1.Ingress, m *alb.Member) finding.Fin
 		return noLBC("Ingress", field, "name in spec.ingressClassName a class whose controller is "+alb.AutoController)
 	case !alb.SeemsOurs(ing):
 	case ing.Annotations[frontdoor.ClassAnnotation] != "":
-		f.Message = fmt.Sprintf(`The AWS Load Balancer Controller takes the annotation %s only with the value "alb", unless its flag --ingress-class says otherwise.`, frontdoor.ClassAnnotation)
-		f.Severity, f.Fix = finding.Warning, fmt.Sprintf("check that a controller runs with --ingress-class=%s, or name an IngressClass in spec.ingressClassName instead.", class)
+		f.Message = fmt.Sprintf(`The AWS Load Balancer Controller takes the annotation %s only with the value "alb", `+
+			`unless its flag --ingress-class says otherwise.`, frontdoor.ClassAnnotation)
+		f.Severity, f.Fix = finding.Warning,
+			fmt.Sprintf("check that a controller runs with --ingress-class=%s, or name an IngressClass in spec.ingressClassName instead.", class)
 		return f
 	case found == nil:
-		f.Message = "It has the annotations of an Application Load Balancer and no class, and no IngressClass is the default. The controller's chart makes none that is."
-		return f.With(finding.Fix{Text: `set spec.ingressClassName to "alb".`, Edits: []finding.Edit{finding.Set(finding.Path{"spec", "ingressClassName"}, alb.ChartClass)}})
+		f.Message = "It has the annotations of an Application Load Balancer and no class, and no IngressClass is the default. " +
+			"The controller's chart makes none that is."
+		return f.With(finding.Fix{
+			Text:  `set spec.ingressClassName to "alb".`,
+			Edits: []finding.Edit{finding.Set(finding.Path{"spec", "ingressClassName"}, alb.ChartClass)},
+		})
 	case strings.Contains(found.Spec.Controller, "aws") || strings.Contains(found.Spec.Controller, "alb"):
-		f.Message = fmt.Sprintf("IngressClass %q names the controller %s, which is neither the AWS Load Balancer Controller's name nor Auto Mode's.", found.Name, found.Spec.Controller)
+		f.Message = fmt.Sprintf("IngressClass %q names the controller %s, which is neither the AWS Load Balancer "+
+			"Controller's name nor Auto Mode's.", found.Name, found.Spec.Controller)
 		f.Fix = fmt.Sprintf("create the IngressClass again with the controller %s, or %s for Auto Mode.", alb.Controller, alb.AutoController)
 		return f
 	}

@@ -33,10 +33,12 @@ func (a *account) reviewIngress(ing *networkingv1.Ingress) []finding.Finding {
 		a.reviewPrefixLists(m.List(alb.PrefixLists), string(alb.PrefixLists)))
 	if kind, _ := m.Text(alb.AddressType); strings.HasPrefix(kind, "dualstack") {
 		found = append(found, finding.Warn(finding.NotModelled, finding.AnnotationField(string(alb.AddressType)),
-			"IPv6 is not modelled: the load balancer was made for IPv4 alone. On AWS its subnets also need IPv6 ranges.", "test IPv6 clients on a real cluster."))
+			"IPv6 is not modelled: the load balancer was made for IPv4 alone. On AWS its subnets also need IPv6 ranges.",
+			"test IPv6 clients on a real cluster."))
 	}
 	if m.Params.WebACLName != "" {
-		found = append(found, finding.Warn(finding.NotModelled, nil, "The web ACL that its IngressClassParams name was not attached.", "try it on the real cloud."))
+		found = append(found, finding.Warn(finding.NotModelled, nil, "The web ACL that its IngressClassParams name was not attached.",
+			"try it on the real cloud."))
 	}
 	return found
 }
@@ -67,21 +69,27 @@ func (s *survey) reviewAccess(m *alb.Member) (found []finding.Finding) {
 	group := append(s.others(m), m)
 	if !slices.ContainsFunc(group, func(m *alb.Member) bool { return len(m.Settings.List(alb.SecurityGroups)) > 0 }) {
 		if managed, err := m.Settings.Flag(alb.ManageNodeRules); m.Settings.Has(alb.ManageNodeRules) && err == nil && !managed {
-			found = append(found, ignored(alb.ManageNodeRules, "The controller always keeps the nodes' rules when it makes the balancer's security group.",
+			found = append(found, ignored(alb.ManageNodeRules,
+				"The controller always keeps the nodes' rules when it makes the balancer's security group.",
 				"remove it, or name your own groups in "+alb.SecurityGroups.Short()+"."))
 		}
 		return found
 	}
 	for _, key := range []alb.Key{alb.InboundCIDRs, alb.PrefixLists} {
 		if m.Settings.Has(key) {
-			found = append(found, ignored(key, "The controller writes no rules in the groups that "+alb.SecurityGroups.Short()+" names, so they alone decide who gets in.",
+			found = append(found, ignored(key, "The controller writes no rules in the groups that "+
+				alb.SecurityGroups.Short()+" names, so they alone decide who gets in.",
 				"put the rules in those groups, or remove "+alb.SecurityGroups.Short()+"."))
 		}
 	}
 	if m.Annotations[assumedNodeRule] != "" {
 		found = append(found, finding.Warn(finding.FirewallBlocksProxy, finding.AnnotationField(string(alb.SecurityGroups)),
-			"With security groups of your own, the controller does not open the nodes to the load balancer. They were taken to be open; if they are not, every request gets 504.", "").
-			With(finding.Fix{Text: fmt.Sprintf(`set %s to "true", unless the nodes' security group admits those groups already.`, alb.ManageNodeRules), Edits: []finding.Edit{annotate(alb.ManageNodeRules, "true")}}))
+			"With security groups of your own, the controller does not open the nodes to the load balancer. "+
+				"They were taken to be open; if they are not, every request gets 504.", "").
+			With(finding.Fix{
+				Text:  fmt.Sprintf(`set %s to "true", unless the nodes' security group admits those groups already.`, alb.ManageNodeRules),
+				Edits: []finding.Edit{annotate(alb.ManageNodeRules, "true")},
+			}))
 	}
 	return found
 }
@@ -108,7 +116,8 @@ func (s *survey) reviewListeners(m *alb.Member) (found []finding.Finding) {
 		listener, ok := strings.CutPrefix(name, string(alb.ListenerAttributes))
 		protocol, number, _ := strings.Cut(listener, "-")
 		if port, _ := strconv.ParseInt(number, 10, 32); ok && ports[int32(port)] != protocol {
-			found = append(found, ignored(alb.Key(name), "The key names no listener of the Ingress.", "end it in a listener's protocol and port, such as HTTPS-443."))
+			found = append(found, ignored(alb.Key(name), "The key names no listener of the Ingress.",
+				"end it in a listener's protocol and port, such as HTTPS-443."))
 		}
 	}
 	return found
@@ -119,7 +128,8 @@ func (s *survey) reviewPaths(m *alb.Member) (found []finding.Finding) {
 	paths := m.Paths()
 	for _, p := range paths {
 		covered := func(other alb.Path) bool {
-			return (other.Host == p.Host || other.Host == "") && (other.Path == "/*" || other.Path == "" || other.Path == "/" && other.Type == networkingv1.PathTypePrefix)
+			return (other.Host == p.Host || other.Host == "") &&
+				(other.Path == "/*" || other.Path == "" || other.Path == "/" && other.Type == networkingv1.PathTypePrefix)
 		}
 		// Where other paths share the host, the root may well be meant alone.
 		alone := !slices.ContainsFunc(paths, func(other alb.Path) bool {
@@ -130,7 +140,8 @@ func (s *survey) reviewPaths(m *alb.Member) (found []finding.Finding) {
 			m.Spec.DefaultBackend == nil && !slices.ContainsFunc(paths, covered) {
 			field := append(slices.Clone(p.Field), "pathType")
 			found = append(found, finding.Warn(finding.ErrorResponse, field,
-				"With pathType ImplementationSpecific the load balancer takes / as an exact pattern, so every other path, such as a page's scripts, gets 404.", "").
+				"With pathType ImplementationSpecific the load balancer takes / as an exact pattern, "+
+					"so every other path, such as a page's scripts, gets 404.", "").
 				With(finding.Fix{Text: "set pathType to Prefix.", Edits: []finding.Edit{finding.Set(field, networkingv1.PathTypePrefix)}}))
 		}
 	}
@@ -139,8 +150,9 @@ func (s *survey) reviewPaths(m *alb.Member) (found []finding.Finding) {
 			key := alb.Actions + alb.Key(p.Backend.Service.Name)
 			found = append(found, finding.Finding{
 				Severity: finding.Error, Code: finding.BackendMissing, Field: p.Field,
-				Message: fmt.Sprintf("A backend has the port %s, and there is no annotation %s. The load balancer answers 503, and the controller gives no warning.", alb.UseAnnotation, key),
-				Fix:     "add that annotation, or name a port of a Service.",
+				Message: fmt.Sprintf("A backend has the port %s, and there is no annotation %s. "+
+					"The load balancer answers 503, and the controller gives no warning.", alb.UseAnnotation, key),
+				Fix: "add that annotation, or name a port of a Service.",
 			})
 		}
 	}
@@ -163,9 +175,11 @@ func reviewNames(m *alb.Member) (found []finding.Finding) {
 			switch {
 			case !ok || used[alb.Key(name)]:
 			case family == alb.Actions:
-				found = append(found, ignored(alb.Key(name), fmt.Sprintf("No backend has the name %q and the port name %s.", backend, alb.UseAnnotation), "add such a path, or remove it."))
+				found = append(found, ignored(alb.Key(name),
+					fmt.Sprintf("No backend has the name %q and the port name %s.", backend, alb.UseAnnotation), "add such a path, or remove it."))
 			default:
-				found = append(found, ignored(alb.Key(name), fmt.Sprintf("No backend has the name %q.", backend), "end the key in the name of a path's backend, or remove it."))
+				found = append(found, ignored(alb.Key(name), fmt.Sprintf("No backend has the name %q.", backend),
+					"end the key in the name of a path's backend, or remove it."))
 			}
 		}
 	}
@@ -176,7 +190,8 @@ func reviewNames(m *alb.Member) (found []finding.Finding) {
 func (a *account) reviewPrefixLists(ids []string, key string) (found []finding.Finding) {
 	for _, id := range ids {
 		if _, known := a.prefixLists.Load(id); !known && strings.HasPrefix(id, "pl-") {
-			f := finding.Warn(finding.NotModelled, finding.AnnotationField(key), fmt.Sprintf("The ranges of prefix list %s are not known, so it admits no client.", id),
+			f := finding.Warn(finding.NotModelled, finding.AnnotationField(key),
+				fmt.Sprintf("The ranges of prefix list %s are not known, so it admits no client.", id),
 				fmt.Sprintf("in a scenario say `a prefix list %q that holds \"203.0.113.0/24\"`.", id))
 			f.Explains = []finding.Code{finding.FirewallBlocksClient}
 			found = append(found, f)

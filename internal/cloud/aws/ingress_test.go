@@ -19,7 +19,9 @@ func toWeb(paths ...string) networkingv1.IngressSpec {
 	for _, path := range paths {
 		rule.HTTP.Paths = append(rule.HTTP.Paths, networkingv1.HTTPIngressPath{
 			Path: path, PathType: new(networkingv1.PathTypeExact),
-			Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Number: 80}}},
+			Backend: networkingv1.IngressBackend{
+				Service: &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Number: 80}},
+			},
 		})
 	}
 	return networkingv1.IngressSpec{IngressClassName: new("alb"), Rules: []networkingv1.IngressRule{rule}}
@@ -31,7 +33,9 @@ func (p *controlPlane) expose(annotations map[string]string, spec networkingv1.I
 	svc.Spec.Type = corev1.ServiceTypeNodePort
 	p.create(svc)
 	ingresses := p.api.Client().NetworkingV1().Ingresses("default")
-	_, err := ingresses.Create(p.Context(), &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Name: "shop", Annotations: annotations}, Spec: spec}, metav1.CreateOptions{})
+	_, err := ingresses.Create(p.Context(), &networkingv1.Ingress{
+		ObjectMeta: metav1.ObjectMeta{Name: "shop", Annotations: annotations}, Spec: spec,
+	}, metav1.CreateOptions{})
 	p.must(err)
 	p.pause()
 	ing, err := ingresses.Get(p.Context(), "shop", metav1.GetOptions{})
@@ -57,7 +61,8 @@ func FuzzIngressAnnotation(f *testing.F) {
 // The same holds for the JSON of an action, its conditions and its transforms together.
 func FuzzRuleJSON(f *testing.F) {
 	const hosts = `[{"field": "host-header", "hostHeaderConfig": {"values": ["*.example.com"]}}]`
-	f.Add(`{"type": "fixed-response", "fixedResponseConfig": {"contentType": "text/plain", "statusCode": "503", "messageBody": "a"}}`, hosts, "[]")
+	f.Add(`{"type": "fixed-response", "fixedResponseConfig": {"contentType": "text/plain", "statusCode": `+
+		`"503", "messageBody": "a"}}`, hosts, "[]")
 	f.Add(`{"type": "redirect", "redirectConfig": {"path": "/#{path}", "port": "443", "protocol": "HTTPS", "statusCode": "HTTP_301"}}`,
 		`[{"field": "query-string", "queryStringConfig": {"values": [{"key": "v", "value": "2"}]}}]`, "null")
 	f.Add(`{"type": "forward", "forwardConfig": {"targetGroups": [{"serviceName": "web", "servicePort": 80, "weight": 1}],

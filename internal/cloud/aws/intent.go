@@ -53,12 +53,14 @@ func (a *account) serviceIntent(svc *corev1.Service) cloud.Intent {
 	}
 	intent.Private, _ = privacy(svc)
 	intent.Advise(cloud.EnforceSources, sourcesFix(svc, owner))
-	intent.Advise(cloud.CrossZones, `for that, set aws-load-balancer-cross-zone-load-balancing-enabled to "true". AWS charges for traffic between zones.`,
+	intent.Advise(cloud.CrossZones,
+		`for that, set aws-load-balancer-cross-zone-load-balancing-enabled to "true". AWS charges for traffic between zones.`,
 		finding.Annotate(keyPrefix+"cross-zone-load-balancing-enabled", "true"))
 	adviseOnProtocols(&intent, owner)
 	a.adviseOnScheme(&intent, svc, owner)
 	if owner != settings.NLB {
-		intent.Advise(cloud.SendProxyHeader, `set aws-load-balancer-proxy-protocol to "*", and call the pods only through the load balancer; or turn the PROXY protocol off in the application.`,
+		intent.Advise(cloud.SendProxyHeader, `set aws-load-balancer-proxy-protocol to "*", and call the pods only through the load balancer; `+
+			`or turn the PROXY protocol off in the application.`,
 			finding.Annotate(keyPrefix+"proxy-protocol", "*"))
 	}
 	if owner == settings.LBC && a.cluster().IPTargets(svc) {
@@ -92,7 +94,8 @@ func privacy(o metav1.Object) (private string, stated bool) {
 func (a *account) adviseOnScheme(intent *cloud.Intent, svc *corev1.Service, owner settings.Owner) {
 	if owner != settings.LBC {
 		intent.Advise(cloud.MakePrivate,
-			`delete the Service and create it again with aws-load-balancer-internal: "true". cloud-provider-aws reads only that annotation, and only at creation.`,
+			`delete the Service and create it again with aws-load-balancer-internal: "true". `+
+				`cloud-provider-aws reads only that annotation, and only at creation.`,
 			finding.Annotate(keyPrefix+"internal", "true"))
 		return
 	}
@@ -100,14 +103,16 @@ func (a *account) adviseOnScheme(intent *cloud.Intent, svc *corev1.Service, owne
 		finding.Annotate(keyPrefix+"scheme", "internal"))
 	if _, stated := privacy(svc); !stated && a.cluster().For(settings.IsAuto(svc)).Scheme() == "internal" {
 		// No edit: a fix never widens exposure by itself.
-		intent.Advise(cloud.MakePublic, `set aws-load-balancer-scheme to "internet-facing" if the internet should reach it, or to "internal" to say that it should not.`)
+		intent.Advise(cloud.MakePublic,
+			`set aws-load-balancer-scheme to "internet-facing" if the internet should reach it, or to "internal" to say that it should not.`)
 	}
 }
 
 func sourcesFix(svc *corev1.Service, owner settings.Owner) string {
 	switch {
 	case owner != settings.NLB && setting(svc, "security-groups") != "":
-		return "put the ranges in the groups that aws-load-balancer-security-groups names, or remove that annotation: the controller writes no rules in them."
+		return "put the ranges in the groups that aws-load-balancer-security-groups names, or remove that annotation: " +
+			"the controller writes no rules in them."
 	case owner == settings.NLB:
 		return "keep preserve_client_ip.enabled at true, and remove wider rules from the nodes' security group: it is this NLB's only firewall."
 	}
@@ -143,8 +148,9 @@ func (a *account) unclaimed(svc *corev1.Service) finding.Finding {
 	case class == "" && svc.Spec.Type == corev1.ServiceTypeLoadBalancer:
 		return finding.Finding{
 			Severity: finding.Error, Code: finding.NoController, Field: annotationField("type"),
-			Message: `cloud-provider-aws skips a Service of aws-load-balancer-type "external", and the AWS Load Balancer Controller takes it only with a target type.`,
-			Fix:     `set aws-load-balancer-nlb-target-type to "instance" or "ip".`,
+			Message: `cloud-provider-aws skips a Service of aws-load-balancer-type "external", ` +
+				`and the AWS Load Balancer Controller takes it only with a target type.`,
+			Fix: `set aws-load-balancer-nlb-target-type to "instance" or "ip".`,
 		}
 	}
 	return finding.Finding{}

@@ -21,7 +21,9 @@ type addressPlan struct {
 
 func newAddressPlan(spec environment.Spec) addressPlan {
 	n := spec.Network
-	p := addressPlan{Layout: cloud.Layout{Region: spec.Region, Private: n.CIDR}, space: netip.PrefixFrom(n.CIDR.Addr(), max(n.CIDR.Bits(), 16))}
+	p := addressPlan{
+		Layout: cloud.Layout{Region: spec.Region, Private: n.CIDR}, space: netip.PrefixFrom(n.CIDR.Addr(), max(n.CIDR.Bits(), 16)),
+	}
 	for _, s := range n.Subnets {
 		p.taken = append(p.taken, s.CIDR)
 	}

@@ -52,7 +52,9 @@ func (a *account) newSubnet(s environment.Subnet) error {
 	if _, exists := a.subnets[s.Name]; exists {
 		return fmt.Errorf("subnet %q exists already", s.Name)
 	}
-	id, err := a.fake.AddSubnet(fake.Subnet{ID: chosenID("subnet", s.Name), VPC: a.vpc, Zone: s.Zone, CIDR: s.CIDR, Tags: named(s.Name, s.Tags)})
+	id, err := a.fake.AddSubnet(fake.Subnet{
+		ID: chosenID("subnet", s.Name), VPC: a.vpc, Zone: s.Zone, CIDR: s.CIDR, Tags: named(s.Name, s.Tags),
+	})
 	if err != nil {
 		return err
 	}

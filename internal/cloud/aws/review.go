@@ -27,7 +27,8 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 		case settings.Classic, settings.NLB:
 			return slices.Concat(reviewForProvider(o), a.reviewAddresses(o), a.reviewAsBackend(o))
 		case settings.LBC:
-			return slices.Concat(a.reviewForController(o), a.reviewAsBackend(o), a.reviewAddresses(o), a.reviewPrefixLists(settings.PrefixLists.List(o), string(settings.PrefixLists)))
+			return slices.Concat(a.reviewForController(o), a.reviewAsBackend(o), a.reviewAddresses(o),
+				a.reviewPrefixLists(settings.PrefixLists.List(o), string(settings.PrefixLists)))
 		}
 	}
 	if b := a.bindingIn(o); b != nil {
@@ -43,7 +44,8 @@ func annotationField(name string) []string {
 func reviewForProvider(svc *corev1.Service) (found []finding.Finding) {
 	if value := setting(svc, "internal"); value != "false" && meansNo(value) {
 		found = append(found, finding.Warn(finding.AnnotationIgnored, annotationField("internal"),
-			fmt.Sprintf(`cloud-provider-aws takes every value of aws-load-balancer-internal but "false" as yes, so %q makes the load balancer internal.`, value),
+			fmt.Sprintf(`cloud-provider-aws takes every value of aws-load-balancer-internal but "false" as yes, `+
+				`so %q makes the load balancer internal.`, value),
 			"remove the annotation and recreate the Service."))
 	}
 	for _, port := range svc.Spec.Ports {
@@ -75,7 +77,8 @@ func (a *account) reviewForController(svc *corev1.Service) (found []finding.Find
 	for i, port := range svc.Spec.Ports {
 		if !merged && slices.ContainsFunc(svc.Spec.Ports[:i], func(p corev1.ServicePort) bool { return p.Port == port.Port }) {
 			found = append(found, finding.Warn(finding.NoListener, []string{"spec", "ports"},
-				fmt.Sprintf("The AWS Load Balancer Controller makes one listener for each port number, so %s port %d gets none.", port.Protocol, port.Port),
+				fmt.Sprintf("The AWS Load Balancer Controller makes one listener for each port number, so %s port %d gets none.",
+					port.Protocol, port.Port),
 				`set aws-load-balancer-enable-tcp-udp-listener to "true".`))
 		}
 	}
@@ -109,7 +112,8 @@ func (a *account) WhyUnregistered(o metav1.Object, node *corev1.Node) cloud.Omis
 	if !ok {
 		return a.whyNoTarget(a.candidacyOf(o, node), node, true, "its target-node-labels or nodeSelector")
 	}
-	return a.whyNoTarget(a.cluster().CandidacyOf(svc, node), node, a.cluster().OwnerOf(svc) == settings.LBC, "aws-load-balancer-target-node-labels")
+	return a.whyNoTarget(a.cluster().CandidacyOf(svc, node), node, a.cluster().OwnerOf(svc) == settings.LBC,
+		"aws-load-balancer-target-node-labels")
 }
 
 func (a *account) whyNoTarget(c settings.Candidacy, node *corev1.Node, controller bool, selector string) cloud.Omission {
@@ -122,9 +126,15 @@ func (a *account) whyNoTarget(c settings.Candidacy, node *corev1.Node, controlle
 			Fix: "label the node, or correct the annotation.", Intended: true,
 		}
 	case c.Excluded != "":
-		return cloud.Omission{Why: fmt.Sprintf("it has %s.", c.Excluded), Fix: fmt.Sprintf("remove %s if the node should take traffic.", c.Excluded), Intended: true}
+		return cloud.Omission{
+			Why: fmt.Sprintf("it has %s.", c.Excluded), Fix: fmt.Sprintf("remove %s if the node should take traffic.", c.Excluded), Intended: true,
+		}
 	case controller && !isReady(node):
-		return cloud.Omission{Why: "it is not Ready, and the AWS Load Balancer Controller registers only Ready nodes.", Fix: "repair or replace the node.", Intended: true}
+		return cloud.Omission{
+			Why:      "it is not Ready, and the AWS Load Balancer Controller registers only Ready nodes.",
+			Fix:      "repair or replace the node.",
+			Intended: true,
+		}
 	case node.Spec.ProviderID == "":
 		return cloud.Omission{Why: "it has no spec.providerID, so the controller cannot tell which instance it is.", Fix: setProviderID}
 	case c.Instance == "":

@@ -124,7 +124,8 @@ func TestWhyUnregistered(t *testing.T) {
 			{nil, stranger, "names no EC2 instance"},
 			{[]string{"target-node-labels", "pool=edge"}, p.nodes[0], "lacks the label pool=edge"},
 		} {
-			if got := p.account.WhyUnregistered(annotated("web", c.settings...), c.node).Why; !strings.Contains(got, c.why) || (got == "") != (c.why == "") {
+			if got := p.account.WhyUnregistered(annotated("web", c.settings...), c.node).Why; !strings.Contains(got, c.why) ||
+				(got == "") != (c.why == "") {
 				p.Errorf("%q, node %q: %q, want %q", c.settings, c.node.Name, got, c.why)
 			}
 		}

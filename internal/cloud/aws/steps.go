@@ -48,7 +48,8 @@ func steps() []cloud.Step {
 		step(someSubnets+` (?:has|have) no (?:tags|tag "([^"]+)")`, subnetsUsage+` has|have no tags|no tag "key"`,
 			"Removes one tag, or all but Name", `the cluster's subnets have no tags`, onSubnetTags(removeTags)),
 		step(someSubnets+` (?:is|are) tagged for (this|another) cluster`, subnetsUsage+` is|are tagged for this|another cluster`,
-			"Replaces the cluster tags, and leaves the others", `the cluster's subnets are tagged for another cluster`, onSubnetTags(tagForCluster)),
+			"Replaces the cluster tags, and leaves the others",
+			`the cluster's subnets are tagged for another cluster`, onSubnetTags(tagForCluster)),
 		step(`subnet "([^"]+)" is enabled on every Network Load Balancer`, `subnet "name" is enabled on every Network Load Balancer`,
 			"As aws elbv2 set-subnets, behind the controller's back", `subnet "nodes-b" is enabled on every Network Load Balancer`,
 			onSubnets(func(a *account, id string, _ []string) error { return a.fake.EnableSubnet(id) })),
@@ -74,8 +75,10 @@ func steps() []cloud.Step {
 			"Attaches or detaches the group. Every instance includes later ones", `every instance is in security group "office"`,
 			func(a *account, g []string) error { return a.setMembership(g[0], g[2], g[1] == "") }),
 
-		step(`the network ACL of `+someSubnets+` (allows|denies) (inbound|outbound) (TCP|UDP|all) traffic (from|to) "([^"]+)"(?: on ports? (\d+)(?:-(\d+))?)? as rule (\d+)`,
-			`the network ACL of `+subnetsUsage+` allows|denies inbound|outbound TCP|UDP|all traffic from|to "CIDR" [on port N|on ports N-M] as rule N`,
+		step(`the network ACL of `+someSubnets+
+			` (allows|denies) (inbound|outbound) (TCP|UDP|all) traffic (from|to) "([^"]+)"(?: on ports? (\d+)(?:-(\d+))?)? as rule (\d+)`,
+			`the network ACL of `+subnetsUsage+
+				` allows|denies inbound|outbound TCP|UDP|all traffic from|to "CIDR" [on port N|on ports N-M] as rule N`,
 			"Adds an entry, or replaces the one with that number. At first rule 100 allows everything in each direction",
 			`the network ACL of the cluster's subnets denies inbound TCP traffic from "203.0.113.0/24" on port 80 as rule 10`, onSubnets(aclStep)),
 	}

@@ -12,11 +12,14 @@ import (
 func accountSteps() []cloud.Step {
 	return []cloud.Step{
 		step(`a prefix list "([^"]+)" that holds "([^"]+)"`, `a prefix list "pl-ID" that holds "CIDRs"`,
-			"A managed prefix list, for the security-group-prefix-lists annotations", `a prefix list "pl-0123abcd" that holds "203.0.113.0/24"`, addPrefixListStep),
+			"A managed prefix list, for the security-group-prefix-lists annotations",
+			`a prefix list "pl-0123abcd" that holds "203.0.113.0/24"`, addPrefixListStep),
 		step(`a target group "([^"]+)" for (ip|instance) targets over (HTTP|HTTPS|TCP|UDP|TCP_UDP|TLS)`+
 			`(?: behind (an internal|a public) load balancer on port (\d+) in security group "([^"]+)")?`,
-			`a target group "ARN"|"name" for ip|instance targets over HTTP|HTTPS|TCP|UDP|TCP_UDP|TLS [behind an internal|a public load balancer on port N in security group "names"]`,
-			"Made by hand, for a TargetGroupBinding or an action to name. The load balancer is in the cluster's subnets: an Application Load Balancer "+
+			`a target group "ARN"|"name" for ip|instance targets over HTTP|HTTPS|TCP|UDP|TCP_UDP|TLS [behind an `+
+				`internal|a public load balancer on port N in security group "names"]`,
+			"Made by hand, for a TargetGroupBinding or an action to name. The load balancer is in the cluster's subnets: "+
+				"an Application Load Balancer "+
 				"that listens for HTTP, or else a Network Load Balancer",
 			`a target group "shop" for ip targets over HTTP behind a public load balancer on port 80 in security group "edge"`, addTargetGroupStep),
 	}

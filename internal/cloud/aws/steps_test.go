@@ -105,7 +105,8 @@ func TestZonesOpenAsMachinesNeedThem(t *testing.T) {
 			last, err = p.account.AddMachine(cloud.MachineSpec{Name: "extra-" + strconv.Itoa(i), Zone: 3})
 			p.must(err)
 		}
-		if _, exists := p.account.subnetID("nodes-d"); !exists || last.Zone != "us-east-1d" || !netip.MustParsePrefix("10.0.24.0/21").Contains(last.Address) {
+		if _, exists := p.account.subnetID("nodes-d"); !exists || last.Zone != "us-east-1d" ||
+			!netip.MustParsePrefix("10.0.24.0/21").Contains(last.Address) {
 			p.Errorf("the last machine is %+v; its subnet exists: %v", last, exists)
 		}
 		_, err := p.account.AddMachine(cloud.MachineSpec{Name: "far", Zone: 6})

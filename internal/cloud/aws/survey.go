@@ -27,7 +27,8 @@ func controllerKinds() (all []kinds.Custom) {
 		version := settings.APIVersion(auto)
 		binding := kinds.NewCustom(kinds.FrontDoor, version.Group, settings.BindingKind, version.Version)
 		binding.Installed, binding.Generated = true, settings.Generated
-		binding.Plain = []string{"targetGroupARN", "targetGroupName", "targetType", "targetGroupProtocol", "ipAddressType", "vpcID", "serviceRef", "networking", "nodeSelector"}
+		binding.Plain = []string{"targetGroupARN", "targetGroupName", "targetType", "targetGroupProtocol",
+			"ipAddressType", "vpcID", "serviceRef", "networking", "nodeSelector"}
 		params := kinds.NewCustom(kinds.Setting, version.Group, settings.ParamsKind, version.Version)
 		params.Installed = true
 		params.Plain = []string{

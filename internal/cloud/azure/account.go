@@ -34,7 +34,8 @@ func Definition() cloud.Definition {
 		Prefixes:    []string{prefix + "azure-", prefix + "port_", agic.Prefix},
 		Lacks: map[cloud.Need]string{
 			cloud.NoNodePorts: "under Cluster policy Azure's controller probes the node port, and Azure refuses a probe of port 0",
-			cloud.NodeList:    "Azure's controller judges nodes for itself: any value of the exclusion label takes one out, and the autoscaler's taint does not",
+			cloud.NodeList: "Azure's controller judges nodes for itself: " +
+				"any value of the exclusion label takes one out, and the autoscaler's taint does not",
 		},
 		Privacy: privacy, Allowed: cloud.ListIn(keyRanges),
 		Environment: environments(),

@@ -89,7 +89,8 @@ func (m *assumer) rangeAround(subnet string, address netip.Addr) {
 	// The ranges here are not the user's, so an annotation steers the Service to a subnet that has the range already.
 	if i := slices.IndexFunc(m.subnets, func(name string) bool { return m.holds(name, address) }); i >= 0 {
 		m.try(cloud.Assumption{
-			For: m.svc, What: fmt.Sprintf("Subnet %q holds %s, and it is free.", subnet, address), Annotations: map[string]string{keySubnet: m.subnets[i]},
+			For: m.svc, What: fmt.Sprintf("Subnet %q holds %s, and it is free.", subnet, address),
+			Annotations: map[string]string{keySubnet: m.subnets[i]},
 		})
 	} else if m.note(subnetStep(subnet, around), "Subnet %q holds %s, and %s is free.", subnet, around, address) {
 		m.subnets = append(m.subnets, subnet)
@@ -116,7 +117,8 @@ func (m *assumer) surroundings(r settings.Request) {
 	}
 	// /subscriptions/S/resourceGroups/G/providers/Microsoft.Network/publicIPPrefixes/N
 	if id := strings.Split(r.PrefixID, "/"); len(id) == 9 && strings.EqualFold(id[7], "publicIPPrefixes") {
-		m.note(fmt.Sprintf("a public IP prefix %q in resource group %q", id[8], id[4]), "Public IP prefix %q exists and has a free address.", id[8])
+		m.note(fmt.Sprintf("a public IP prefix %q in resource group %q", id[8], id[4]),
+			"Public IP prefix %q exists and has a free address.", id[8])
 	}
 	for _, tag := range r.ServiceTags {
 		if ranges, standIn := m.ServiceTag(tag); standIn {

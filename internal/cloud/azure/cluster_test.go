@@ -46,11 +46,12 @@ func inCluster(t *testing.T, nodes int, test func(*cluster)) {
 		defer network.Close()
 		defer api.Close()
 		c := &cluster{t: t, client: api.Client()}
-		made, err := Definition().Open(cloud.Config{Config: fakecloud.Config{Network: network, Seed: 1, Faults: &c.faults, OnCall: func(call fakecloud.Call) {
-			if c.onCall != nil {
-				c.onCall(call)
-			}
-		}}})
+		made, err := Definition().Open(cloud.Config{Config: fakecloud.Config{Network: network, Seed: 1,
+			Faults: &c.faults, OnCall: func(call fakecloud.Call) {
+				if c.onCall != nil {
+					c.onCall(call)
+				}
+			}}})
 		c.ok(err)
 		c.account = made.(*account)
 		for i := range nodes {
@@ -81,7 +82,9 @@ func (c *cluster) start() {
 	var ctx context.Context
 	ctx, c.crash = context.WithCancel(c.t.Context())
 	c.informers = informers.NewSharedInformerFactory(c.client, 0)
-	p, _, err := c.Provider(ctx, provider.Env{Endpoint: "https://azure.invalid", HTTP: &http.Client{Transport: fakecloud.Transport(c)}, Client: c.client, Informers: c.informers})
+	p, _, err := c.Provider(ctx, provider.Env{
+		Endpoint: "https://azure.invalid", HTTP: &http.Client{Transport: fakecloud.Transport(c)}, Client: c.client, Informers: c.informers,
+	})
 	c.ok(err)
 	c.balancers, _ = p.LoadBalancer()
 	c.informers.Start(ctx.Done())

@@ -61,7 +61,8 @@ func checkEnvironment(s environment.Spec) []environment.Fault {
 	if c := s.Controllers.AGIC; c != nil && c.Subnet != "" {
 		named := func(subnet environment.Subnet) bool { return subnet.Name == c.Subnet }
 		f.Refuse(!slices.ContainsFunc(n.Subnets, named), "network.subnets has none of that name", "%s.subnet", agicInEnvironment)
-		f.Refuse(slices.IndexFunc(n.NodeSubnets(), named) == 0, "the nodes are in that subnet, and a gateway needs one to itself", "%s.subnet", agicInEnvironment)
+		f.Refuse(slices.IndexFunc(n.NodeSubnets(), named) == 0, "the nodes are in that subnet, and a gateway needs one to itself",
+			"%s.subnet", agicInEnvironment)
 	}
 	for i, firewall := range n.Firewalls {
 		f.Refuse(!name.MatchString(firewall.Name), nameRule, "network.firewalls[%d].name", i)
@@ -70,7 +71,8 @@ func checkEnvironment(s environment.Spec) []environment.Fault {
 	}
 	for i, address := range n.Addresses {
 		f.Refuse(!name.MatchString(address.Name), nameRule, "network.addresses[%d].name", i)
-		f.Refuse(address.Shared || address.StandardTier, "only GCE has shared addresses and network tiers: remove this", "network.addresses[%d]", i)
+		f.Refuse(address.Shared || address.StandardTier, "only GCE has shared addresses and network tiers: remove this",
+			"network.addresses[%d]", i)
 		f.Refuse(address.Global, "Azure's controller uses only regional addresses: remove this", "network.addresses[%d].global", i)
 		f.Refuse(address.Internal && address.ResourceGroup != "",
 			"an internal address is no resource on Azure: remove the group", "network.addresses[%d].resourceGroup", i)

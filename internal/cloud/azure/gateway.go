@@ -43,7 +43,9 @@ func (a *account) statedAGIC() environment.AGIC {
 
 func (a *account) flags() agic.Flags {
 	c := a.statedAGIC()
-	return agic.Flags{Controller: c.IngressClass, Class: c.ClassName, Default: environment.On(c.DefaultClass), Private: environment.On(c.UsePrivateIP)}
+	return agic.Flags{
+		Controller: c.IngressClass, Class: c.ClassName, Default: environment.On(c.DefaultClass), Private: environment.On(c.UsePrivateIP),
+	}
 }
 
 // gatewayConfig is nil if the controller is not installed.

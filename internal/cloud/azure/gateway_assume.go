@@ -29,14 +29,18 @@ func (a *account) assumeGateway(all []runtime.Object, try func(cloud.Assumption)
 		}
 		if class := a.missingClass(ing, classes); class != nil {
 			classes = append(classes, class)
-			try(cloud.Assumption{For: ing, What: fmt.Sprintf("IngressClass %q exists, and is the Application Gateway Ingress Controller's.", class.Name), Object: class})
+			try(cloud.Assumption{
+				For: ing, What: fmt.Sprintf("IngressClass %q exists, and is the Application Gateway Ingress Controller's.", class.Name), Object: class,
+			})
 		}
 		if a.flags().Takes(ing, classes) {
 			taken = append(taken, ing)
 		}
 	}
 	if len(taken) > 0 && a.config.Stated.Controllers.AGIC == nil {
-		try(cloud.Assumption{For: taken[0], What: "The cluster runs the Application Gateway Ingress Controller, with a Standard_v2 gateway that can reach the pods."})
+		try(cloud.Assumption{
+			For: taken[0], What: "The cluster runs the Application Gateway Ingress Controller, with a Standard_v2 gateway that can reach the pods.",
+		})
 	}
 	secret, made := cloud.SecretAssumer(all, try), map[string]bool{}
 	once := func(ing *networkingv1.Ingress, what, step string) {
@@ -50,10 +54,12 @@ func (a *account) assumeGateway(all []runtime.Object, try func(cloud.Assumption)
 		}
 		if name := agic.Certificate.Get(ing); name != "" {
 			hosts := hostsOf(taken, func(other *networkingv1.Ingress, _ string) bool { return agic.Certificate.Get(other) == name })
-			once(ing, fmt.Sprintf("The Application Gateway has the certificate %q.", name), fmt.Sprintf("has a certificate %q for %q", name, strings.Join(hosts, ", ")))
+			once(ing, fmt.Sprintf("The Application Gateway has the certificate %q.", name),
+				fmt.Sprintf("has a certificate %q for %q", name, strings.Join(hosts, ", ")))
 		}
 		for _, name := range agic.RootNames(ing) {
-			once(ing, fmt.Sprintf("The Application Gateway trusts the root certificate %q.", name), fmt.Sprintf("trusts a root certificate %q", name))
+			once(ing, fmt.Sprintf("The Application Gateway trusts the root certificate %q.", name),
+				fmt.Sprintf("trusts a root certificate %q", name))
 		}
 		for _, tls := range ing.Spec.TLS {
 			secret(ing, tls.SecretName, hostsOf(taken, func(other *networkingv1.Ingress, host string) bool {
@@ -66,7 +72,8 @@ func (a *account) assumeGateway(all []runtime.Object, try func(cloud.Assumption)
 // missingClass returns the IngressClass that an Ingress names, if that seems to be this controller's under another name than the chart's.
 func (a *account) missingClass(ing *networkingv1.Ingress, classes []*networkingv1.IngressClass) *networkingv1.IngressClass {
 	name, _ := frontdoor.IngressClass(ing)
-	if a.config.Stated.Controllers.AGIC != nil || ing.Annotations[frontdoor.ClassAnnotation] != "" || name == agic.ChartClass || !namesGateway(name) ||
+	if a.config.Stated.Controllers.AGIC != nil || ing.Annotations[frontdoor.ClassAnnotation] != "" ||
+		name == agic.ChartClass || !namesGateway(name) ||
 		slices.ContainsFunc(classes, func(c *networkingv1.IngressClass) bool { return c.Name == name }) {
 		return nil
 	}

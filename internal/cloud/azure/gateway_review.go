@@ -33,7 +33,8 @@ func (a *account) reviewIngress(ing *networkingv1.Ingress, all []runtime.Object)
 	r.reviewPaths()
 	if strings.EqualFold(agic.BackendProtocol.Get(ing), "https") {
 		r.say(finding.Note, finding.Assumed, finding.AnnotationField(string(agic.BackendProtocol)),
-			"The gateway is taken to trust the pods' certificates. It answers 502 unless they are for the host, and from a public authority or a root that it trusts.",
+			"The gateway is taken to trust the pods' certificates. It answers 502 unless they are for the host, "+
+				"and from a public authority or a root that it trusts.",
 			fmt.Sprintf("nothing, if they are. Otherwise set %s and %s.", agic.Roots, agic.BackendHost.Short()))
 	}
 	return r.findings
@@ -62,13 +63,15 @@ func (r *gatewayReview) reviewDefaultBackend(all []runtime.Object) {
 		for _, p := range agic.ServicePorts(svc, agic.PortText(b)) {
 			if target := p.TargetPort.IntVal; target != 0 && target != 80 {
 				r.say(finding.Warning, finding.AnnotationIgnored, field,
-					fmt.Sprintf("For an Ingress without rules the controller uses its default settings, which call the pods on port 80 and not on %d.", target), fix)
+					fmt.Sprintf("For an Ingress without rules the controller uses its default settings, which call the pods on port 80 and not on %d.",
+						target), fix)
 				return
 			}
 		}
 	}
 	if len(r.Spec.TLS) > 0 || hasGatewayAnnotation(r.Ingress) {
-		r.say(finding.Warning, finding.AnnotationIgnored, field, "For an Ingress without rules the controller reads neither spec.tls nor its annotations.", fix)
+		r.say(finding.Warning, finding.AnnotationIgnored, field,
+			"For an Ingress without rules the controller reads neither spec.tls nor its annotations.", fix)
 	}
 }
 
@@ -81,14 +84,16 @@ func (r *gatewayReview) reviewTLS() {
 			secure = append(secure, rule.Host)
 		case agic.SecretFor(r.Ingress, rule.Host, anySecret) != "" || agic.Certificate.Get(r.Ingress) != "":
 			r.say(finding.Error, finding.TLSMismatch, finding.AnnotationField(string(agic.FrontendPort)),
-				"With "+agic.Redirect.Short()+", HTTP and HTTPS both get this port, and the controller keeps only the plain HTTP listener.", "remove one of the two annotations.")
+				"With "+agic.Redirect.Short()+", HTTP and HTTPS both get this port, and the controller keeps only the plain HTTP listener.",
+				"remove one of the two annotations.")
 			return
 		default:
 			r.reviewPlainHost(i, rule.Host)
 		}
 	}
 	if len(secure) > 0 && agic.FrontendPort.Get(r.Ingress) == "" {
-		r.say(finding.Note, finding.NoListener, []string{"spec", "tls"}, "A certificate takes the HTTP listener away, so port 80 does not serve these rules.",
+		r.say(finding.Note, finding.NoListener, []string{"spec", "tls"},
+			"A certificate takes the HTTP listener away, so port 80 does not serve these rules.",
 			fmt.Sprintf(`nothing, or set %s to "true" to redirect HTTP to HTTPS.`, agic.Redirect))
 	}
 }
@@ -103,12 +108,15 @@ func (r *gatewayReview) reviewPlainHost(index int, host string) {
 		}
 		switch {
 		case tls.SecretName == "" && (len(tls.Hosts) == 0 || slices.Contains(tls.Hosts, host)):
-			r.say(finding.Error, finding.TLSMismatch, field, "The gateway has no default certificate, so an entry of spec.tls without a Secret gives no HTTPS.",
+			r.say(finding.Error, finding.TLSMismatch, field,
+				"The gateway has no default certificate, so an entry of spec.tls without a Secret gives no HTTPS.",
 				fmt.Sprintf("add secretName, or name a certificate of the gateway in %s.", agic.Certificate))
 		case slices.Contains(tls.Hosts, "*."+parent):
 			r.say(finding.Error, finding.TLSMismatch, field,
-				fmt.Sprintf("The controller compares the hosts in spec.tls as text, so *.%s does not cover %s, which is served over plain HTTP alone.", parent, host),
-				fmt.Sprintf("list %s there too, or leave the hosts out.", host), finding.Set(append(field, "hosts", strconv.Itoa(len(tls.Hosts))), host))
+				fmt.Sprintf("The controller compares the hosts in spec.tls as text, so *.%s does not cover %s, "+
+					"which is served over plain HTTP alone.", parent, host),
+				fmt.Sprintf("list %s there too, or leave the hosts out.",
+					host), finding.Set(append(field, "hosts", strconv.Itoa(len(tls.Hosts))), host))
 		case len(tls.Hosts) > 0 && !slices.ContainsFunc(tls.Hosts, ruled):
 			r.say(finding.Warning, finding.TLSMismatch, []string{"spec", "rules", strconv.Itoa(index)},
 				fmt.Sprintf("spec.tls is for %s, and no rule has that host. This rule is served over plain HTTP alone.", prose.List(tls.Hosts)),

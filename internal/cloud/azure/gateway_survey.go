@@ -65,7 +65,8 @@ func (a *account) gatewayRoutes(ing *networkingv1.Ingress, plain []frontdoor.Rou
 		}
 		for _, l := range a.flags().Listeners(ing, r.Rule.Host, anySecret) {
 			r.Port, r.TLS, r.Optional, r.Answer = uint16(l.FrontendPort), l.Certificate != "", false, 0
-			if !r.TLS && l.Redirects && l.FrontendPort == 80 && (agic.SecretFor(ing, r.Rule.Host, anySecret) != "" || agic.Certificate.Get(ing) != "") {
+			if !r.TLS && l.Redirects && l.FrontendPort == 80 &&
+				(agic.SecretFor(ing, r.Rule.Host, anySecret) != "" || agic.Certificate.Get(ing) != "") {
 				r.Answer = 301
 			}
 			for _, host := range append([]string{r.Rule.Host}, l.Hosts()...) {

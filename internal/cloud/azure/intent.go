@@ -44,13 +44,16 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 	intent := cloud.Intent{Claimed: true, Sources: a.intendedSources(request), ProbePaths: request.ProbePaths}
 	intent.Unserved = request.Unserved
 	intent.Private, _ = privacy(svc)
-	intent.Advise(cloud.MakePrivate, fmt.Sprintf(`set the annotation %s: "true", spelt exactly so.`, keyInternal), finding.Annotate(keyInternal, "true"))
+	intent.Advise(cloud.MakePrivate, fmt.Sprintf(`set the annotation %s: "true", spelt exactly so.`, keyInternal),
+		finding.Annotate(keyInternal, "true"))
 	intent.Advise(cloud.EnforceSources, sourcesFix(svc, request), sourcesEdits(svc, request)...)
 	intent.Advise(cloud.AdmitSource, admitFix(svc, request), admitEdits(svc, request)...)
-	intent.Advise(cloud.SendProxyHeader, "turn the PROXY protocol off in the application: Azure Load Balancer passes packets through, and sends no such header.")
+	intent.Advise(cloud.SendProxyHeader,
+		"turn the PROXY protocol off in the application: Azure Load Balancer passes packets through, and sends no such header.")
 	intent.ProbePathKey = prefix + "azure-load-balancer-health-probe-request-path"
 	intent.Advise(cloud.ChangeProbePath,
-		"name a path that the pods answer with exactly 200 in "+prefix+"azure-load-balancer-health-probe-request-path, or for one port in "+prefix+"port_N_health-probe_request-path.")
+		"name a path that the pods answer with exactly 200 in "+prefix+"azure-load-balancer-health-probe-request-path, or for one port in "+
+			prefix+"port_N_health-probe_request-path.")
 	intent.Advise(cloud.ChangeIdleTimeout,
 		"send TCP keep-alives more often than that, or raise "+prefix+"azure-load-balancer-tcp-idle-timeout (in minutes, up to 100).")
 	if len(svc.Spec.LoadBalancerSourceRanges) == 0 {
@@ -123,11 +126,14 @@ func sourcesFix(svc *corev1.Service, r settings.Request) string {
 	case strings.EqualFold(svc.Annotations[keyNoSecurity], "true"):
 		return "remove " + keyNoSecurity + ", or enforce the ranges in your own security rules."
 	case len(r.Ranges) == 0:
-		return fmt.Sprintf(`list the allowed ranges in %s and add %s: "true": service tags alone leave the default rule AllowVnetInBound in force.`, keyRanges, keyDenyAll)
+		return fmt.Sprintf(`list the allowed ranges in %s and add %s: "true": `+
+			`service tags alone leave the default rule AllowVnetInBound in force.`, keyRanges, keyDenyAll)
 	case r.Internal:
-		return fmt.Sprintf(`add the annotation %s: "true", so that the default rule AllowVnetInBound no longer admits the whole virtual network.`, keyDenyAll)
+		return fmt.Sprintf(`add the annotation %s: "true", so that the default rule AllowVnetInBound `+
+			`no longer admits the whole virtual network.`, keyDenyAll)
 	}
-	return "remove the wider rule from the network security group, or list the ranges in spec.loadBalancerSourceRanges, which kube-proxy enforces too."
+	return "remove the wider rule from the network security group, or list the ranges in spec.loadBalancerSourceRanges, " +
+		"which kube-proxy enforces too."
 }
 
 func sourcesEdits(svc *corev1.Service, r settings.Request) []finding.Edit {
@@ -162,7 +168,8 @@ func admitFix(svc *corev1.Service, r settings.Request) string {
 	case len(r.InvalidRanges) > 0:
 		return fmt.Sprintf("write each source range as a CIDR without host bits: the controller drops %q.", r.InvalidRanges[0])
 	case len(r.ServiceTags) > 0 && len(svc.Spec.LoadBalancerSourceRanges) > 0:
-		return fmt.Sprintf("move the ranges from spec.loadBalancerSourceRanges to %s, because kube-proxy knows nothing of service tags.", keyRanges)
+		return fmt.Sprintf("move the ranges from spec.loadBalancerSourceRanges to %s, because kube-proxy knows nothing of service tags.",
+			keyRanges)
 	}
 	return ""
 }

@@ -13,7 +13,9 @@ import (
 func newAccount(config cloud.Config) (cloud.Cloud, error) {
 	// The remote clients are in a virtual network in another region, joined by global peering.
 	n := config.RegionalNetwork(fake.NodeSubnet, netip.MustParsePrefix("10.1.0.0/16"))
-	site := fake.Site{Space: n.Private, NodeSubnet: n.Nodes.Name, Nodes: n.Nodes.CIDR, Clients: n.Clients, Connected: []netip.Prefix{n.RemoteClients}}
+	site := fake.Site{
+		Space: n.Private, NodeSubnet: n.Nodes.Name, Nodes: n.Nodes.CIDR, Clients: n.Clients, Connected: []netip.Prefix{n.RemoteClients},
+	}
 	n.RemoteClients = netip.PrefixFrom(n.RemoteClients.Addr(), 24)
 	if config.Pods.IsValid() {
 		site.Connected = append(site.Connected, config.Pods)

@@ -36,7 +36,8 @@ func TestWritesAndNamesAreUpstreams(t *testing.T) {
 		base := cloudprovider.DefaultLoadBalancerName(svc)
 		c.ok(c.ensure(svc))
 		c.ok(c.ensure(svc)) // writes nothing
-		c.shows("loadBalancers/kubernetes/loadBalancingRules/"+base+"-TCP-80", `"enableFloatingIP":true`, `"enableTcpReset":true`, "/frontendIPConfigurations/"+base+`"`, "/backendAddressPools/kubernetes")
+		c.shows("loadBalancers/kubernetes/loadBalancingRules/"+base+"-TCP-80", `"enableFloatingIP":true`, `"enableTcpReset":true`,
+			"/frontendIPConfigurations/"+base+`"`, "/backendAddressPools/kubernetes")
 		c.shows("loadBalancers/kubernetes/probes/"+base+"-TCP-80", `"intervalInSeconds":5`, `"probeThreshold":2`)
 		c.shows("publicIPAddresses/kubernetes-"+base, `"k8s-azure-service":"default/web"`, `"k8s-azure-cluster-name":"kubernetes"`)
 		// The digest is that of "Tcp_Internet_80".
@@ -65,7 +66,8 @@ func TestSecurityRulesAreShared(t *testing.T) {
 		b := c.apply(service("b", "azure-pip-name", "b", "azure-allowed-ip-ranges", "198.51.100.0/25,198.51.100.128/25,192.0.2.0/24",
 			"azure-allowed-service-tags", "AzureCloud", "azure-deny-all-except-load-balancer-source-ranges", "true"))
 		c.ok(c.ensure(b))
-		c.hasRules("500 Internet > 203.0.113.1 80", "501 AzureCloud > 203.0.113.2 80", "502 192.0.2.0/24,198.51.100.0/24 > 203.0.113.2 80", "4095 * > 203.0.113.2 *")
+		c.hasRules("500 Internet > 203.0.113.1 80", "501 AzureCloud > 203.0.113.2 80",
+			"502 192.0.2.0/24,198.51.100.0/24 > 203.0.113.2 80", "4095 * > 203.0.113.2 *")
 
 		c.ok(c.ensure(c.apply(service("internal", "azure-load-balancer-internal", "true"))))
 		c.ok(c.cleanUp(b))
@@ -81,7 +83,8 @@ func TestAdditionalAddressesReachOnlyTheStatusAndTheGroup(t *testing.T) {
 		if _, found := c.Balancer(svc.Status.LoadBalancer.Ingress[1].IP); found {
 			t.Error("the additional address has a frontend")
 		}
-		if err := c.ensure(c.apply(service("other", "azure-additional-public-ips", addressOf(svc)))); !strings.Contains(fmt.Sprint(err), "conflict with frontends") {
+		if err := c.ensure(c.apply(service("other", "azure-additional-public-ips", addressOf(svc)))); !strings.Contains(fmt.Sprint(err),
+			"conflict with frontends") {
 			t.Errorf("another Service's address was taken as additional: %v", err)
 		}
 	})
@@ -128,7 +131,8 @@ func TestWhatOthersPutOnTheBalancerStays(t *testing.T) {
 			"frontendIPConfigurations":[{"name":"egress","properties":{"publicIPAddress":{"id":"`+networkPath+`publicIPAddresses/egress"}}}],
 			"backendAddressPools":[{"name":"out"}],
 			"outboundRules":[{"name":"aksOutboundRule","properties":{"protocol":"All","allocatedOutboundPorts":1024,
-				"frontendIPConfigurations":[{"id":"`+lb+`/frontendIPConfigurations/egress"}],"backendAddressPool":{"id":"`+lb+`/backendAddressPools/out"}}}]}}`)
+				"frontendIPConfigurations":[{"id":"`+lb+`/frontendIPConfigurations/egress"}],"backendAddressPool":{"id":"`+
+			lb+`/backendAddressPools/out"}}}]}}`)
 		for _, svc := range []*corev1.Service{service("own"), service("sharing", "azure-pip-name", "egress")} {
 			svc = c.apply(svc)
 			c.ok(c.ensure(svc))
@@ -173,7 +177,8 @@ func TestConvergesAfterACrashAtAnyCall(t *testing.T) {
 				stages = append(stages, fmt.Sprint(made, balancer.Name, len(balancer.Listeners), len(balancer.Targets)))
 			}
 			var svc *corev1.Service
-			for _, want := range []*corev1.Service{service("web"), service("web", "azure-pip-name", "fixed"), service("web", "azure-load-balancer-internal", "true"), service("web")} {
+			for _, want := range []*corev1.Service{service("web"), service("web", "azure-pip-name", "fixed"),
+				service("web", "azure-load-balancer-internal", "true"), service("web")} {
 				svc = c.apply(want)
 				retry(c.ensure, svc)
 			}

@@ -27,7 +27,9 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 	}
 	var findings []finding.Finding
 	warn := func(code finding.Code, field []string, fix, format string, args ...any) {
-		findings = append(findings, finding.Finding{Severity: finding.Warning, Code: code, Field: field, Message: fmt.Sprintf(format, args...), Fix: fix})
+		findings = append(findings, finding.Finding{
+			Severity: finding.Warning, Code: code, Field: field, Message: fmt.Sprintf(format, args...), Fix: fix,
+		})
 	}
 	passed := settings.PassedOver(svc, a.sharedProbe.Load())
 	for _, key := range slices.Sorted(maps.Keys(passed)) {
@@ -41,7 +43,8 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 	}
 	if len(request.ServiceTags) > 0 && len(svc.Spec.LoadBalancerSourceRanges) > 0 {
 		warn(finding.AnnotationIgnored, finding.AnnotationField(keyTags), "move the ranges from spec.loadBalancerSourceRanges to "+keyRanges+".",
-			"The security group admits the service tags, but kube-proxy enforces spec.loadBalancerSourceRanges on each node and knows nothing of tags.")
+			"The security group admits the service tags, but kube-proxy enforces spec.loadBalancerSourceRanges "+
+				"on each node and knows nothing of tags.")
 	}
 	if slices.ContainsFunc(request.ServiceTags, func(tag string) bool { return strings.EqualFold(tag, fake.TagProbes) }) {
 		warn(finding.AnnotationIgnored, finding.AnnotationField(keyTags), "name the clients' own ranges or tags instead.",

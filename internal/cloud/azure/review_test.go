@@ -46,7 +46,8 @@ func TestEveryRefusalHasARemedy(t *testing.T) {
 		svc := c.apply(service("web"))
 		for _, code := range fake.ErrorCodes() {
 			c.faults.Refuse("LoadBalancers_CreateOrUpdate", code, -1)
-			if err := c.ensure(svc); !strings.Contains(fmt.Sprint(err), code) || c.Remedy(remedy.Failure{Object: svc, Text: err.Error()}).Text == "" {
+			if err := c.ensure(svc); !strings.Contains(fmt.Sprint(err), code) ||
+				c.Remedy(remedy.Failure{Object: svc, Text: err.Error()}).Text == "" {
 				t.Errorf("%s: no remedy for %v", code, err)
 			}
 		}
@@ -77,7 +78,8 @@ func TestIntent(t *testing.T) {
 			}
 		}
 		for class, want := range map[string]finding.Code{"azure-alb-external": finding.NotModelled, "nginx": ""} {
-			if got := c.Intent(&networkingv1.Ingress{Spec: networkingv1.IngressSpec{IngressClassName: &class}}); got.Claimed || got.Unclaimed.Code != want {
+			if got := c.Intent(&networkingv1.Ingress{Spec: networkingv1.IngressSpec{IngressClassName: &class}}); got.Claimed ||
+				got.Unclaimed.Code != want {
 				t.Errorf("Ingress class %s: got %+v", class, got)
 			}
 		}

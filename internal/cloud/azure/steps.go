@@ -56,7 +56,8 @@ func steps() []cloud.Step {
 		Example: `the node subnet has its own network security group`,
 		Run:     cloud.On(func(a *account, _ []string) error { return a.GuardSubnet() }),
 	}, {
-		Pattern: `network security group "([^"]+)" (allows|denies) "([^"]+)" to (the address )?"([^"]+)" on port (\d+)(?: at priority ([1-9]\d{0,8}))?`,
+		Pattern: `network security group "([^"]+)" (allows|denies) "([^"]+)" to (the address )?"([^"]+)" on port (\d+)(?: ` +
+			`at priority ([1-9]\d{0,8}))?`,
 		Usage:   `network security group "name" allows|denies "SOURCE" to "DESTINATION"|the address "name" on port N [at priority N]`,
 		Meaning: `An inbound rule, ahead of all others unless said. Either end is an address, a CIDR, a service tag or "*"`,
 		Example: `network security group "nsg" denies "Internet" to "*" on port 80 at priority 4000`,

@@ -97,7 +97,8 @@ func (s *assumer) loadBalancerIP(svc *corev1.Service, shared bool) {
 	s.subnetAround(svc, ip, r.Subnet)
 	if shared && s.makesAddresses() {
 		s.note(svc,
-			fmt.Sprintf("%s is reserved with the purpose SHARED_LOADBALANCER_VIP.", ip), fmt.Sprintf("a reserved shared internal address %q at %q", name, ip))
+			fmt.Sprintf("%s is reserved with the purpose SHARED_LOADBALANCER_VIP.",
+				ip), fmt.Sprintf("a reserved shared internal address %q at %q", name, ip))
 	}
 }
 

@@ -54,7 +54,8 @@ func (a *account) ClientConfig(e cloud.Endpoint) (cloud.ClientConfig, error) {
 		},
 		Files: map[string][]byte{
 			"service-account.json": key,
-			"gce.conf":             fmt.Appendf(nil, controllerConfig, e.URL, fake.Project, a.config.ZoneNames[0], network, subnet, fake.NodeTag, host),
+			"gce.conf": fmt.Appendf(nil, controllerConfig, e.URL, fake.Project,
+				a.config.ZoneNames[0], network, subnet, fake.NodeTag, host),
 		},
 		ControllerConfig: e.Path("gce.conf"),
 	}, nil

@@ -19,7 +19,9 @@ func (a *account) ReserveAddress(r cloud.Reservation) error {
 	if r.ResourceGroup != "" {
 		return cloud.Unsupported("GCE has no resource groups")
 	}
-	return a.reserve(fake.Address{Name: r.Name, Global: r.Global, Internal: r.Internal, IP: r.Address, Shared: r.Shared, StandardTier: r.StandardTier})
+	return a.reserve(fake.Address{
+		Name: r.Name, Global: r.Global, Internal: r.Internal, IP: r.Address, Shared: r.Shared, StandardTier: r.StandardTier,
+	})
 }
 
 // reserve replaces an earlier address of the same name and scope.

@@ -17,7 +17,9 @@ func emptyAccount(t *testing.T) cloud.Cloud {
 	t.Helper()
 	network := sim.NewNetwork(sim.Config{})
 	t.Cleanup(network.Close)
-	c, err := gce.Definition().Open(cloud.Config{Config: fakecloud.Config{Network: network}, Zones: 1, Pods: netip.MustParsePrefix("10.240.0.0/12")})
+	c, err := gce.Definition().Open(cloud.Config{
+		Config: fakecloud.Config{Network: network}, Zones: 1, Pods: netip.MustParsePrefix("10.240.0.0/12"),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -57,7 +57,8 @@ func customKinds() []kinds.Custom {
 	}
 	for i := range installed {
 		installed[i].Installed = true
-		installed[i].Plain = []string{"healthCheck", "securityPolicy", "sessionAffinity", "secretName", "sslPolicy", "redirectToHttps", "domains"}
+		installed[i].Plain = []string{"healthCheck", "securityPolicy", "sessionAffinity",
+			"secretName", "sslPolicy", "redirectToHttps", "domains"}
 	}
 	return append(installed,
 		kinds.NewCustom(kinds.Record, group, "ServiceNetworkEndpointGroup", "v1beta1"),

@@ -43,7 +43,9 @@ func must[T any](value T, err error) T {
 func selfSigned(hosts ...string) tls.Certificate {
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{DNSNames: hosts}
-	return tls.Certificate{PrivateKey: key, Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))}}
+	return tls.Certificate{
+		PrivateKey: key, Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))},
+	}
 }
 
 func testAccount(t *testing.T, onCall func(fakecloud.Call)) *account {
@@ -148,7 +150,8 @@ func (r *rig) settle() {
 }
 
 func service(name, annotations, spec string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: {%s}}\nspec: {ports: [{port: 80}], %s}\n---\n", name, annotations, spec)
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, annotations: {%s}}\nspec: {ports: [{port: 80}], %s}\n---\n",
+		name, annotations, spec)
 }
 
 func ingress(annotations, spec string) string {
@@ -163,8 +166,10 @@ const (
 
 func TestControllersConvergeAfterACrashAtAnyWrite(t *testing.T) {
 	pair := must(certs.Secret("default", "tls", selfSigned("example.com"))).Data
-	secret := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: tls}\nstringData: {tls.crt: %q, tls.key: %q}\n---\n", pair["tls.crt"], pair["tls.key"])
-	const redirect = "apiVersion: networking.gke.io/v1beta1\nkind: FrontendConfig\nmetadata: {name: web}\nspec: {redirectToHttps: {enabled: true}}\n---\n"
+	secret := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: tls}\nstringData: {tls.crt: %q, tls.key: %q}\n---\n",
+		pair["tls.crt"], pair["tls.key"])
+	const redirect = "apiVersion: networking.gke.io/v1beta1\nkind: FrontendConfig\nmetadata: {name: " +
+		"web}\nspec: {redirectToHttps: {enabled: true}}\n---\n"
 	for name, changes := range map[string][]string{
 		"Service": {
 			service("lb", "", "type: LoadBalancer"),
@@ -176,7 +181,8 @@ func TestControllersConvergeAfterACrashAtAnyWrite(t *testing.T) {
 		},
 		"Ingress": {
 			service("web", "", "type: NodePort") + ingress("", ""),
-			secret + redirect + service("web", withNEGs, "type: NodePort") + ingress("networking.gke.io/v1beta1.FrontendConfig: web", "tls: [{secretName: tls}]"),
+			secret + redirect + service("web", withNEGs, "type: NodePort") + ingress("networking.gke.io/v1beta1.FrontendConfig: web",
+				"tls: [{secretName: tls}]"),
 			ingress(classKey+": gce-internal", ""),
 			"delete ingress web",
 		},
@@ -226,7 +232,8 @@ spec:
 ---
 ` + service("web", withNEGs+", "+backendConfigKey+`: '{"default": "web"}'`, "") + ingress("", ""))
 		r.settle()
-		if ing := must(r.api.Client().NetworkingV1().Ingresses("default").Get(t.Context(), "web", metav1.GetOptions{})); len(ing.Status.LoadBalancer.Ingress) != 1 {
+		if ing := must(r.api.Client().NetworkingV1().Ingresses("default").Get(t.Context(), "web", metav1.GetOptions{})); len(
+			ing.Status.LoadBalancer.Ingress) != 1 {
 			t.Fatalf("the Ingress has the status %v", ing.Status)
 		}
 		before := r.writes.Load()

@@ -96,7 +96,8 @@ func checkEnvironment(s environment.Spec) []environment.Fault {
 		f.Refuse(!name.MatchString(address.Name), nameRule, "network.addresses[%d].name", i)
 		f.Refuse(address.ResourceGroup != "", "GCE has no resource groups: remove this", "network.addresses[%d].resourceGroup", i)
 		f.Refuse(address.Global && address.Internal, "the internal address of a load balancer is regional", "network.addresses[%d].global", i)
-		f.Refuse(address.Shared && !address.Internal, "only an internal address needs a purpose to be shared: remove this", "network.addresses[%d].shared", i)
+		f.Refuse(address.Shared && !address.Internal, "only an internal address needs a purpose to be shared: remove this",
+			"network.addresses[%d].shared", i)
 		f.Refuse(address.StandardTier && (address.Internal || address.Global),
 			"only a regional external address can be in the Standard tier", "network.addresses[%d].standardTier", i)
 		held := slices.ContainsFunc(n.Subnets, func(s environment.Subnet) bool { return s.CIDR.Contains(address.Address) })

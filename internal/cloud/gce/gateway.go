@@ -149,15 +149,19 @@ func healthFix(g *gateway.Gateway, b gateway.Backend, path string, port corev1.C
 	}
 	config := fmt.Sprintf("{type: %s, %s: {%s}}", is, settings.ProbeKey(is), written)
 	if policy == nil {
-		return finding.Fix{Text: fmt.Sprintf("GKE's Gateways read nothing from readiness probes. Add {apiVersion: networking.gke.io/v1, kind: HealthCheckPolicy, "+
-			`metadata: {name: %[1]s, namespace: %[2]s}, spec: {targetRef: {group: "", kind: Service, name: %[1]s}, default: {config: %[3]s}}}.`,
-			b.Name, b.Namespace, config), Edits: []finding.Edit{finding.Add("healthcheckpolicy/"+b.Namespace+"/"+b.Name, map[string]any{
-			"apiVersion": "networking.gke.io/v1", "kind": "HealthCheckPolicy", "metadata": map[string]string{"name": b.Name, "namespace": b.Namespace},
-			"spec": map[string]any{
-				"targetRef": map[string]string{"group": "", "kind": "Service", "name": b.Name},
-				"default":   map[string]any{"config": map[string]any{"type": is, settings.ProbeKey(is): wanted}},
-			},
-		})}}
+		return finding.Fix{
+			Text: fmt.Sprintf("GKE's Gateways read nothing from readiness probes. Add {apiVersion: networking.gke.io/v1, kind: HealthCheckPolicy, "+
+				`metadata: {name: %[1]s, namespace: %[2]s}, spec: {targetRef: {group: "", kind: Service, name: %[1]s}, default: {config: %[3]s}}}.`,
+				b.Name, b.Namespace, config),
+			Edits: []finding.Edit{finding.Add("healthcheckpolicy/"+b.Namespace+"/"+b.Name, map[string]any{
+				"apiVersion": "networking.gke.io/v1", "kind": "HealthCheckPolicy",
+				"metadata": map[string]string{"name": b.Name, "namespace": b.Namespace},
+				"spec": map[string]any{
+					"targetRef": map[string]string{"group": "", "kind": "Service", "name": b.Name},
+					"default":   map[string]any{"config": map[string]any{"type": is, settings.ProbeKey(is): wanted}},
+				},
+			})},
+		}
 	}
 	if probe.Host != "" {
 		wanted["host"] = probe.Host

@@ -83,8 +83,10 @@ func serviceIntent(svc *corev1.Service) cloud.Intent {
 	if settings.HasClass(svc, settings.L4External) {
 		intent.Advise(cloud.MakePrivate, "create the Service anew with spec.loadBalancerClass: "+settings.L4Internal+".")
 	}
-	intent.Advise(cloud.EnforceSources, "list the ranges in spec.loadBalancerSourceRanges, and remove any other firewall rule that opens the port on the nodes.")
-	intent.Advise(cloud.SendProxyHeader, "turn the PROXY protocol off in the application: this load balancer passes packets through, and sends no such header.")
+	intent.Advise(cloud.EnforceSources,
+		"list the ranges in spec.loadBalancerSourceRanges, and remove any other firewall rule that opens the port on the nodes.")
+	intent.Advise(cloud.SendProxyHeader,
+		"turn the PROXY protocol off in the application: this load balancer passes packets through, and sends no such header.")
 	if class := svc.Spec.LoadBalancerClass; class != nil && !intent.Claimed && strings.HasPrefix(*class, "networking.gke.io/") {
 		intent.Unclaimed = finding.Finding{
 			Severity: finding.Error, Code: finding.NoController, Field: []string{"spec", "loadBalancerClass"},
@@ -94,7 +96,8 @@ func serviceIntent(svc *corev1.Service) cloud.Intent {
 		if kind := strings.TrimSuffix(*class, "-legacy"); kind == settings.L4Internal || kind == settings.L4External || kind == standaloneClass {
 			intent.Unclaimed.Severity, intent.Unclaimed.Code = finding.Warning, finding.NotModelled
 			intent.Unclaimed.Message = fmt.Sprintf("GKE serves the class %q, and lbsim does not.", *class)
-			intent.Unclaimed.Fix = fmt.Sprintf("to check the nearest equivalent, remove spec.loadBalancerClass; for an internal one, set the annotation %s: Internal.", typeKey)
+			intent.Unclaimed.Fix = fmt.Sprintf("to check the nearest equivalent, remove spec.loadBalancerClass; "+
+				"for an internal one, set the annotation %s: Internal.", typeKey)
 		}
 	}
 	return intent
@@ -108,18 +111,25 @@ func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 		ConnectsFrom: [][]netip.Prefix{rangesIn(fake.FrontEndRanges()...)},
 	}
 	intent.Private, _ = privacy(ing)
-	intent.Advise(cloud.MakePrivate, fmt.Sprintf("set the annotation %s: gce-internal.", classKey), finding.Annotate(classKey, settings.ClassInternal))
-	intent.Advise(cloud.EnforceSources, "GKE's Ingress filters no clients itself: name a Cloud Armor policy in a BackendConfig's spec.securityPolicy.")
+	intent.Advise(cloud.MakePrivate, fmt.Sprintf("set the annotation %s: gce-internal.", classKey),
+		finding.Annotate(classKey, settings.ClassInternal))
+	intent.Advise(cloud.EnforceSources,
+		"GKE's Ingress filters no clients itself: name a Cloud Armor policy in a BackendConfig's spec.securityPolicy.")
 	intent.Advise(cloud.ChangeProbePath,
 		"make the path answer 200, or name one that does in a BackendConfig's spec.healthCheck.requestPath and point the Service's annotation "+
-			backendConfigKey+" at it. A readiness probe gives the path only if it is on a declared containerPort that is the Service's targetPort, "+
+			backendConfigKey+" at it. A readiness probe gives the path only if it is on a declared "+
+			"containerPort that is the Service's targetPort, "+
 			"and its pods exist when the Ingress is created.")
-	intent.Advise(cloud.WaitLonger, fmt.Sprintf("raise spec.timeoutSec in a BackendConfig that the Service names in %s, or make the application answer sooner.", backendConfigKey))
-	intent.Advise(cloud.SpeakGRPC, `call the Ingress by HTTPS, set the Service's cloud.google.com/app-protocols to '{"PORT-NAME": "HTTP2"}', `+
-		"and have the pods serve TLS on that port.")
+	intent.Advise(cloud.WaitLonger, fmt.Sprintf(
+		"raise spec.timeoutSec in a BackendConfig that the Service names in %s, or make the application answer sooner.", backendConfigKey))
+	intent.Advise(cloud.SpeakGRPC,
+		`call the Ingress by HTTPS, set the Service's cloud.google.com/app-protocols to '{"PORT-NAME": "HTTP2"}', `+
+			"and have the pods serve TLS on that port.")
 	intent.Advise(cloud.SpeakHTTP1, "take HTTP2 out of the Service's cloud.google.com/app-protocols, or have the pods speak it.")
-	intent.Advise(cloud.ChangeIdleTimeout, "send something at least every ten minutes, or have clients connect again: an Ingress has no setting for this timeout.")
-	intent.Advise(cloud.SendProxyHeader, "turn the PROXY protocol off in the application, and read X-Forwarded-For: GKE's Ingress sends no PROXY header.")
+	intent.Advise(cloud.ChangeIdleTimeout,
+		"send something at least every ten minutes, or have clients connect again: an Ingress has no setting for this timeout.")
+	intent.Advise(cloud.SendProxyHeader,
+		"turn the PROXY protocol off in the application, and read X-Forwarded-For: GKE's Ingress sends no PROXY header.")
 	class, field := frontdoor.IngressClass(ing)
 	if intent.Claimed {
 		return intent
@@ -128,7 +138,8 @@ func ingressIntent(ing *networkingv1.Ingress) cloud.Intent {
 	known := class == "gce" || class == "gce-internal" || class == "gce-regional-external" || class == "gce-multi-cluster"
 	switch {
 	case known && field[0] == "spec":
-		unclaimed.Message = fmt.Sprintf("GKE's Ingress controller does not support IngressClass. It passes over an Ingress that has spec.ingressClassName "+
+		unclaimed.Message = fmt.Sprintf("GKE's Ingress controller does not support IngressClass. "+
+			"It passes over an Ingress that has spec.ingressClassName "+
 			"and no %s annotation, without an event.", classKey)
 		unclaimed.Fix = fmt.Sprintf("remove spec.ingressClassName and set the annotation %s: %s.", classKey, class)
 		unclaimed.Edits = []finding.Edit{finding.Remove(field), finding.Annotate(classKey, class)}

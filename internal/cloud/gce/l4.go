@@ -63,7 +63,8 @@ func (a *account) whyUnserved(o metav1.Object) finding.Finding {
 		if settings.Internal(svc) {
 			needs, instead = needs+" and subsetting", typeKey+": Internal"
 		}
-		f.Message = fmt.Sprintf("The class %q needs %s, so no controller of this cluster takes this Service.", *svc.Spec.LoadBalancerClass, needs)
+		f.Message = fmt.Sprintf("The class %q needs %s, so no controller of this cluster takes this Service.",
+			*svc.Spec.LoadBalancerClass, needs)
 		f.Fix = fmt.Sprintf("upgrade the cluster to 1.%d, or remove spec.loadBalancerClass and set the annotation %s.", subsettingMinor, instead)
 	}
 	return f

@@ -30,7 +30,9 @@ func managedAmong(all []runtime.Object) (found managed) {
 }
 
 func (m managed) named(namespace, name string) *unstructured.Unstructured {
-	if i := slices.IndexFunc(m, func(u *unstructured.Unstructured) bool { return u.GetNamespace() == namespace && u.GetName() == name }); i >= 0 {
+	if i := slices.IndexFunc(m, func(u *unstructured.Unstructured) bool {
+		return u.GetNamespace() == namespace && u.GetName() == name
+	}); i >= 0 {
 		return m[i]
 	}
 	return nil
@@ -118,11 +120,13 @@ func (a *account) reviewManaged(ing *networkingv1.Ingress, all []runtime.Object)
 		domains, err := settings.DomainsOf(u)
 		if covered = append(covered, domains...); err != nil {
 			known = false
-			say(finding.Error, finding.ProvisioningFailed, finding.Fix{Text: "list 1 to 100 domains in lower case, of up to 63 characters and without wildcards."},
+			say(finding.Error, finding.ProvisioningFailed,
+				finding.Fix{Text: "list 1 to 100 domains in lower case, of up to 63 characters and without wildcards."},
 				"ManagedCertificate %q cannot be issued: %v.", name, err)
 			continue
 		}
-		say(finding.Note, finding.Assumed, finding.Fix{Text: issuing}, "ManagedCertificate %q has been issued, for %s.", name, prose.List(domains))
+		say(finding.Note, finding.Assumed, finding.Fix{Text: issuing}, "ManagedCertificate %q has been issued, for %s.",
+			name, prose.List(domains))
 	}
 	for _, rule := range ing.Spec.Rules {
 		if known && rule.Host != "" && !strings.HasPrefix(rule.Host, "*") && !slices.Contains(covered, rule.Host) {

@@ -45,7 +45,8 @@ func (a *account) Review(o metav1.Object, all []runtime.Object) []finding.Findin
 
 func reviewService(svc *corev1.Service, all []runtime.Object) []finding.Finding {
 	var findings []finding.Finding
-	if policy := svc.Spec.IPFamilyPolicy; slices.Contains(svc.Spec.IPFamilies, corev1.IPv6Protocol) || policy != nil && *policy != corev1.IPFamilyPolicySingleStack {
+	if policy := svc.Spec.IPFamilyPolicy; slices.Contains(svc.Spec.IPFamilies, corev1.IPv6Protocol) ||
+		policy != nil && *policy != corev1.IPFamilyPolicySingleStack {
 		findings = append(findings, finding.Finding{
 			Severity: finding.Warning, Code: finding.NotModelled, Field: []string{"spec", "ipFamilyPolicy"},
 			Message: "On a dual-stack cluster GKE can give this Service an IPv6 address too. lbsim models only IPv4 on GCE.",
@@ -60,8 +61,9 @@ func reviewService(svc *corev1.Service, all []runtime.Object) []finding.Finding 
 		if _, set := svc.Annotations[key]; set && !behindIngress {
 			findings = append(findings, finding.Finding{
 				Severity: finding.Warning, Code: finding.AnnotationIgnored, Field: finding.AnnotationField(key),
-				Message: key + " is read only for an Ingress's backends. It does nothing for this Service's own load balancer, and no Ingress here sends to it.",
-				Fix:     "put an Ingress in front of the Service, or remove the annotation.",
+				Message: key + " is read only for an Ingress's backends. " +
+					"It does nothing for this Service's own load balancer, and no Ingress here sends to it.",
+				Fix: "put an Ingress in front of the Service, or remove the annotation.",
 			})
 		}
 	}
@@ -77,7 +79,9 @@ func (a *account) WhyUnregistered(o metav1.Object, node *corev1.Node) cloud.Omis
 	}
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue {
-			return cloud.Omission{Why: "the Ingress controller keeps only Ready nodes in its instance groups", Fix: "repair or delete the node.", Intended: true}
+			return cloud.Omission{
+				Why: "the Ingress controller keeps only Ready nodes in its instance groups", Fix: "repair or delete the node.", Intended: true,
+			}
 		}
 	}
 	return cloud.Omission{}

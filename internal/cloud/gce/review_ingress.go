@@ -19,11 +19,14 @@ import (
 // reviewIngress reports the settings of BackendConfigs and FrontendConfigs that the controller carries on without.
 func reviewIngress(ing *networkingv1.Ingress, all []runtime.Object) (findings []finding.Finding) {
 	ignored := func(message, fix string, field ...string) {
-		findings = append(findings, finding.Finding{Severity: finding.Warning, Code: finding.AnnotationIgnored, Message: message, Fix: fix, Field: field})
+		findings = append(findings, finding.Finding{
+			Severity: finding.Warning, Code: finding.AnnotationIgnored, Message: message, Fix: fix, Field: field,
+		})
 	}
 	misspelt := func(o *unstructured.Unstructured, paths []string) {
 		if len(paths) > 0 {
-			ignored(fmt.Sprintf("%s %q sets %s, which GKE does not know: kubectl refuses such a field, or the API server drops it.", o.GetKind(), o.GetName(), prose.List(paths)),
+			ignored(fmt.Sprintf("%s %q sets %s, which GKE does not know: kubectl refuses such a field, or the API server drops it.",
+				o.GetKind(), o.GetName(), prose.List(paths)),
 				"correct the spelling, capitals included.")
 		}
 	}
@@ -39,7 +42,8 @@ func reviewIngress(ing *networkingv1.Ingress, all []runtime.Object) (findings []
 	}
 	for _, svc := range parts.Services {
 		for _, port := range settings.StrayBackendConfigPorts(svc) {
-			ignored(fmt.Sprintf("%s on Service %q names the port %q, which that Service does not have, so its BackendConfig is not used.", backendConfigKey, svc.Name, port),
+			ignored(fmt.Sprintf("%s on Service %q names the port %q, which that Service does not have, so its BackendConfig is not used.",
+				backendConfigKey, svc.Name, port),
 				"use the name or the number of one of the Service's ports, not its targetPort.")
 		}
 	}

@@ -53,7 +53,8 @@ func networkSteps() []cloud.Step {
 		Example: `the organisation policy forbids external load balancers`,
 		Run:     cloud.On(func(a *account, g []string) error { a.ForbidExternalBalancers(g[0] == "forbids"); return nil }),
 	}, {
-		Pattern: `a VPC firewall rule ` + quoted + ` (allows|denies) ` + quoted + ` to port (\d+) at priority (\d+)(?: on instances tagged ` + quoted + `)?`,
+		Pattern: `a VPC firewall rule ` + quoted + ` (allows|denies) ` + quoted +
+			` to port (\d+) at priority (\d+)(?: on instances tagged ` + quoted + `)?`,
 		Usage:   `a VPC firewall rule "name" allows|denies "CIDR" to port N at priority N [on instances tagged "tag"]`,
 		Meaning: `TCP and UDP. The lowest priority decides; the controllers' rules have 1000. Nodes are tagged "` + fake.NodeTag + `".`,
 		Example: `a VPC firewall rule "block-web" denies "0.0.0.0/0" to port 80 at priority 900`,

@@ -69,8 +69,10 @@ func checkEnvironment(s environment.Spec) []environment.Fault {
 	n := s.Network
 	f := cloud.RegionalNetworkFaults("Linode", environment.Network{Firewalls: n.Firewalls})
 	f.Refuse(n.CIDR != fake.PrivateNetwork(),
-		fmt.Sprintf("Linode's private network is always %s, and the ranges of a VPC are not modelled: remove this", fake.PrivateNetwork()), "network.cidr")
-	f.Refuse(len(n.Subnets) > 0, "Linode's private network has no subnets, and those of a VPC are not modelled: remove them", "network.subnets")
+		fmt.Sprintf("Linode's private network is always %s, and the ranges of a VPC are not modelled: remove this",
+			fake.PrivateNetwork()), "network.cidr")
+	f.Refuse(len(n.Subnets) > 0, "Linode's private network has no subnets, and those of a VPC are not modelled: remove them",
+		"network.subnets")
 	for i, pool := range s.NodePools {
 		f.Refuse(len(pool.Zones) > 0, "a Linode region has no zones: remove them", "nodePools[%d].zones", i)
 	}
@@ -79,7 +81,8 @@ func checkEnvironment(s environment.Spec) []environment.Fault {
 		if firewall.Nodes {
 			onNodes++
 		}
-		f.Refuse(firewall.Nodes && onNodes > 1, "a Linode has only one Cloud Firewall: put all the rules in the first", "network.firewalls[%d].nodes", i)
+		f.Refuse(firewall.Nodes && onNodes > 1, "a Linode has only one Cloud Firewall: put all the rules in the first",
+			"network.firewalls[%d].nodes", i)
 		f.Refuse(!firewall.Nodes && !id.MatchString(firewall.Name),
 			`manifests name a Cloud Firewall by its ID: write one such as "1234", or set nodes: true`, "network.firewalls[%d].name", i)
 	}

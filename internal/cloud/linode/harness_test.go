@@ -65,7 +65,9 @@ func newRig(t *testing.T, legacy bool) *rig {
 
 func (r *rig) restart() {
 	r.diesAfter = 0
-	p, _, err := r.Provider(r.t.Context(), provider.Env{Endpoint: "http://linode.invalid", HTTP: &http.Client{Transport: r}, Client: r.api.Client()})
+	p, _, err := r.Provider(r.t.Context(), provider.Env{
+		Endpoint: "http://linode.invalid", HTTP: &http.Client{Transport: r}, Client: r.api.Client(),
+	})
 	r.balancers, _ = must(p, err).LoadBalancer()
 }
 
@@ -87,7 +89,9 @@ func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 func service(annotations ...string) *corev1.Service {
 	svc := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web", Annotations: map[string]string{}},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Name: "web", Port: 80, Protocol: corev1.ProtocolTCP}}},
+		Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Name: "web", Port: 80, Protocol: corev1.ProtocolTCP}},
+		},
 	}
 	for _, setting := range annotations {
 		suffix, value, _ := strings.Cut(setting, "=")
@@ -107,7 +111,8 @@ func (r *rig) ensure(svc *corev1.Service) error {
 		return err
 	}
 	svc.Status.LoadBalancer = *status
-	svc.ResourceVersion = must(r.api.Client().CoreV1().Services("default").UpdateStatus(r.t.Context(), svc, metav1.UpdateOptions{})).ResourceVersion
+	svc.ResourceVersion = must(r.api.Client().CoreV1().Services("default").UpdateStatus(r.t.Context(), svc, metav1.UpdateOptions{})).
+		ResourceVersion
 	return nil
 }
 
@@ -118,5 +123,7 @@ func (r *rig) remove(svc *corev1.Service) error {
 func certificate(hosts ...string) tls.Certificate {
 	public, private, _ := ed25519.GenerateKey(rand.Reader)
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), DNSNames: hosts}
-	return tls.Certificate{Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, template, template, public, private))}, PrivateKey: private}
+	return tls.Certificate{
+		Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, template, template, public, private))}, PrivateKey: private,
+	}
 }

@@ -31,7 +31,9 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 		return cloud.Intent{Unclaimed: whyUnclaimed(svc)}
 	}
 	allowed, denied := settings.ACL(svc)
-	intent := cloud.Intent{Claimed: true, Sources: inBoth(cloud.Networks(allowed), cloud.Networks(cloud.RangesOf(svc))), Denied: cloud.Networks(denied)}
+	intent := cloud.Intent{
+		Claimed: true, Sources: inBoth(cloud.Networks(allowed), cloud.Networks(cloud.RangesOf(svc))), Denied: cloud.Networks(denied),
+	}
 	if len(allowed)+len(denied) > 0 {
 		intent.SourcesIn = aclKey
 	}
@@ -40,9 +42,11 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 			"set "+settings.Prefix+`hostname-only-ingress to "true", and call the Service by that hostname.`)
 	}
 	intent.Advise(cloud.ChangeIdleTimeout,
-		"send something more often: a NodeBalancer's idle timeout cannot be set. Linode does not document it either, so lbsim's figure is an assumption.")
+		"send something more often: a NodeBalancer's idle timeout cannot be set. "+
+			"Linode does not document it either, so lbsim's figure is an assumption.")
 	for _, topic := range []cloud.Topic{cloud.SpeakGRPC, cloud.PassWebSockets} {
-		intent.Advise(topic, "give the port the protocol tcp, in linode-loadbalancer-default-protocol or in its own annotation, and end TLS in the pods.")
+		intent.Advise(topic,
+			"give the port the protocol tcp, in linode-loadbalancer-default-protocol or in its own annotation, and end TLS in the pods.")
 	}
 	intent.ProbePathKey = settings.Prefix + "check-path"
 	intent.Advise(cloud.ChangeProbePath,
@@ -54,7 +58,8 @@ func (a *account) Intent(o metav1.Object) cloud.Intent {
 		intent.ProbePaths = []string{path}
 	}
 	intent.Private, _ = privacy(svc)
-	intent.Advise(cloud.MakePrivate, "a NodeBalancer outside a VPC is always public: use type ClusterIP or NodePort, or keep clients out with "+aclKey+".")
+	intent.Advise(cloud.MakePrivate,
+		"a NodeBalancer outside a VPC is always public: use type ClusterIP or NodePort, or keep clients out with "+aclKey+".")
 	return intent
 }
 

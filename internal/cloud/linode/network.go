@@ -34,7 +34,9 @@ func (a *account) addStatedFirewall(f environment.Firewall) error {
 		if !isRange {
 			from = fake.ProxyRange()
 		}
-		made.Rules = append(made.Rules, fake.Rule{Drop: r.Deny, From: from, Protocol: r.Protocol, FirstPort: r.Ports.First, LastPort: r.Ports.Last})
+		made.Rules = append(made.Rules, fake.Rule{
+			Drop: r.Deny, From: from, Protocol: r.Protocol, FirstPort: r.Ports.First, LastPort: r.Ports.Last,
+		})
 	}
 	// A real cluster has rules for its overlay network, which lbsim's packets do not use.
 	for _, within := range []netip.Prefix{netip.PrefixFrom(fake.PrivateNetwork().Addr(), 18), a.config.Pods} {

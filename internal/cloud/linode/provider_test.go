@@ -49,7 +49,8 @@ func TestConvergesAfterACrashAtAnyCall(t *testing.T) {
 		step(r.ensure, 0, 1)
 		svc.Annotations[aclKey] = service(officeACL).Annotations[aclKey]
 		step(r.ensure, 1, 1)
-		if view, _ := r.Balancer(svc.Status.LoadBalancer.Ingress[0].IP); len(view.Listeners) != 1 || view.Listeners[0].Port != 81 || len(view.Targets) != 2 {
+		if view, _ := r.Balancer(svc.Status.LoadBalancer.Ingress[0].IP); len(view.Listeners) != 1 ||
+			view.Listeners[0].Port != 81 || len(view.Targets) != 2 {
 			t.Fatalf("after a crash at call %d the balancer is %+v", diesAfter, view)
 		}
 		step(r.remove, 0, 0)

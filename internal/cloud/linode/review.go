@@ -38,9 +38,11 @@ func (a *account) Review(o metav1.Object, _ []runtime.Object) []finding.Finding 
 		}
 	}
 	for i, port := range ports {
-		if (svc.Spec.Ports[i].Protocol == corev1.ProtocolUDP) != (port.Protocol == "udp") && slices.Contains([]string{"tcp", "udp", "http", "https"}, port.Protocol) {
+		if (svc.Spec.Ports[i].Protocol == corev1.ProtocolUDP) != (port.Protocol == "udp") &&
+			slices.Contains([]string{"tcp", "udp", "http", "https"}, port.Protocol) {
 			findings = append(findings, finding.Warn(finding.AnnotationIgnored, []string{"spec", "ports"},
-				fmt.Sprintf("An annotation makes port %d %s on the NodeBalancer, so its own protocol, %s, is ignored there.", port.Number, port.Protocol, svc.Spec.Ports[i].Protocol),
+				fmt.Sprintf("An annotation makes port %d %s on the NodeBalancer, so its own protocol, %s, is ignored there.",
+					port.Number, port.Protocol, svc.Spec.Ports[i].Protocol),
 				fmt.Sprintf(`set %s%d: '{"protocol": %q}'.`, portKey, port.Number, strings.ToLower(string(svc.Spec.Ports[i].Protocol)))))
 		}
 	}
@@ -58,8 +60,9 @@ func (a *account) reviewSpec(svc *corev1.Service) []finding.Finding {
 	if svc.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
 		findings = append(findings, finding.Finding{
 			Severity: finding.Note, Code: finding.AnnotationIgnored, Field: []string{"spec", "sessionAffinity"},
-			Message: "The NodeBalancer does not act on sessionAffinity. Each node keeps its own affinity, and takes all clients for one, because they arrive from the NodeBalancer's address.",
-			Fix:     "to hold a client to one node, set " + settings.Prefix + "default-algorithm to source.",
+			Message: "The NodeBalancer does not act on sessionAffinity. Each node keeps its own affinity, and takes all clients for one, " +
+				"because they arrive from the NodeBalancer's address.",
+			Fix: "to hold a client to one node, set " + settings.Prefix + "default-algorithm to source.",
 		})
 	}
 	return findings
@@ -115,20 +118,24 @@ func (a *account) reviewUnmodelled(svc *corev1.Service) []finding.Finding {
 	case premium:
 		findings = append(findings, finding.Finding{
 			Severity: finding.Note, Code: finding.NotModelled, Field: finding.AnnotationField(planKey),
-			Message: "Linode documents that a premium NodeBalancer reaches its backends through a VPC or over IPv6. lbsim uses the private network.",
-			Fix:     "check that the real cluster is in a VPC, or set " + settings.Prefix + "enable-ipv6-backends.",
+			Message: "Linode documents that a premium NodeBalancer reaches its backends through a VPC or over IPv6. " +
+				"lbsim uses the private network.",
+			Fix: "check that the real cluster is in a VPC, or set " + settings.Prefix + "enable-ipv6-backends.",
 		})
 	case a.hasUDP(svc) && !adopted:
 		findings = append(findings, finding.Warn(finding.NotModelled, []string{"spec", "ports"},
-			"Since September 2026 a common NodeBalancer has no UDP. This cluster accepts it, as the API did in August 2025; the preset lke does not.",
+			"Since September 2026 a common NodeBalancer has no UDP. This cluster accepts it, as the API did in August 2025; "+
+				"the preset lke does not.",
 			udpFix))
 	}
 	for _, feature := range []struct{ key, message string }{
-		{settings.Prefix + "enable-ipv6-ingress", "The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
+		{settings.Prefix + "enable-ipv6-ingress",
+			"The status holds the NodeBalancer's IPv6 address, but lbsim sends traffic only to its IPv4 address."},
 		{settings.Prefix + "enable-ipv6-backends", "The nodes are registered by their IPv6 addresses, but lbsim reaches them over IPv4."},
 	} {
 		if on, _ := strconv.ParseBool(svc.Annotations[feature.key]); on {
-			findings = append(findings, finding.Warn(finding.NotModelled, finding.AnnotationField(feature.key), feature.message, "test IPv6 on a real cluster."))
+			findings = append(findings, finding.Warn(finding.NotModelled, finding.AnnotationField(feature.key), feature.message,
+				"test IPv6 on a real cluster."))
 		}
 	}
 	return findings

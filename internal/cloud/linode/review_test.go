@@ -88,7 +88,8 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 			}
 			svc = r.create(svc)
 			failure := fmt.Sprint(r.ensure(svc))
-			if fix := r.Remedy(remedy.Failure{Object: svc, Text: failure}).Text; !strings.Contains(fix, c.want) || strings.Contains(failure, "hunter2") {
+			if fix := r.Remedy(remedy.Failure{Object: svc, Text: failure}).Text; !strings.Contains(fix, c.want) ||
+				strings.Contains(failure, "hunter2") {
 				t.Errorf("%s\nhas the remedy %q", failure, fix)
 			}
 		})
@@ -98,7 +99,8 @@ func TestEveryRefusalHasItsRemedy(t *testing.T) {
 func TestIntendedSources(t *testing.T) {
 	r, svc := newRig(t, false), service()
 	svc.Spec.LoadBalancerSourceRanges = []string{" 198.51.100.0/25", "203.0.113.0/24"}
-	if fix := r.Intent(svc).Fix(cloud.EnforceSources, "").Text; !strings.Contains(fix, `'{"allowList":{"ipv4":["198.51.100.0/25","203.0.113.0/24"]}}'`) {
+	if fix := r.Intent(svc).Fix(cloud.EnforceSources, "").Text; !strings.Contains(fix,
+		`'{"allowList":{"ipv4":["198.51.100.0/25","203.0.113.0/24"]}}'`) {
 		t.Errorf("the fix is %q", fix)
 	}
 	svc.Annotations = service(officeACL).Annotations

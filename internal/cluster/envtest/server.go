@@ -73,7 +73,8 @@ func (s *server) start(ctx context.Context, assets string) (err error) {
 	if err != nil {
 		return err
 	}
-	s.apiserver, err = child.Start(s.dir, nil, filepath.Join(assets, "kube-apiserver"), "--etcd-servers=unix://"+filepath.Join(s.dir, "clients:0"),
+	s.apiserver, err = child.Start(s.dir, nil, filepath.Join(assets, "kube-apiserver"),
+		"--etcd-servers=unix://"+filepath.Join(s.dir, "clients:0"),
 		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+port, "--endpoint-reconciler-type=none",
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
@@ -118,7 +119,9 @@ func (s *server) writeCredentials(address string) (*rest.Config, error) {
 		CurrentContext: Name,
 	})
 	direct := func(*http.Request) (*url.URL, error) { return nil, nil }
-	return &rest.Config{Host: address, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, Proxy: direct, QPS: -1}, err
+	return &rest.Config{
+		Host: address, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, Proxy: direct, QPS: -1,
+	}, err
 }
 
 func (s *server) awaitReady(ctx context.Context, config *rest.Config) error {

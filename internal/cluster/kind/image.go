@@ -35,7 +35,8 @@ func (c *realCluster) agentProgram(ctx context.Context, architecture string) ([]
 	c.say("building %s", agentName)
 	program, err := buildAgent(ctx, architecture)
 	if err != nil {
-		return nil, fmt.Errorf("--cluster kind needs %s for Linux beside lbsim, or at --kind-agent, and Go could not build it: %w", agentName, err)
+		return nil, fmt.Errorf("--cluster kind needs %s for Linux beside lbsim, or at --kind-agent, and Go could not build it: %w",
+			agentName, err)
 	}
 	return program, nil
 }
@@ -92,7 +93,10 @@ func echoImage(program []byte, architecture string) (image, error) {
 	name := fmt.Sprintf("lbsim.invalid/echo:%x", digest[:6])
 	archive, err := tarOf(
 		file{"manifest.json", fmt.Appendf(nil, `[{"Config":"config.json","RepoTags":[%q],"Layers":["layer.tar"]}]`, name)},
-		file{"config.json", fmt.Appendf(nil, `{"architecture":%q,"os":"linux","config":{},"rootfs":{"type":"layers","diff_ids":["sha256:%x"]}}`, architecture, digest)},
+		file{
+			"config.json", fmt.Appendf(nil, `{"architecture":%q,"os":"linux","config":{},"rootfs":{"type":"layers","diff_ids":["sha256:%x"]}}`,
+				architecture, digest),
+		},
 		file{"layer.tar", layer},
 	)
 	return image{name, archive}, err

@@ -37,7 +37,8 @@ func Definition() cluster.Definition {
 		flags.StringVar(&o.name, "kind-name", "", "the `name` of the kind cluster: one that lbsim made and kept is used again")
 		flags.IntVar(&o.nodes, "kind-nodes", workers, "how many nodes a new kind cluster has; a scenario that needs more is skipped")
 		flags.IntVar(&o.clusters, "kind-clusters", 1, "how many kind clusters there are, and so how many scenarios run at once")
-		flags.StringVar(&o.agent, "kind-agent", "", "the `file` of lbsim-agent, built for Linux (default: the one beside lbsim, or else Go builds it)")
+		flags.StringVar(&o.agent, "kind-agent", "",
+			"the `file` of lbsim-agent, built for Linux (default: the one beside lbsim, or else Go builds it)")
 		flags.BoolVar(&o.keep, "keep", false, "leave the kind cluster running, for --kind-name")
 		return func(ctx context.Context, log io.Writer) (cluster.Cluster, error) { return startPool(ctx, o, log) }
 	}}

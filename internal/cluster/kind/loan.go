@@ -47,7 +47,9 @@ func (c *realCluster) lend(ctx context.Context, want cluster.Want, release func(
 		return cluster.Loan{}, err
 	}
 	l := &loan{realCluster: c, Want: want, ctx: ctx, release: release}
-	return cluster.Loan{Client: c.api.Client, Dynamic: c.api.Dynamic, Quiet: quiet, Calling: c.api.Calling, Equip: l.equip, Return: l.end}, nil
+	return cluster.Loan{
+		Client: c.api.Client, Dynamic: c.api.Dynamic, Quiet: quiet, Calling: c.api.Calling, Equip: l.equip, Return: l.end,
+	}, nil
 }
 
 func (l *loan) equip(config *fleet.Config) {
@@ -87,7 +89,8 @@ func (l *loan) Describe(obj *corev1.Node) error {
 		return cloud.Unsupported(fmt.Sprintf("the pods of %s are in %s on kind", obj.Name, have))
 	}
 	obj.Status.Capacity = corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110"),
+		corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"),
+		corev1.ResourcePods: resource.MustParse("110"),
 	}
 	obj.Status.Allocatable = obj.Status.Capacity
 	return nil

@@ -64,7 +64,8 @@ func (l *loan) rewrite(spec *corev1.PodSpec) {
 			}
 			// A sidecar's probe would wait for the first container, which starts only after it.
 			if c.RestartPolicy == nil {
-				containers[i].ReadinessProbe, containers[i].StartupProbe, containers[i].LivenessProbe = l.probe(c.ReadinessProbe), l.probe(c.StartupProbe), l.probe(c.LivenessProbe)
+				containers[i].ReadinessProbe, containers[i].StartupProbe, containers[i].LivenessProbe = l.probe(c.ReadinessProbe),
+					l.probe(c.StartupProbe), l.probe(c.LivenessProbe)
 			}
 			if live := containers[i].LivenessProbe; live != nil {
 				// Controllers read it, but it restarts nothing, as on the embedded cluster.
@@ -76,7 +77,9 @@ func (l *loan) rewrite(spec *corev1.PodSpec) {
 	server := &spec.Containers[0]
 	server.Command[1] = "pod"
 	server.VolumeMounts = []corev1.VolumeMount{{Name: volume, MountPath: agent.Folder, ReadOnly: true}}
-	server.Env = []corev1.EnvVar{{Name: agent.PodVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.uid"}}}}
+	server.Env = []corev1.EnvVar{
+		{Name: agent.PodVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.uid"}}},
+	}
 	if preStop > 0 && grace > 0 {
 		server.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: min(preStop, grace)}}}
 	}

@@ -11,7 +11,9 @@ import (
 )
 
 func TestRewriteKeepsOnlyWhatBearsOnTraffic(t *testing.T) {
-	elsewhere := &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Host: "db.example.com", Port: intstr.FromInt32(80)}}}
+	elsewhere := &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Host: "db.example.com", Port: intstr.FromInt32(80)}},
+	}
 	spec := corev1.PodSpec{
 		HostPID: true, NodeName: "node-2", TerminationGracePeriodSeconds: new(int64(160)),
 		Volumes:        []corev1.Volume{{Name: "root", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}},
@@ -19,8 +21,12 @@ func TestRewriteKeepsOnlyWhatBearsOnTraffic(t *testing.T) {
 		Containers: []corev1.Container{{
 			Name: "web", Image: "nginx", Args: []string{"-g"}, Ports: []corev1.ContainerPort{{ContainerPort: 80}},
 			SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
-			ReadinessProbe:  &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromInt32(80)}}, PeriodSeconds: 25},
-			Lifecycle:       &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"sh", "-c", "sleep 130"}}}},
+			ReadinessProbe: &corev1.Probe{
+				ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromInt32(80)}}, PeriodSeconds: 25,
+			},
+			Lifecycle: &corev1.Lifecycle{
+				PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"sh", "-c", "sleep 130"}}},
+			},
 		}, {Name: "logs", Image: "shipper", ReadinessProbe: elsewhere}},
 	}
 	(&loan{realCluster: &realCluster{echoImage: "echo"}, Want: cluster.Want{Speed: 10}}).rewrite(&spec)
@@ -32,8 +38,10 @@ func TestRewriteKeepsOnlyWhatBearsOnTraffic(t *testing.T) {
 		"no privilege is left":                !spec.HostPID && web.SecurityContext == nil,
 		"only the agent's folder is mounted":  len(spec.Volumes) == 1 && spec.Volumes[0].HostPath.Path == agent.Folder,
 		"the kubelet calls no other host":     logs.ReadinessProbe == nil,
-		"placement and ports stay":            spec.NodeName == "node-2" && web.Ports[0].ContainerPort == 80 && web.ReadinessProbe.HTTPGet.Path == "/ready",
-		"durations follow the speed":          web.Lifecycle.PreStop.Sleep.Seconds == 13 && *spec.TerminationGracePeriodSeconds == 16 && web.ReadinessProbe.PeriodSeconds == 3,
+		"placement and ports stay": spec.NodeName == "node-2" && web.Ports[0].ContainerPort == 80 &&
+			web.ReadinessProbe.HTTPGet.Path == "/ready",
+		"durations follow the speed": web.Lifecycle.PreStop.Sleep.Seconds == 13 &&
+			*spec.TerminationGracePeriodSeconds == 16 && web.ReadinessProbe.PeriodSeconds == 3,
 	} {
 		if !holds {
 			t.Errorf("not so: %s", claim)

@@ -66,7 +66,8 @@ ip route replace default dev $pods table 100
 mkdir -p /etc/cni/net.d $root
 cat >/etc/cni/net.d/10-lbsim.conflist <<JSON
 {"cniVersion": "0.3.1", "name": "lbsim", "plugins": [
-  {"type": "ptp", "mtu": 1500, "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": "$range"}]], "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "ptp", "mtu": 1500,
+   "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": "$range"}]], "routes": [{"dst": "0.0.0.0/0"}]}},
   {"type": "portmap", "capabilities": {"portMappings": true}}]}
 JSON
 if ! mountpoint -q $root; then

@@ -24,7 +24,9 @@ func TestNoPacketLeavesTheCluster(t *testing.T) {
 	if name == "" {
 		t.Fatal("run this with make e2e-kind, which makes the cluster")
 	}
-	c, err := start(t.Context(), options{name: name, nodes: 1, image: os.Getenv("LBSIM_KIND_IMAGE"), agent: os.Getenv("LBSIM_KIND_AGENT")}, t.Output())
+	c, err := start(t.Context(), options{
+		name: name, nodes: 1, image: os.Getenv("LBSIM_KIND_IMAGE"), agent: os.Getenv("LBSIM_KIND_AGENT"),
+	}, t.Output())
 	must(t, err)
 	defer func() { must(t, c.Close()) }()
 

@@ -42,11 +42,13 @@ func (l *loan) passMarker(nodes []*node) error {
 	const name, discard = "marker", 9
 	l.generation++
 	port, options := fmt.Sprintf("g%d", l.generation), metav1.ApplyOptions{FieldManager: "lbsim", Force: true}
-	service := corev1.Service(name, realapi.Namespace).WithSpec(corev1.ServiceSpec().WithPorts(corev1.ServicePort().WithName(port).WithPort(discard)))
+	service := corev1.Service(name, realapi.Namespace).WithSpec(
+		corev1.ServiceSpec().WithPorts(corev1.ServicePort().WithName(port).WithPort(discard)))
 	if _, err := l.api.Client.CoreV1().Services(realapi.Namespace).Apply(l.ctx, service, options); err != nil {
 		return err
 	}
-	slice := discoveryv1.EndpointSlice(name, realapi.Namespace).WithLabels(map[string]string{"kubernetes.io/service-name": name}).WithAddressType("IPv4").
+	slice := discoveryv1.EndpointSlice(name, realapi.Namespace).WithLabels(map[string]string{"kubernetes.io/service-name": name}).
+		WithAddressType("IPv4").
 		WithEndpoints(discoveryv1.Endpoint().WithAddresses("192.0.2.1")).WithPorts(discoveryv1.EndpointPort().WithName(port).WithPort(discard))
 	if _, err := l.api.Client.DiscoveryV1().EndpointSlices(realapi.Namespace).Apply(l.ctx, slice, options); err != nil {
 		return err

@@ -87,7 +87,9 @@ func Connect(ctx context.Context, config *rest.Config) (*API, error) {
 
 // defineResources defines the kinds that clouds' clusters have from the start, without schemas.
 func (a *API) defineResources(ctx context.Context) error {
-	definitions := a.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	definitions := a.Dynamic.Resource(schema.GroupVersionResource{
+		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+	})
 	for _, k := range cloud.CustomKinds(all.Clouds()) {
 		if k.Role == kinds.Record || k.Generated != nil {
 			// Its controller makes these behind the recorder's back.
@@ -112,8 +114,12 @@ func (a *API) defineResources(ctx context.Context) error {
 		_, err := definitions.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
 			// A group under k8s.io needs this annotation.
-			"metadata": map[string]any{"name": plural + "." + k.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved, a stand-in"}},
-			"spec":     map[string]any{"group": k.Group, "scope": scope, "names": map[string]any{"kind": k.Kind, "plural": plural}, "versions": versions},
+			"metadata": map[string]any{
+				"name": plural + "." + k.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved, a stand-in"},
+			},
+			"spec": map[string]any{
+				"group": k.Group, "scope": scope, "names": map[string]any{"kind": k.Kind, "plural": plural}, "versions": versions,
+			},
 		}}, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
@@ -200,7 +206,8 @@ func (a *API) empty(ctx context.Context, resource schema.GroupVersionResource) e
 func (a *API) remove(ctx context.Context, resource schema.GroupVersionResource, o *unstructured.Unstructured) error {
 	client := a.Dynamic.Resource(resource).Namespace(o.GetNamespace())
 	if len(o.GetFinalizers()) > 0 {
-		if _, err := client.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}); err != nil {
+		if _, err := client.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`),
+			metav1.PatchOptions{}); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,8 @@ func blame(cluster alb.Cluster, c cause, message string) map[provider.Work]error
 	case c.loop != ingressLoop:
 		// A class or a configuration waits, and its Gateways say so if that matters.
 	case c.sign == announced:
-		if slices.ContainsFunc(cluster.Ingresses, func(ing *networkingv1.Ingress) bool { return ing.Namespace == c.namespace && ing.Name == c.name }) {
+		if slices.ContainsFunc(cluster.Ingresses,
+			func(ing *networkingv1.Ingress) bool { return ing.Namespace == c.namespace && ing.Name == c.name }) {
 			objects = append(objects, provider.Object{Kind: "ingress", Namespace: c.namespace, Name: c.name})
 		}
 	default:
@@ -84,7 +85,9 @@ func blameGroup(cluster alb.Cluster, id alb.GroupID, err error) (all []provider.
 	if f, ok := errors.AsType[*alb.Fault](own); ok && f.Ingress != nil {
 		culprit = provider.ObjectOf("ingress", f.Ingress)
 	}
-	return all, &remedy.Shared{Err: err, Culprit: culprit, Stopped: slices.DeleteFunc(slices.Clone(all), func(o provider.Object) bool { return o == culprit })}
+	return all, &remedy.Shared{
+		Err: err, Culprit: culprit, Stopped: slices.DeleteFunc(slices.Clone(all), func(o provider.Object) bool { return o == culprit }),
+	}
 }
 
 // ownersOf returns a user's binding, or what the controller made one for.
@@ -107,7 +110,9 @@ func ownersOf(cluster alb.Cluster, c cause) (owners []provider.Object) {
 			return []provider.Object{{Kind: "gateway", Namespace: b.Labels[domain+"/stack-namespace"], Name: name}}
 		}
 	}
-	id := alb.GroupID{Namespace: b.Labels["ingress.k8s.aws/stack-namespace"], Name: b.Labels["ingress.k8s.aws/stack-name"] + b.Labels["ingress.k8s.aws/stack"]}
+	id := alb.GroupID{
+		Namespace: b.Labels["ingress.k8s.aws/stack-namespace"], Name: b.Labels["ingress.k8s.aws/stack-name"] + b.Labels["ingress.k8s.aws/stack"],
+	}
 	for _, m := range cmp.Or(cluster.Groups()[id], &alb.Group{}).Members {
 		if m.Namespace == b.Namespace && slices.Contains(m.Services(), b.Spec.Service.Name) {
 			owners = append(owners, provider.ObjectOf("ingress", m))

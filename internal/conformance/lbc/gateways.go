@@ -34,7 +34,9 @@ func (s *Source) ReadGatewayAPI(dir string) error {
 		if err != nil {
 			return err
 		}
-		s.gateways = append(s.gateways, slices.DeleteFunc(all, func(u *unstructured.Unstructured) bool { return u.GetKind() != "CustomResourceDefinition" })...)
+		s.gateways = append(s.gateways, slices.DeleteFunc(all, func(u *unstructured.Unstructured) bool {
+			return u.GetKind() != "CustomResourceDefinition"
+		})...)
 	}
 	return nil
 }
@@ -56,7 +58,9 @@ func (in *Installation) defineGateways(ctx context.Context, s *Source) error {
 		return apierrors.IsInvalid(err)
 	}
 	inForce := func(ctx context.Context) (bool, error) {
-		return !slices.ContainsFunc(gateway.Kinds(), func(k kinds.Custom) bool { return k.Role == kinds.FrontDoor && !refusesEmpty(ctx, k) }), nil
+		return !slices.ContainsFunc(gateway.Kinds(), func(k kinds.Custom) bool {
+			return k.Role == kinds.FrontDoor && !refusesEmpty(ctx, k)
+		}), nil
 	}
 	// A server that an earlier scenario used has them, and checking their rules again takes seconds.
 	if done, _ := inForce(ctx); done {

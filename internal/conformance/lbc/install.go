@@ -105,7 +105,9 @@ func (in *Installation) define(ctx context.Context, definitions []*unstructured.
 }
 
 func (in *Installation) makeClass(ctx context.Context) error {
-	class := &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: alb.ChartClass}, Spec: networkingv1.IngressClassSpec{Controller: alb.Controller}}
+	class := &networkingv1.IngressClass{
+		ObjectMeta: metav1.ObjectMeta{Name: alb.ChartClass}, Spec: networkingv1.IngressClassSpec{Controller: alb.Controller},
+	}
 	_, err := in.client.NetworkingV1().IngressClasses().Create(ctx, class, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
@@ -138,7 +140,8 @@ func (in *Installation) hook(ctx context.Context, s *Source, base string, certif
 	return errors.Join(mutating, validating)
 }
 
-// Remove takes the webhooks away, since they fail closed without their controller. It returns once the API server has stopped calling them.
+// Remove takes the webhooks away, since they fail closed without their controller.
+// It returns once the API server has stopped calling them.
 func (in *Installation) Remove() error {
 	const patience, poll = time.Minute, 20 * time.Millisecond
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -152,7 +155,9 @@ func (in *Installation) Remove() error {
 		}
 	}
 	// A binding passes through both kinds of webhook.
-	binding := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"serviceRef": map[string]any{"name": "none", "port": "none"}}}}
+	binding := &unstructured.Unstructured{
+		Object: map[string]any{"spec": map[string]any{"serviceRef": map[string]any{"name": "none", "port": "none"}}},
+	}
 	binding.SetGroupVersionKind(settings.APIVersion(false).WithKind(settings.BindingKind))
 	binding.SetGenerateName("lbsim-")
 	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {

@@ -65,7 +65,9 @@ type reading struct {
 }
 
 var (
-	workMetric    = regexp.MustCompile(`^(controller_runtime_active_workers|workqueue_depth)\{.*controller="(ingress|service|targetGroupBinding|gateway[^"]*|aws-lbc-[^"]*)".*\} [1-9]`)
+	workMetric = regexp.MustCompile(
+		`^(controller_runtime_active_workers|workqueue_depth)` +
+			`\{.*controller="(ingress|service|targetGroupBinding|gateway[^"]*|aws-lbc-[^"]*)".*\} [1-9]`)
 	failingMetric = regexp.MustCompile(`^awslbc_controller_reconcile_condition\{controller="([^"]+)",name="([^"]*)",namespace="([^"]*)"\} 0$`)
 )
 

@@ -39,7 +39,8 @@ type Source struct {
 // ReadSource reads the CRDs and the webhooks in a checkout of the controller, or in its Go module.
 // It leaves out those of QUIC, target control and Global Accelerator, which lbsim does not model.
 func ReadSource(dir string) (*Source, error) {
-	const fix = "\n  fix: give --source the folder of the controller's source, such as the Dir that `go mod download -json " + module + "@VERSION` prints"
+	const fix = "\n  fix: give --source the folder of the controller's source, such as the Dir that `go mod download -json " +
+		module + "@VERSION` prints"
 	if dir == "" {
 		return nil, errors.New("the preset " + Name + " installs the controller's own CRDs and webhooks" + fix)
 	}
@@ -70,7 +71,8 @@ func (s *Source) readDefinitions(dir string) error {
 func (s *Source) readWebhooks(dir string) error {
 	dir = filepath.Join(dir, "config", "webhook")
 	byName := map[string]admissionv1.MutatingWebhook{}
-	for _, file := range []string{"manifests.yaml", "pod_mutator_patch.yaml", "service_mutator_patch.yaml", "ingressclassparams_validator_patch.yaml"} {
+	for _, file := range []string{"manifests.yaml", "pod_mutator_patch.yaml", "service_mutator_patch.yaml",
+		"ingressclassparams_validator_patch.yaml"} {
 		configurations, err := documents[admissionv1.MutatingWebhookConfiguration](filepath.Join(dir, file))
 		if err != nil {
 			return err

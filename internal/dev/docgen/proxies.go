@@ -8,7 +8,8 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/proxies"
 )
 
-// withSettings returns a proxy's page with a fresh table between its markers. Neighbouring rows that differ only in their keys share a line.
+// withSettings returns a proxy's page with a fresh table between its markers.
+// Neighbouring rows that differ only in their keys share a line.
 func withSettings(repository fs.FS, path string, p *proxies.Proxy) (string, error) {
 	const begin, end = "<!-- settings -->\n", "<!-- /settings -->"
 	page, err := fs.ReadFile(repository, path)
@@ -21,7 +22,8 @@ func withSettings(repository fs.FS, path string, p *proxies.Proxy) (string, erro
 		return "", fmt.Errorf("%s needs the lines %s and %s", path, strings.TrimSpace(begin), end)
 	}
 	effects := map[proxies.Effect]string{
-		proxies.Modelled: "Modelled", proxies.NoTraffic: "Passed over", proxies.LeftOut: "Left out, with a note", proxies.NotModelled: "Not modelled",
+		proxies.Modelled: "Modelled", proxies.NoTraffic: "Passed over", proxies.LeftOut: "Left out, with a note",
+		proxies.NotModelled: "Not modelled",
 	}
 	var table strings.Builder
 	table.WriteString(header("Setting", "In", "Meaning", "Default", "In lbsim"))

@@ -11,7 +11,8 @@ import (
 
 func stepsPage(library *steps.Library, clouds []cloud.Definition) string {
 	var page strings.Builder
-	page.WriteString(generated + "# Steps\n\nAll that a scenario can say. `lbsim steps WORD` searches this list, and [Scenarios](scenarios.md) explains time and the default world.\n\n")
+	page.WriteString(generated + "# Steps\n\nAll that a scenario can say. `lbsim steps WORD` searches this list, " +
+		"and [Scenarios](scenarios.md) explains time and the default world.\n\n")
 	page.WriteString("```text\n" + steps.Legend + "```\n")
 
 	var titles []string

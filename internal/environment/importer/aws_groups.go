@@ -42,7 +42,8 @@ func (im *Import) rulesOf(p permission, of securityGroup, groups []securityGroup
 		like.Ports = environment.Ports{First: uint16(max(p.FromPort, 1)), Last: uint16(p.ToPort)}
 	}
 	add := func(from, description string) {
-		if like.From = environment.Source(from); !strings.HasPrefix(description, "elbv2.k8s.aws/") && !strings.HasPrefix(description, "kubernetes.io/rule/") {
+		if like.From = environment.Source(from); !strings.HasPrefix(description, "elbv2.k8s.aws/") &&
+			!strings.HasPrefix(description, "kubernetes.io/rule/") {
 			rules = append(rules, like)
 		}
 	}

@@ -108,6 +108,7 @@ func (im *Import) isPublic(s subnet) bool {
 			}
 		}
 	}
-	im.note("Without the output of aws ec2 describe-route-tables, a subnet is taken to be public if it gives out public addresses or has the role elb.")
+	im.note("Without the output of aws ec2 describe-route-tables, a subnet is taken to be public " +
+		"if it gives out public addresses or has the role elb.")
 	return s.MapPublicIPOnLaunch || s.Tags.hasPrefix("kubernetes.io/role/elb")
 }

@@ -98,14 +98,19 @@ func (im *Import) TakeReply(o manifest.Object) bool {
 		err = json.Unmarshal(data, &reply)
 	}
 	if err != nil {
-		im.problems = append(im.problems, manifest.Problem{File: o.File, Line: o.Line, Message: "this is not as the AWS CLI prints it: " + err.Error(),
-			Fix: "run the aws ec2 describe command again with --output json and no --query"})
+		im.problems = append(im.problems, manifest.Problem{
+			File:    o.File,
+			Line:    o.Line,
+			Message: "this is not as the AWS CLI prints it: " + err.Error(),
+			Fix:     "run the aws ec2 describe command again with --output json and no --query",
+		})
 	}
 	if o.Object["NextToken"] != nil {
 		im.note("A reply of AWS is only one page of a list. Import the rest too.")
 	}
 	a := &im.account
-	a.Vpcs, a.Subnets, a.RouteTables = append(a.Vpcs, reply.Vpcs...), append(a.Subnets, reply.Subnets...), append(a.RouteTables, reply.RouteTables...)
+	a.Vpcs, a.Subnets, a.RouteTables = append(a.Vpcs, reply.Vpcs...), append(a.Subnets,
+		reply.Subnets...), append(a.RouteTables, reply.RouteTables...)
 	a.SecurityGroups, a.Addresses = append(a.SecurityGroups, reply.SecurityGroups...), append(a.Addresses, reply.Addresses...)
 	a.Reservations, a.given = append(a.Reservations, reply.Reservations...), true
 	return true

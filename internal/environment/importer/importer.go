@@ -45,7 +45,8 @@ func (im *Import) Environment(objects []manifest.Object) (string, error) {
 	}
 	im.objects, im.nodes = objects, typed[*corev1.Node](objects)
 	if len(im.nodes) == 0 && len(im.account.Subnets)+len(im.account.SecurityGroups)+len(im.account.Vpcs) == 0 {
-		return "", errors.New("the files hold no Node, and no output of aws ec2 describe-vpcs, -subnets or -security-groups\n  fix: " + DumpCommand)
+		return "", errors.New("the files hold no Node, and no output of aws ec2 describe-vpcs, " +
+			"-subnets or -security-groups\n  fix: " + DumpCommand)
 	}
 	if err := im.findCloud(); err != nil {
 		return "", err
@@ -62,7 +63,8 @@ func (im *Import) Environment(objects []manifest.Object) (string, error) {
 		return "", err
 	}
 	if _, err := load.Parse("the result", []byte(text), 0, im.Clouds); err != nil {
-		return text, fmt.Errorf("the files do not describe one cluster, so mend the result by hand:\n%v", err) //nolint:errorlint // its places are in no file
+		//nolint:errorlint // its places are in no file
+		return text, fmt.Errorf("the files do not describe one cluster, so mend the result by hand:\n%v", err)
 	}
 	return text, nil
 }

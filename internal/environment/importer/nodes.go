@@ -86,7 +86,8 @@ func (im *Import) readNodes() {
 	byPool := map[string][]*corev1.Node{}
 	for _, node := range im.nodes {
 		name := ""
-		for _, key := range append(slices.Clone(own.PoolLabels), "karpenter.sh/nodepool", "alpha.eksctl.io/nodegroup-name", "kops.k8s.io/instancegroup") {
+		for _, key := range append(slices.Clone(own.PoolLabels), "karpenter.sh/nodepool", "alpha.eksctl.io/nodegroup-name",
+			"kops.k8s.io/instancegroup") {
 			name = cmp.Or(name, node.Labels[key])
 		}
 		name = cmp.Or(name, "default")

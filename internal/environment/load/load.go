@@ -83,7 +83,8 @@ func Parse(name string, data []byte, firstLine int, clouds []cloud.Definition) (
 	e, err := Among(objects, clouds)
 	if e == nil && err == nil {
 		err = manifest.Problems{{File: name, Line: firstLine, Message: "there is no Environment here",
-			Fix: fmt.Sprintf("one begins with apiVersion: %s and kind: %s; lbsim env show eks prints one", environment.APIVersion, environment.Kind)}}
+			Fix: fmt.Sprintf("one begins with apiVersion: %s and kind: %s; lbsim env show eks prints one",
+				environment.APIVersion, environment.Kind)}}
 	}
 	return e, err
 }

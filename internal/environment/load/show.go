@@ -32,7 +32,9 @@ func (e *Loaded) Show() (string, error) {
 	if len(spec.Network.Subnets) == 0 {
 		network := sim.NewNetwork(sim.Config{})
 		defer network.Close()
-		account, err := e.Cloud.Open(cloud.Config{Config: fakecloud.Config{Network: network}, Zones: len(zones), Pods: spec.Network.Pods, Stated: e.Spec})
+		account, err := e.Cloud.Open(cloud.Config{
+			Config: fakecloud.Config{Network: network}, Zones: len(zones), Pods: spec.Network.Pods, Stated: e.Spec,
+		})
 		if err != nil {
 			return "", err
 		}
@@ -40,7 +42,8 @@ func (e *Loaded) Show() (string, error) {
 	}
 	notes := []string{fmt.Sprintf("lbsim's default cluster on %s.", e.Cloud.Title)}
 	if preset, found := own.Preset(spec.Preset); found {
-		notes = []string{fmt.Sprintf("The preset %s is a new cluster of late 2026 with %s.", preset.Name, preset.Title), "It rests on: " + preset.RestsOn}
+		notes = []string{fmt.Sprintf("The preset %s is a new cluster of late 2026 with %s.", preset.Name, preset.Title),
+			"It rests on: " + preset.RestsOn}
 	}
 	notes = append(notes, "The defaults are filled in. Where load balancers differ in their lags, the longest are shown. "+
 		"What an Environment states is never assumed, so keep only the lines that are true of your cluster.")

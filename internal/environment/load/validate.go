@@ -32,7 +32,9 @@ func (v *validator) fault(field, message, fix string) {
 	if slices.ContainsFunc(v.problems[:v.undecoded], func(p manifest.Problem) bool { return strings.HasPrefix(p.Message, field+" ") }) {
 		return
 	}
-	v.problems = append(v.problems, manifest.Problem{File: v.source.File, Line: v.source.LineOfField(field), Message: field + ": " + message, Fix: fix})
+	v.problems = append(v.problems, manifest.Problem{
+		File: v.source.File, Line: v.source.LineOfField(field), Message: field + ": " + message, Fix: fix,
+	})
 }
 
 // validate lays the spec over its preset, and returns its cloud.
@@ -56,7 +58,8 @@ func (v *validator) validate(clouds []cloud.Definition) cloud.Definition {
 	v.checkRoom()
 	for _, name := range slices.Sorted(maps.Keys(v.spec.Quotas)) {
 		if _, known := own.Defaults.Quotas[name]; !known {
-			v.fault("quotas["+name+"]", fmt.Sprintf("%s has no quota %q", v.cloud.Title, name), choice(name, slices.Sorted(maps.Keys(own.Defaults.Quotas))))
+			v.fault("quotas["+name+"]", fmt.Sprintf("%s has no quota %q", v.cloud.Title, name),
+				choice(name, slices.Sorted(maps.Keys(own.Defaults.Quotas))))
 		} else if v.spec.Quotas[name] < 0 {
 			v.fault("quotas["+name+"]", "a quota cannot be negative", "give zero or more")
 		}

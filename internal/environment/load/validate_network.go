@@ -89,7 +89,8 @@ func (v *validator) checkNetwork() {
 		ranges = append(ranges, claim{"the default network", usual})
 	}
 	if v.checkRange("network.pods", n.Pods, 8, 22) {
-		add(&ranges, "network.pods", "the pods", n.Pods, "lbsim gives pods a range of their own: leave pods out if they take addresses from the subnets")
+		add(&ranges, "network.pods", "the pods", n.Pods,
+			"lbsim gives pods a range of their own: leave pods out if they take addresses from the subnets")
 	}
 	v.checkFirewalls()
 	v.checkUnique("network.addresses", namesOf(n.Addresses, func(a environment.Address) string { return a.Name }))
@@ -126,7 +127,8 @@ func (v *validator) checkPools() {
 		}
 		nodes += pool.Size()
 		if faults := validation.IsValidLabelValue(pool.Name); len(faults) > 0 {
-			v.fault(at+"name", fmt.Sprintf("%q cannot be a label's value", pool.Name), "use up to 63 letters, digits, hyphens, dots and underscores")
+			v.fault(at+"name", fmt.Sprintf("%q cannot be a label's value", pool.Name),
+				"use up to 63 letters, digits, hyphens, dots and underscores")
 		}
 		for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
 			v.checkLabel(at+"labels["+key+"]", key, pool.Labels[key])
@@ -143,7 +145,8 @@ func (v *validator) checkPools() {
 	if room := environment.RoomForNodes(v.spec.Network.Pods); len(pools) > 0 && (nodes < 1 || nodes > environment.MaxNodes) {
 		v.fault("nodePools", fmt.Sprintf("the pools have %d nodes in all", nodes), fmt.Sprintf("give from 1 to %d", environment.MaxNodes))
 	} else if v.spec.Network.Pods.IsValid() && room > 0 && nodes > room {
-		v.fault("network.pods", fmt.Sprintf("it has a /24 for each of %d nodes, and the pools have %d", room, nodes), "give a larger range, or leave it out")
+		v.fault("network.pods", fmt.Sprintf("it has a /24 for each of %d nodes, and the pools have %d", room, nodes),
+			"give a larger range, or leave it out")
 	}
 }
 

@@ -164,7 +164,8 @@ func (c claim) clusterIP() error {
 	default:
 		return nil
 	}
-	return c.invalid(field.Invalid(field.NewPath("spec", "clusterIPs"), spec.ClusterIPs, fmt.Sprintf("failed to allocate IP %s: %s", spec.ClusterIP, refusal)))
+	return c.invalid(field.Invalid(field.NewPath("spec", "clusterIPs"), spec.ClusterIPs,
+		fmt.Sprintf("failed to allocate IP %s: %s", spec.ClusterIP, refusal)))
 }
 
 func (c claim) free(port int32) bool { return !c.taken[port] && !c.server.services.ports[port] }

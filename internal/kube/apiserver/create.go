@@ -148,7 +148,8 @@ func (s *Server) giveDefaultClass(ingress *networkingv1.Ingress) {
 	}
 	var newest time.Time
 	for _, class := range s.collection(networkingv1.SchemeGroupVersion.WithResource("ingressclasses")).selected(inNamespace("")) {
-		if created := class.GetCreationTimestamp().Time; class.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] == "true" && created.After(newest) {
+		if created := class.GetCreationTimestamp().Time; class.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] == "true" &&
+			created.After(newest) {
 			newest, ingress.Spec.IngressClassName = created, new(class.GetName())
 		}
 	}

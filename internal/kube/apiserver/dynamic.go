@@ -45,7 +45,9 @@ func (c resourceClient) request(ctx context.Context, name string, subresources [
 }
 
 // send decodes the object as the server would and hands it to a verb.
-func (c resourceClient) send(r request, u *unstructured.Unstructured, verb func(request, kinds.Object) (kinds.Object, error)) (*unstructured.Unstructured, error) {
+func (c resourceClient) send(
+	r request, u *unstructured.Unstructured, verb func(request, kinds.Object) (kinds.Object, error),
+) (*unstructured.Unstructured, error) {
 	kind := c.kind
 	if r.subresource != "" && r.subresource != "status" {
 		kind = kinds.Of(u.GroupVersionKind())
@@ -56,7 +58,8 @@ func (c resourceClient) send(r request, u *unstructured.Unstructured, verb func(
 	}
 	obj, err := r.decode(kind, data)
 	if err != nil {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", u.GetKind(), c.resource.Version, u.GetKind(), err))
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v",
+			u.GetKind(), c.resource.Version, u.GetKind(), err))
 	}
 	return c.render(verb(r, obj))
 }
@@ -80,23 +83,31 @@ func (c resourceClient) render(obj kinds.Object, err error) (*unstructured.Unstr
 	return u, nil
 }
 
-func (c resourceClient) Create(ctx context.Context, obj *unstructured.Unstructured, options metav1.CreateOptions, subresources ...string) (*unstructured.Unstructured, error) {
+func (c resourceClient) Create(
+	ctx context.Context, obj *unstructured.Unstructured, options metav1.CreateOptions, subresources ...string,
+) (*unstructured.Unstructured, error) {
 	r := c.request(ctx, "", subresources)
 	r.dryRun, r.fieldValidation = len(options.DryRun) > 0, options.FieldValidation
 	return c.send(r, obj, c.server.create)
 }
 
-func (c resourceClient) Update(ctx context.Context, obj *unstructured.Unstructured, options metav1.UpdateOptions, subresources ...string) (*unstructured.Unstructured, error) {
+func (c resourceClient) Update(
+	ctx context.Context, obj *unstructured.Unstructured, options metav1.UpdateOptions, subresources ...string,
+) (*unstructured.Unstructured, error) {
 	r := c.request(ctx, "", subresources)
 	r.dryRun, r.fieldValidation = len(options.DryRun) > 0, options.FieldValidation
 	return c.send(r, obj, c.server.update)
 }
 
-func (c resourceClient) UpdateStatus(ctx context.Context, obj *unstructured.Unstructured, options metav1.UpdateOptions) (*unstructured.Unstructured, error) {
+func (c resourceClient) UpdateStatus(
+	ctx context.Context, obj *unstructured.Unstructured, options metav1.UpdateOptions,
+) (*unstructured.Unstructured, error) {
 	return c.Update(ctx, obj, options, "status")
 }
 
-func (c resourceClient) Patch(ctx context.Context, name string, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (*unstructured.Unstructured, error) {
+func (c resourceClient) Patch(
+	ctx context.Context, name string, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string,
+) (*unstructured.Unstructured, error) {
 	r := c.request(ctx, name, subresources)
 	r.dryRun, r.fieldValidation = len(options.DryRun) > 0, options.FieldValidation
 	return c.render(c.server.patch(r, patchType, data))
@@ -114,7 +125,9 @@ func (c resourceClient) DeleteCollection(ctx context.Context, options metav1.Del
 	return c.server.deleteCollection(c.request(ctx, "", nil), options, selection)
 }
 
-func (c resourceClient) Get(ctx context.Context, name string, _ metav1.GetOptions, subresources ...string) (*unstructured.Unstructured, error) {
+func (c resourceClient) Get(
+	ctx context.Context, name string, _ metav1.GetOptions, subresources ...string,
+) (*unstructured.Unstructured, error) {
 	if reasons := rest.IsValidPathSegmentName(name); len(reasons) > 0 {
 		return nil, fmt.Errorf("invalid resource name %q: %v", name, reasons)
 	}
@@ -150,10 +163,14 @@ func (c resourceClient) Watch(ctx context.Context, options metav1.ListOptions) (
 }
 
 // Apply is refused: server-side apply needs managed fields, which are not kept.
-func (c resourceClient) Apply(ctx context.Context, name string, _ *unstructured.Unstructured, _ metav1.ApplyOptions, subresources ...string) (*unstructured.Unstructured, error) {
+func (c resourceClient) Apply(
+	ctx context.Context, name string, _ *unstructured.Unstructured, _ metav1.ApplyOptions, subresources ...string,
+) (*unstructured.Unstructured, error) {
 	return nil, c.request(ctx, name, subresources).unsupported("server-side apply")
 }
 
-func (c resourceClient) ApplyStatus(ctx context.Context, name string, obj *unstructured.Unstructured, options metav1.ApplyOptions) (*unstructured.Unstructured, error) {
+func (c resourceClient) ApplyStatus(
+	ctx context.Context, name string, obj *unstructured.Unstructured, options metav1.ApplyOptions,
+) (*unstructured.Unstructured, error) {
 	return c.Apply(ctx, name, obj, options, "status")
 }

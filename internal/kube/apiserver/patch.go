@@ -57,7 +57,8 @@ func applyPatch(kind kinds.Kind, current []byte, patchType types.PatchType, patc
 			break
 		}
 		if patched, err = operations.Apply(current); err != nil {
-			return nil, failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, "the server rejected our request due to an error in our request: "+err.Error())
+			return nil, failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid,
+				"the server rejected our request due to an error in our request: "+err.Error())
 		}
 	default:
 		return nil, failure(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,

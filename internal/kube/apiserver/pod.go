@@ -45,9 +45,11 @@ func (s *Server) bind(c *collection, pod *corev1.Pod, binding *corev1.Binding) e
 	case binding.Target.Name == "":
 		return apierrors.NewBadRequest("target.name: Required value")
 	case pod.DeletionTimestamp != nil:
-		return apierrors.NewConflict(c.resource.GroupResource(), pod.Name, fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", pod.Name))
+		return apierrors.NewConflict(c.resource.GroupResource(), pod.Name,
+			fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", pod.Name))
 	case pod.Spec.NodeName != "":
-		return apierrors.NewConflict(c.resource.GroupResource(), pod.Name, fmt.Errorf("pod %s is already assigned to node %q", pod.Name, pod.Spec.NodeName))
+		return apierrors.NewConflict(c.resource.GroupResource(), pod.Name,
+			fmt.Errorf("pod %s is already assigned to node %q", pod.Name, pod.Spec.NodeName))
 	}
 	pod = pod.DeepCopy()
 	pod.Spec.NodeName = binding.Target.Name

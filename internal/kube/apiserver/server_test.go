@@ -61,7 +61,8 @@ func TestNodePortsRunOut(t *testing.T) {
 	for i := range 2768 {
 		seen[must(services.Create(t.Context(), balancer(fmt.Sprint("s", i)), create)).Spec.Ports[0].NodePort] = true
 	}
-	if _, err := services.Create(t.Context(), balancer("last"), create); len(seen) != 2768 || !strings.Contains(fmt.Sprint(err), "range is full") {
+	if _, err := services.Create(t.Context(), balancer("last"), create); len(seen) != 2768 ||
+		!strings.Contains(fmt.Sprint(err), "range is full") {
 		t.Errorf("%d distinct ports, then %v", len(seen), err)
 	}
 }
@@ -77,7 +78,8 @@ func TestOnlyEffectiveWritesAreReported(t *testing.T) {
 	must(services.Create(ctx, balancer("dry"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))
 	web := must(services.Create(ctx, balancer("web"), create))
 	must(services.Update(ctx, web, update))
-	must(services.Patch(ctx, "web", types.JSONPatchType, []byte(`[{"op":"add","path":"/metadata/finalizers","value":["a/b"]}]`), metav1.PatchOptions{}, "status"))
+	must(services.Patch(ctx, "web", types.JSONPatchType,
+		[]byte(`[{"op":"add","path":"/metadata/finalizers","value":["a/b"]}]`), metav1.PatchOptions{}, "status"))
 	if _, err := services.Update(ctx, web, update); !apierrors.IsConflict(err) {
 		t.Errorf("a stale update gave %v", err)
 	}
@@ -86,7 +88,8 @@ func TestOnlyEffectiveWritesAreReported(t *testing.T) {
 	web = must(services.Get(ctx, "web", get))
 	web.Finalizers = nil
 	must(services.Update(ctx, web, update))
-	want := []string{"{create Service default web} 1", "{update Service default web} 1", "{delete Service default web} 1", "{delete Service default web} 0"}
+	want := []string{"{create Service default web} 1", "{update Service default web} 1",
+		"{delete Service default web} 1", "{delete Service default web} 0"}
 	if diff := cmp.Diff(want, writes); diff != "" {
 		t.Error(diff)
 	}
@@ -113,7 +116,9 @@ func TestBoundPodLingersUntilItsKubeletDeletesIt(t *testing.T) {
 	generated := pod("")
 	generated.GenerateName = "web-"
 	bound, unbound := must(pods.Create(ctx, generated, create)).Name, must(pods.Create(ctx, generated, create)).Name
-	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: bound, Namespace: "default"}, Target: corev1.ObjectReference{Name: "node-1"}}
+	binding := &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: bound, Namespace: "default"}, Target: corev1.ObjectReference{Name: "node-1"},
+	}
 	check(pods.Bind(ctx, binding, create))
 	if err := pods.Bind(ctx, binding, create); !apierrors.IsConflict(err) {
 		t.Errorf("binding twice gave %v", err)
@@ -133,14 +138,17 @@ func TestBoundPodLingersUntilItsKubeletDeletesIt(t *testing.T) {
 func TestEvictionSpendsTheBudget(t *testing.T) {
 	ctx, client := t.Context(), apiserver.New(apiserver.Config{}).Client()
 	budgets, pods := client.PolicyV1().PodDisruptionBudgets("default"), client.CoreV1().Pods("default")
-	budget := must(budgets.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: named("web"), Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}}, create))
+	budget := must(budgets.Create(ctx, &policyv1.PodDisruptionBudget{
+		ObjectMeta: named("web"), Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
+	}, create))
 	budget.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, DisruptionsAllowed: 1}
 	must(budgets.UpdateStatus(ctx, budget, update))
 	for i, name := range []string{"first", "second"} {
 		p := must(pods.Create(ctx, pod(name), create))
 		p.Status.Phase = corev1.PodRunning
 		must(pods.UpdateStatus(ctx, p, update))
-		if err := pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: named(name)}); (err == nil) != (i == 0) || i == 1 && !apierrors.IsTooManyRequests(err) {
+		if err := pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: named(name)}); (err == nil) != (i == 0) ||
+			i == 1 && !apierrors.IsTooManyRequests(err) {
 			t.Errorf("evicting the %s gave %v", name, err)
 		}
 	}
@@ -157,8 +165,11 @@ func TestNamespaceGoesAfterItsContents(t *testing.T) {
 	web := balancer("web")
 	web.Finalizers = []string{"example.com/cleanup"}
 	must(services.Create(ctx, web, create))
-	configs := server.Dynamic().Resource(schema.GroupVersionResource{Group: "cloud.google.com", Version: "v1", Resource: "backendconfigs"}).Namespace("shop")
-	must(configs.Create(ctx, &unstructured.Unstructured{Object: map[string]any{"apiVersion": "cloud.google.com/v1", "kind": "BackendConfig", "metadata": map[string]any{"name": "web"}}}, create))
+	configs := server.Dynamic().Resource(schema.GroupVersionResource{Group: "cloud.google.com", Version: "v1", Resource: "backendconfigs"}).
+		Namespace("shop")
+	must(configs.Create(ctx, &unstructured.Unstructured{
+		Object: map[string]any{"apiVersion": "cloud.google.com/v1", "kind": "BackendConfig", "metadata": map[string]any{"name": "web"}},
+	}, create))
 
 	check(core.Namespaces().Delete(ctx, "shop", metav1.DeleteOptions{}))
 	if _, err := configs.Get(ctx, "web", get); !apierrors.IsNotFound(err) {
@@ -193,7 +204,8 @@ func TestListsAreSortedSelectedAndTheCallersOwn(t *testing.T) {
 func TestTLSSecret(t *testing.T) {
 	secrets := apiserver.New(apiserver.Config{}).Client().CoreV1().Secrets("default")
 	secret := &corev1.Secret{ObjectMeta: named("tls"), Type: corev1.SecretTypeTLS, StringData: map[string]string{"tls.key": "private"}}
-	if _, err := secrets.Create(t.Context(), secret, create); !strings.HasSuffix(fmt.Sprint(err), "is invalid: data[tls.crt]: Required value") {
+	if _, err := secrets.Create(t.Context(), secret, create); !strings.HasSuffix(fmt.Sprint(err),
+		"is invalid: data[tls.crt]: Required value") {
 		t.Errorf("got %v", err)
 	}
 	secret.StringData["tls.crt"] = "public"

@@ -78,7 +78,9 @@ func (s *Server) serve(f *clienttesting.Fake) *clienttesting.Fake {
 }
 
 func requestOf(action clienttesting.Action) request {
-	return request{ctx: context.Background(), resource: action.GetResource(), namespace: action.GetNamespace(), subresource: action.GetSubresource()}
+	return request{
+		ctx: context.Background(), resource: action.GetResource(), namespace: action.GetNamespace(), subresource: action.GetSubresource(),
+	}
 }
 
 // react answers an action, whose object is already a copy of the caller's.

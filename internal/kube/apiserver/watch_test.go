@@ -36,7 +36,9 @@ func check(err error) {
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
 
 func balancer(name string) *corev1.Service {
-	return &corev1.Service{ObjectMeta: named(name), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}}}
+	return &corev1.Service{
+		ObjectMeta: named(name), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
+	}
 }
 
 func inBubble(t *testing.T, f func(t *testing.T, ctx context.Context, client kubernetes.Interface)) {
@@ -86,7 +88,8 @@ func TestWatchFollowsItsSelector(t *testing.T) {
 		w := must(nodes.Watch(ctx, metav1.ListOptions{LabelSelector: "pool=a"}))
 		must(nodes.Create(ctx, &corev1.Node{ObjectMeta: named("n")}, metav1.CreateOptions{}))
 		for _, pool := range []string{"a", "a", "b"} {
-			must(nodes.Patch(ctx, "n", types.StrategicMergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"pool":%q}}}`, pool), metav1.PatchOptions{}))
+			must(nodes.Patch(ctx, "n", types.StrategicMergePatchType,
+				fmt.Appendf(nil, `{"metadata":{"labels":{"pool":%q}}}`, pool), metav1.PatchOptions{}))
 		}
 		if got, want := strings.Join(drain(w), ", "), "ADDED n, DELETED n"; got != want {
 			t.Errorf("saw %q, want %q", got, want)

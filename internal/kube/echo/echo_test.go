@@ -105,8 +105,10 @@ func TestProtocols(t *testing.T) {
 		{name: "unexpected v1", input: proxyV1 + get, want: []int{400}, mismatch: echo.UnexpectedProxy},
 		{name: "unexpected v2", input: proxyV2 + get, want: []int{400}, mismatch: echo.UnexpectedProxy},
 		{name: "expected v1", behaviour: echo.Behaviour{Proxy: true}, input: proxyV1 + get, want: []int{200}, source: "203.0.113.7:4000"},
-		{name: "expected v2", behaviour: echo.Behaviour{ProxyPorts: []uint16{8080}}, input: proxyV2 + get, want: []int{200}, source: "203.0.113.7:4000"},
-		{name: "two headers", behaviour: echo.Behaviour{Proxy: true}, input: proxyV2 + proxyV1 + get, want: []int{400}, mismatch: echo.UnexpectedProxy},
+		{name: "expected v2", behaviour: echo.Behaviour{ProxyPorts: []uint16{8080}}, input: proxyV2 + get,
+			want: []int{200}, source: "203.0.113.7:4000"},
+		{name: "two headers", behaviour: echo.Behaviour{Proxy: true}, input: proxyV2 + proxyV1 + get,
+			want: []int{400}, mismatch: echo.UnexpectedProxy},
 		{name: "expected elsewhere", behaviour: echo.Behaviour{ProxyPorts: []uint16{443}}, input: get, want: []int{200}},
 		{name: "missing header", behaviour: echo.Behaviour{Proxy: true}, input: get, mismatch: echo.MissingProxy},
 		{name: "unexpected TLS", input: hello, want: []int{400}, mismatch: echo.UnexpectedTLS},
@@ -133,7 +135,8 @@ func TestAnswersApplyToTheExactPath(t *testing.T) {
 	b.SetStatus("/slow", 410, &body)
 	var w witness
 	out := w.send(b, "GET /slow?a=b HTTP/1.1\r\nHost: a\r\n\r\nGET /slow/er HTTP/1.1\r\nHost: a\r\n\r\n")
-	if !slices.Equal(statuses(t, out), []int{410, 200}) || !strings.Contains(out, "\r\n\r\ngone") || !strings.HasSuffix(out, "\r\n\r\nweb-1\n") {
+	if !slices.Equal(statuses(t, out), []int{410, 200}) || !strings.Contains(out, "\r\n\r\ngone") ||
+		!strings.HasSuffix(out, "\r\n\r\nweb-1\n") {
 		t.Errorf("got %q", out)
 	}
 	if w.slept != time.Minute || w.requests[0].Peer.String() != "10.0.0.5:40000" {

@@ -80,7 +80,8 @@ func (f *Fleet) evict(p *pod) error {
 		}
 	}
 	if len(covering) > 1 {
-		return fmt.Errorf("it has more than one PodDisruptionBudget (%s, %s), which eviction does not support", covering[0].obj.Name, covering[1].obj.Name)
+		return fmt.Errorf("it has more than one PodDisruptionBudget (%s, %s), which eviction does not support",
+			covering[0].obj.Name, covering[1].obj.Name)
 	}
 	for _, b := range covering {
 		healthy, needed := f.tally(b)

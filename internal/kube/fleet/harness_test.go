@@ -106,7 +106,9 @@ func (c *cluster) addNode(n int) {
 	pods, err := c.PodRange(n)
 	c.must(err)
 	name := fmt.Sprintf("node-%d", n)
-	machine := cloud.Machine{Address: netip.AddrFrom4([4]byte{10, 0, byte(n >> 8), byte(n)}), Zone: fmt.Sprintf("zone-%d", n%2), ProviderID: "test://" + name}
+	machine := cloud.Machine{
+		Address: netip.AddrFrom4([4]byte{10, 0, byte(n >> 8), byte(n)}), Zone: fmt.Sprintf("zone-%d", n%2), ProviderID: "test://" + name,
+	}
 	c.must(c.AddNode(name, machine, pods, "region"))
 }
 
@@ -212,7 +214,8 @@ func (c *cluster) expectGap(first, second string, want time.Duration) {
 
 func (c *cluster) slices(service string) []discoveryv1.EndpointSlice {
 	c.t.Helper()
-	list, err := c.api.DiscoveryV1().EndpointSlices("").List(c.ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+	list, err := c.api.DiscoveryV1().EndpointSlices("").List(c.ctx,
+		metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
 	c.must(err)
 	return list.Items
 }
@@ -240,7 +243,9 @@ func deployment(name string, replicas int32) (*appsv1.Deployment, *corev1.PodSpe
 }
 
 func daemonSet(name string) *appsv1.DaemonSet {
-	return &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DaemonSetSpec{Selector: selector(name), Template: template(name)}}
+	return &appsv1.DaemonSet{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DaemonSetSpec{Selector: selector(name), Template: template(name)},
+	}
 }
 
 func service(name string, target intstr.IntOrString) *corev1.Service {

@@ -129,7 +129,9 @@ func (f *Fleet) reportProgress(w *workload) error {
 		return nil
 	}
 	current, old := w.live()
-	now := progress{generation: w.obj.GetGeneration(), wanted: int32(w.replicas), pods: int32(len(current) + len(old)), updated: int32(len(current))}
+	now := progress{
+		generation: w.obj.GetGeneration(), wanted: int32(w.replicas), pods: int32(len(current) + len(old)), updated: int32(len(current)),
+	}
 	for _, p := range append(current, old...) {
 		if p.ready() {
 			now.ready++

@@ -59,7 +59,8 @@ func (f *Fleet) advance(p *pod) (waiting string, err error) {
 			return "", err
 		}
 	}
-	if stay, evicted := podspec.EvictedAfter(&p.obj.Spec, p.node.obj); evicted && !p.terminating() && f.due(p, p.node.evictingSince.Add(f.scaled(stay))) {
+	if stay, evicted := podspec.EvictedAfter(&p.obj.Spec, p.node.obj); evicted && !p.terminating() &&
+		f.due(p, p.node.evictingSince.Add(f.scaled(stay))) {
 		f.event(p.name, "is evicted by a taint of "+p.node.name)
 		return "", f.deletePod(p)
 	}

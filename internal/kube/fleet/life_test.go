@@ -43,7 +43,8 @@ func TestReadinessGates(t *testing.T) {
 		c.expect("why", c.pod("web-1").Why, "its readiness gate example.com/registered is not true")
 
 		patch := `{"status":{"conditions":[{"type":"example.com/registered","status":"True"}]}}`
-		_, err := c.api.CoreV1().Pods("default").Patch(c.ctx, "web-1", types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
+		_, err := c.api.CoreV1().Pods("default").Patch(c.ctx, "web-1", types.StrategicMergePatchType,
+			[]byte(patch), metav1.PatchOptions{}, "status")
 		c.do(err)
 		c.expectPods("web-1@node-1")
 
@@ -139,7 +140,8 @@ func TestDrainRespectsBudgets(t *testing.T) {
 
 		c.must(c.Drain("node-2"))
 		c.expect("reason", c.stuck(), "the drain of node-2 cannot evict pod web-4: PodDisruptionBudget web needs 3 ready pods and has 3")
-		_, err := c.api.CoreV1().Nodes().Patch(c.ctx, "node-2", types.MergePatchType, []byte(`{"spec":{"unschedulable":false}}`), metav1.PatchOptions{})
+		_, err := c.api.CoreV1().Nodes().Patch(c.ctx, "node-2", types.MergePatchType,
+			[]byte(`{"spec":{"unschedulable":false}}`), metav1.PatchOptions{})
 		c.do(err)
 	})
 }

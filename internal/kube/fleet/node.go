@@ -109,7 +109,9 @@ func (f *Fleet) newNodeObject(name string, machine cloud.Machine, pods netip.Pre
 	maps.Copy(labels, machine.Labels)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels, Annotations: machine.Annotations},
-		Spec:       corev1.NodeSpec{ProviderID: machine.ProviderID, PodCIDR: pods.String(), PodCIDRs: []string{pods.String()}, Taints: machine.Taints},
+		Spec: corev1.NodeSpec{
+			ProviderID: machine.ProviderID, PodCIDR: pods.String(), PodCIDRs: []string{pods.String()}, Taints: machine.Taints,
+		},
 		Status: corev1.NodeStatus{
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: machine.Address.String()},
@@ -123,7 +125,9 @@ func (f *Fleet) newNodeObject(name string, machine cloud.Machine, pods netip.Pre
 
 func (f *Fleet) nodeReady(status corev1.ConditionStatus, reason, message string) []corev1.NodeCondition {
 	now := metav1.NewTime(f.now)
-	return []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status, Reason: reason, Message: message, LastHeartbeatTime: now, LastTransitionTime: now}}
+	return []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: status, Reason: reason, Message: message, LastHeartbeatTime: now, LastTransitionTime: now},
+	}
 }
 
 func (f *Fleet) register(n *node, obj *corev1.Node) error {

@@ -17,12 +17,15 @@ import (
 func (c *cluster) churn(random *rand.Rand) {
 	web, spec := deployment("web", 4)
 	web.Spec.MinReadySeconds = random.Int32N(3)
-	spec.Containers[0].ReadinessProbe, spec.Containers[0].Lifecycle = readinessProbe(random.Int32N(3), 1), preStop("sleep", fmt.Sprint(random.IntN(3)))
+	spec.Containers[0].ReadinessProbe, spec.Containers[0].Lifecycle = readinessProbe(random.Int32N(3),
+		1), preStop("sleep", fmt.Sprint(random.IntN(3)))
 	spec.TerminationGracePeriodSeconds = ptr.To(random.Int64N(4))
 	agent := daemonSet("agent")
 	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{}
 	if random.IntN(2) == 0 {
-		agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxSurge: ptr.To(intstr.FromInt32(2)), MaxUnavailable: ptr.To(intstr.FromInt32(0))}
+		agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+			MaxSurge: ptr.To(intstr.FromInt32(2)), MaxUnavailable: ptr.To(intstr.FromInt32(0)),
+		}
 	}
 	c.create(web, agent, service("web", intstr.FromString("http")), &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Name: "db"},

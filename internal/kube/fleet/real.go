@@ -125,10 +125,13 @@ func (f *Fleet) giveOrders(p *pod) {
 		return
 	}
 	obeyed := &atomic.Bool{}
-	p.real = realPod{obeyed: obeyed, told: App{UID: p.obj.UID, Name: p.name, Namespace: p.obj.Namespace, Node: p.node.name, Ports: p.app.ports, Behaviour: b, Obeyed: func() {
-		obeyed.Store(true)
-		f.inbox.post(func() { f.stalePods.add(p) })
-	}}}
+	p.real = realPod{
+		obeyed: obeyed,
+		told: App{UID: p.obj.UID, Name: p.name, Namespace: p.obj.Namespace, Node: p.node.name, Ports: p.app.ports, Behaviour: b, Obeyed: func() {
+			obeyed.Store(true)
+			f.inbox.post(func() { f.stalePods.add(p) })
+		}},
+	}
 	f.config.Machines.Run(p.real.told)
 }
 

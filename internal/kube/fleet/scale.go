@@ -79,11 +79,14 @@ func (f *Fleet) changeWorkload(name string, do func(*workload) error) error {
 func (f *Fleet) patchWorkload(w *workload, patch string) error {
 	switch apps := f.config.Client.AppsV1(); w.kind {
 	case deployment:
-		return taking(f.sawDeployment)(apps.Deployments(w.Namespace).Patch(f.ctx, w.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
+		return taking(f.sawDeployment)(apps.Deployments(w.Namespace).Patch(f.ctx, w.Name,
+			types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
 	case statefulSet:
-		return taking(f.sawStatefulSet)(apps.StatefulSets(w.Namespace).Patch(f.ctx, w.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
+		return taking(f.sawStatefulSet)(apps.StatefulSets(w.Namespace).Patch(f.ctx, w.Name,
+			types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
 	default:
-		return taking(f.sawDaemonSet)(apps.DaemonSets(w.Namespace).Patch(f.ctx, w.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
+		return taking(f.sawDaemonSet)(apps.DaemonSets(w.Namespace).Patch(f.ctx, w.Name,
+			types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
 	}
 }
 

@@ -137,7 +137,9 @@ func (f *Fleet) schedule(p *pod) error {
 	if n == nil {
 		f.unplaced[p] = true
 		p.why = "it cannot be scheduled: " + why
-		return f.setConditions(p, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: why})
+		return f.setConditions(p, corev1.PodCondition{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: why,
+		})
 	}
 	if p.obj.Spec.NodeName == "" {
 		pods := f.config.Client.CoreV1().Pods(p.obj.Namespace)

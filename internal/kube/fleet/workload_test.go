@@ -115,7 +115,8 @@ func TestARolloutThatCannotFinishSaysWhy(t *testing.T) {
 			c.must(err)
 		}
 		patch(`{"disk":"ssd"}`)
-		c.expect("reason", c.stuck(), `the rollout of "web" waits for pod web-3, which is not ready: it cannot be scheduled: 2 nodes did not match the nodeSelector disk=ssd`)
+		c.expect("reason", c.stuck(),
+			`the rollout of "web" waits for pod web-3, which is not ready: it cannot be scheduled: 2 nodes did not match the nodeSelector disk=ssd`)
 		patch("null")
 		c.settle()
 		c.expectPods("web-1@node-1 web-2@node-2")
@@ -125,7 +126,9 @@ func TestARolloutThatCannotFinishSaysWhy(t *testing.T) {
 func TestDaemonSetStrategies(t *testing.T) {
 	withCluster(t, 2, func(c *cluster) {
 		plain, surging, manual := daemonSet("plain"), daemonSet("surging"), daemonSet("manual")
-		surging.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxSurge: ptr.To(intstr.FromInt32(1)), MaxUnavailable: ptr.To(intstr.FromInt32(0))}
+		surging.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+			MaxSurge: ptr.To(intstr.FromInt32(1)), MaxUnavailable: ptr.To(intstr.FromInt32(0)),
+		}
 		manual.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 		c.create(plain, surging, manual)
 		for _, name := range []string{"plain", "surging", "manual"} {
@@ -209,7 +212,8 @@ func TestTheSameStepsGiveTheSameHistory(t *testing.T) {
 			web, _ := deployment("web", 9)
 			api, _ := deployment("api", 4)
 			c.create(web, api, daemonSet("agent"), service("web", intstr.FromString("http")))
-			c.must(errors.Join(c.RollOut("web"), c.RollOut("agent"), c.Drain("node-2"), c.Behave("api", func(b *echo.Behaviour) { b.KeepServing = time.Second })))
+			c.must(errors.Join(c.RollOut("web"), c.RollOut("agent"), c.Drain("node-2"),
+				c.Behave("api", func(b *echo.Behaviour) { b.KeepServing = time.Second })))
 			c.settle()
 			histories[fmt.Sprint(c.timeline())] = true
 		})

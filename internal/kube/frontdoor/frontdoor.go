@@ -137,7 +137,8 @@ func (d FrontDoor) Uses(service provider.Object, port corev1.ServicePort) bool {
 
 // Same reports whether two routes take the same requests.
 func (r Route) Same(other Route) bool {
-	return r.Port == other.Port && r.Protocol == other.Protocol && r.Sample == other.Sample && r.Header == other.Header && r.Post == other.Post &&
+	return r.Port == other.Port && r.Protocol == other.Protocol && r.Sample == other.Sample &&
+		r.Header == other.Header && r.Post == other.Post &&
 		(r.Rule == nil) == (other.Rule == nil) && (r.Rule == nil || *r.Rule == *other.Rule)
 }
 

@@ -33,7 +33,8 @@ spec:
 			got = append(got, fmt.Sprintf("%s%s to %s:%s", r.Sample.Host, r.Sample.Path, b.Service, b.Port.String()))
 		}
 	}
-	want := []string{"lbsim.example.com/my%20cart/lbsim to service/edge/cart:http", "/ to service/edge/web:8080", "/lbsim to service/edge/rest:80"}
+	want := []string{"lbsim.example.com/my%20cart/lbsim to service/edge/cart:http",
+		"/ to service/edge/web:8080", "/lbsim to service/edge/rest:80"}
 	if diff := cmp.Diff(want, got); diff != "" || door.ID.String() != "ingress/edge/shop" {
 		t.Error(door.ID, diff)
 	}

@@ -115,7 +115,8 @@ func (r *Resolution) listenersFor(route *Route, p *Parent) ([]*Listener, *Fault)
 		hosts = append(hosts, l.Host())
 	}
 	return nil, NewFault(v1.RouteReasonNoMatchingListenerHostname, []string{"spec", "hostnames"},
-		fmt.Sprintf("The listeners of %s that allow the route serve %s, and it has none of those hosts.", p.ID, prose.List(slices.Compact(hosts))),
+		fmt.Sprintf("The listeners of %s that allow the route serve %s, and it has none of those hosts.",
+			p.ID, prose.List(slices.Compact(hosts))),
 		"give the route such a hostname, or add a listener for its own. A wildcard does not cover the bare domain.")
 }
 
@@ -143,7 +144,8 @@ func noSuchListener(route *Route, p *Parent, own []*Listener) *Fault {
 	if p.Port != nil {
 		wanted += fmt.Sprintf(" on port %d", *p.Port)
 	}
-	f := NewFault(v1.RouteReasonNoMatchingParent, p.Field, fmt.Sprintf("There is no listener%s in %s. It has %s.", wanted, p.ID, describe(own)),
+	f := NewFault(v1.RouteReasonNoMatchingParent, p.Field,
+		fmt.Sprintf("There is no listener%s in %s. It has %s.", wanted, p.ID, describe(own)),
 		"name one of those, or leave sectionName and port out to attach to all.")
 	var names []string
 	for _, l := range own {

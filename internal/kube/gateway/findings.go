@@ -27,7 +27,8 @@ func (all *findings) add(about provider.Object, severity finding.Severity, code 
 		code = finding.RefNotPermitted
 	}
 	*all = append(*all, Finding{about, finding.Finding{
-		Severity: severity, Code: code, Field: f.Field, Message: fmt.Sprintf("%s Its status has %s, with the reason %s.", f.Message, condition, f.Reason),
+		Severity: severity, Code: code, Field: f.Field,
+		Message: fmt.Sprintf("%s Its status has %s, with the reason %s.", f.Message, condition, f.Reason),
 	}.With(f.Fix)})
 }
 
@@ -37,7 +38,8 @@ func (all *findings) remark(about provider.Object, remarks []finding.Finding) {
 	}
 }
 
-// Findings says what its false conditions come to. A Service or a port that is missing is left to the diagnosis, which knows the near names.
+// Findings says what its false conditions come to. A Service or a port that is missing is left to the diagnosis, which knows the
+// near names.
 func (r *Resolution) Findings() []Finding {
 	var all findings
 	for _, g := range r.Served {
@@ -98,7 +100,8 @@ func (all *findings) ofRoute(route *Route) {
 		all.remark(route.ID, route.unfollowed(rule))
 		if route.Blocks(rule) {
 			all.remark(route.ID, []finding.Finding{finding.Warn(finding.ErrorResponse, rule.Field,
-				fmt.Sprintf("Rule %d has no backend and no redirect, so it answers 500.", rule.Index), "add backendRefs, unless it is there to block those requests.")})
+				fmt.Sprintf("Rule %d has no backend and no redirect, so it answers 500.",
+					rule.Index), "add backendRefs, unless it is there to block those requests.")})
 		}
 	}
 	all.remark(route.ID, route.Remarks)
@@ -107,7 +110,8 @@ func (all *findings) ofRoute(route *Route) {
 // Blocks reports whether a rule is probably meant to answer 500: it has nothing else to do, and another rule has.
 func (r *Route) Blocks(rule *Rule) bool {
 	idle := func(rule *Rule) bool {
-		return len(rule.Backends) == 0 && cmp.Or(rule.Filter(v1.HTTPRouteFilterRequestRedirect).Type, rule.Filter(v1.HTTPRouteFilterExtensionRef).Type) == ""
+		return len(rule.Backends) == 0 &&
+			cmp.Or(rule.Filter(v1.HTTPRouteFilterRequestRedirect).Type, rule.Filter(v1.HTTPRouteFilterExtensionRef).Type) == ""
 	}
 	return idle(rule) && slices.ContainsFunc(r.Rules, func(other *Rule) bool { return !idle(other) })
 }

@@ -23,7 +23,9 @@ type Reference struct {
 	Field []string
 }
 
-func referTo(group *v1.Group, kind *v1.Kind, namespace *v1.Namespace, name v1.ObjectName, fromKind, from string, field []string) Reference {
+func referTo(
+	group *v1.Group, kind *v1.Kind, namespace *v1.Namespace, name v1.ObjectName, fromKind, from string, field []string,
+) Reference {
 	return Reference{
 		FromKind: fromKind, From: from, Field: field, Group: string(ptr.Deref(group, "")), Kind: string(ptr.Deref(kind, "")),
 		Namespace: string(ptr.Deref(namespace, v1.Namespace(from))), Name: string(name),
@@ -69,11 +71,14 @@ func (o *Objects) forbidden(r Reference) *Fault {
 		return nil
 	}
 	id := provider.Object{Kind: "referencegrant", Namespace: r.Namespace, Name: r.Name + "-from-" + r.From}
-	return NewFault(NotPermitted, r.Field, fmt.Sprintf("%s is in another namespace, and no ReferenceGrant there lets a %s in %q use it.", r, r.FromKind, r.From),
-		fmt.Sprintf(`add a ReferenceGrant in namespace %q with spec: {from: [{group: %s, kind: %s, namespace: %s}], to: [{group: %q, kind: %s, name: %s}]}.`,
+	return NewFault(NotPermitted, r.Field,
+		fmt.Sprintf("%s is in another namespace, and no ReferenceGrant there lets a %s in %q use it.", r, r.FromKind, r.From),
+		fmt.Sprintf(`add a ReferenceGrant in namespace %q with spec: {from: [{group: %s, kind: `+
+			`%s, namespace: %s}], to: [{group: %q, kind: %s, name: %s}]}.`,
 			r.Namespace, v1.GroupName, r.FromKind, r.From, r.Group, r.Kind, r.Name)).
 		With(id, finding.Set(nil, map[string]any{
-			"apiVersion": v1.GroupVersion.String(), "kind": GrantKind, "metadata": map[string]string{"name": id.Name, "namespace": id.Namespace}, "spec": r.Grant(),
+			"apiVersion": v1.GroupVersion.String(), "kind": GrantKind,
+			"metadata": map[string]string{"name": id.Name, "namespace": id.Namespace}, "spec": r.Grant(),
 		}))
 }
 
@@ -83,7 +88,8 @@ var usable sync.Map
 // keyPair returns the Secret that a reference names. Invalid is the reason if it is missing or holds none.
 func (o *Objects) keyPair(r Reference, invalid string) (*corev1.Secret, *Fault) {
 	if !r.is("Secret") {
-		return nil, NewFault(invalid, r.Field, fmt.Sprintf("A certificate must be a Secret, and this one is a %s of the group %q.", r.Kind, r.Group),
+		return nil, NewFault(invalid, r.Field,
+			fmt.Sprintf("A certificate must be a Secret, and this one is a %s of the group %q.", r.Kind, r.Group),
 			"name a Secret, and leave group out.")
 	} else if fault := o.forbidden(r); fault != nil {
 		return nil, fault
@@ -128,7 +134,8 @@ func (o *Objects) roots(refs []Reference, wrongKind string) (all string, fault *
 		case text == HiddenRoots || text == hiddenInSecret:
 			hidden = true
 		case !x509.NewCertPool().AppendCertsFromPEM([]byte(text)):
-			return "", NewFault(v1.ListenerReasonInvalidCACertificateRef, r.Field, fmt.Sprintf("There is no %s with a certificate under %s.", r, RootsKey),
+			return "", NewFault(v1.ListenerReasonInvalidCACertificateRef, r.Field,
+				fmt.Sprintf("There is no %s with a certificate under %s.", r, RootsKey),
 				"put the CA's certificate there, in PEM.")
 		}
 		all += text + "\n"

@@ -66,5 +66,6 @@ func Kinds() []kinds.Custom {
 // Is reports whether an object is of the API's group, and of one of some kinds if any are given.
 func Is(o metav1.Object, kinds ...string) bool {
 	u, ok := o.(*unstructured.Unstructured)
-	return ok && u != nil && strings.HasPrefix(u.GetAPIVersion(), v1.GroupName+"/") && (len(kinds) == 0 || slices.Contains(kinds, u.GetKind()))
+	return ok && u != nil && strings.HasPrefix(u.GetAPIVersion(), v1.GroupName+"/") &&
+		(len(kinds) == 0 || slices.Contains(kinds, u.GetKind()))
 }

@@ -97,7 +97,8 @@ func (l *Listener) ConflictWith(other *Listener) *Fault {
 	}
 	both := fmt.Sprintf("Listener %q and listener %q of %s both have port %d", l.Name, other.Name, other.Owner, l.Port)
 	if family(l) != family(other) {
-		return NewFault(v1.ListenerReasonProtocolConflict, l.Field, fmt.Sprintf("%s, one for %s and one for %s.", both, l.Protocol, other.Protocol),
+		return NewFault(v1.ListenerReasonProtocolConflict, l.Field,
+			fmt.Sprintf("%s, one for %s and one for %s.", both, l.Protocol, other.Protocol),
 			"give one of them another port.")
 	} else if l.Host() == other.Host() {
 		return NewFault(v1.ListenerReasonHostnameConflict, l.Field, both+" and the same hostname.", "give one of them another hostname or port.")
@@ -135,7 +136,8 @@ func (l *Listener) readKinds() {
 func (l *Listener) readCertificates(ownerKind string) {
 	for i := 0; l.EndsTLS() && l.TLS != nil && i < len(l.TLS.CertificateRefs); i++ {
 		ref := l.TLS.CertificateRefs[i]
-		r := referTo(ref.Group, ref.Kind, ref.Namespace, ref.Name, ownerKind, l.Owner.Namespace, Under(Under(l.Field, "tls", "certificateRefs"), i))
+		r := referTo(ref.Group, ref.Kind, ref.Namespace, ref.Name, ownerKind, l.Owner.Namespace,
+			Under(Under(l.Field, "tls", "certificateRefs"), i))
 		l.CertificateRefs = append(l.CertificateRefs, r)
 		if secret, fault := l.Gateway.Resolution.keyPair(r, string(v1.ListenerReasonInvalidCertificateRef)); fault != nil {
 			l.Unresolved = fault
@@ -149,7 +151,8 @@ func (l *Listener) readCertificates(ownerKind string) {
 func (g *Gateway) NeedSecrets() {
 	for _, l := range g.Listeners {
 		if l.EndsTLS() && len(l.CertificateRefs) == 0 {
-			l.Unresolved = NewFault(v1.ListenerReasonInvalidCertificateRef, l.Field, fmt.Sprintf("Listener %q ends TLS and names no certificate.", l.Name),
+			l.Unresolved = NewFault(v1.ListenerReasonInvalidCertificateRef, l.Field,
+				fmt.Sprintf("Listener %q ends TLS and names no certificate.", l.Name),
 				"name a Secret in tls.certificateRefs.")
 		}
 	}
@@ -171,7 +174,8 @@ func (l *Listener) readClientCheck() {
 	}
 	l.Clients = &ClientCheck{Optional: wanted.Mode == v1.AllowInsecureFallback}
 	for _, ref := range wanted.CACertificateRefs {
-		l.Clients.Refs = append(l.Clients.Refs, referTo(&ref.Group, &ref.Kind, ref.Namespace, ref.Name, GatewayKind, g.Namespace, []string{"spec", "tls", "frontend"}))
+		l.Clients.Refs = append(l.Clients.Refs,
+			referTo(&ref.Group, &ref.Kind, ref.Namespace, ref.Name, GatewayKind, g.Namespace, []string{"spec", "tls", "frontend"}))
 	}
 	var fault *Fault
 	if l.Clients.Roots, fault = g.Resolution.roots(l.Clients.Refs, string(v1.ListenerReasonInvalidCACertificateKind)); fault != nil {

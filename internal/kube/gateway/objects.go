@@ -132,7 +132,9 @@ func readRoute(u *unstructured.Unstructured) (*RouteObject, bool) {
 // asHTTP goes by the path of a call, "/service/method".
 func asHTTP(m v1.GRPCRouteMatch) (match v1.HTTPRouteMatch) {
 	for _, h := range m.Headers {
-		match.Headers = append(match.Headers, v1.HTTPHeaderMatch{Type: (*v1.HeaderMatchType)(h.Type), Name: v1.HTTPHeaderName(h.Name), Value: h.Value})
+		match.Headers = append(match.Headers, v1.HTTPHeaderMatch{
+			Type: (*v1.HeaderMatchType)(h.Type), Name: v1.HTTPHeaderName(h.Name), Value: h.Value,
+		})
 	}
 	call := ptr.Deref(m.Method, v1.GRPCMethodMatch{})
 	service, method := ptr.Deref(call.Service, ""), ptr.Deref(call.Method, "")
@@ -153,7 +155,9 @@ func (r *RouteObject) IsHTTP() bool { return r.Kind == HTTPRoute || r.Kind == GR
 // ParentID names what a reference from a namespace leads to. It reports false unless that is a Gateway or a ListenerSet.
 func ParentID(ref v1.ParentReference, from string) (provider.Object, bool) {
 	kind := ptr.Deref(ref.Kind, GatewayKind)
-	id := provider.Object{Kind: strings.ToLower(string(kind)), Namespace: string(ptr.Deref(ref.Namespace, v1.Namespace(from))), Name: string(ref.Name)}
+	id := provider.Object{
+		Kind: strings.ToLower(string(kind)), Namespace: string(ptr.Deref(ref.Namespace, v1.Namespace(from))), Name: string(ref.Name),
+	}
 	return id, ptr.Deref(ref.Group, v1.GroupName) == v1.GroupName && (kind == GatewayKind || kind == SetKind)
 }
 
@@ -185,7 +189,9 @@ func (o *Objects) Class(name v1.ObjectName) *v1.GatewayClass {
 
 // Custom returns the objects of a kind as they were given, the oldest first.
 func (o *Objects) Custom(group, kind string) []*unstructured.Unstructured {
-	return slices.DeleteFunc(slices.Clone(o.custom[kind]), func(u *unstructured.Unstructured) bool { return u.GroupVersionKind().Group != group })
+	return slices.DeleteFunc(slices.Clone(o.custom[kind]), func(u *unstructured.Unstructured) bool {
+		return u.GroupVersionKind().Group != group
+	})
 }
 
 // Find returns one of those, or nil.

@@ -21,7 +21,8 @@ type Implementation struct {
 	Controller v1.GatewayController
 	// Others, if not nil, picks the other controllers that it stands in for.
 	Others func(v1.GatewayController) bool
-	// Classes are the names that its guides give its class, as patterns for [path.Match]. Installed are those that a cluster has from the start.
+	// Classes are the names that its guides give its class, as patterns for [path.Match].
+	// Installed are those that a cluster has from the start.
 	Classes, Installed []string
 	// Groups are those of its own kinds, and Policies the kinds among those whose effect lbsim follows, or knows to be none.
 	Groups, Policies []string
@@ -54,7 +55,9 @@ func AllProtocols() map[v1.ProtocolType][]string {
 func (i *Implementation) ClassOf(o *Objects, g *v1.Gateway) *v1.GatewayClass {
 	class := o.Class(g.Spec.GatewayClassName)
 	if class == nil && slices.Contains(i.Installed, string(g.Spec.GatewayClassName)) {
-		return &v1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: string(g.Spec.GatewayClassName)}, Spec: v1.GatewayClassSpec{ControllerName: i.Controller}}
+		return &v1.GatewayClass{
+			ObjectMeta: metav1.ObjectMeta{Name: string(g.Spec.GatewayClassName)}, Spec: v1.GatewayClassSpec{ControllerName: i.Controller},
+		}
 	} else if class != nil && i.Controls(class.Spec.ControllerName) {
 		return class
 	}
@@ -169,8 +172,10 @@ func (g *Gateway) checkParameters() {
 	switch builtIn := ref.Group == "" && ref.Kind == "ConfigMap"; {
 	case !slices.Contains(r.Parameters, string(ref.Kind)) || !builtIn && !slices.Contains(r.Groups, string(ref.Group)):
 		g.Refused = NewFault(v1.GatewayReasonInvalidParameters, field,
-			fmt.Sprintf("%s takes no parameters from a %s of the group %q.", r.Title, ref.Kind, ref.Group), "remove parametersRef, or name a kind that it reads.")
-	case builtIn && r.ConfigMap(g.Namespace, ref.Name) == nil, !builtIn && r.Find(string(ref.Group), string(ref.Kind), g.Namespace, ref.Name) == nil:
+			fmt.Sprintf("%s takes no parameters from a %s of the group %q.", r.Title, ref.Kind, ref.Group),
+			"remove parametersRef, or name a kind that it reads.")
+	case builtIn && r.ConfigMap(g.Namespace, ref.Name) == nil, !builtIn &&
+		r.Find(string(ref.Group), string(ref.Kind), g.Namespace, ref.Name) == nil:
 		g.Refused = NewFault(v1.GatewayReasonInvalidParameters, field, fmt.Sprintf("There is no %s %s/%s.", ref.Kind, g.Namespace, ref.Name),
 			"create it in the Gateway's own namespace, or correct the name.")
 	}
@@ -179,14 +184,16 @@ func (g *Gateway) checkParameters() {
 func (g *Gateway) addSet(object *v1.ListenerSet) {
 	set := &Set{ListenerSet: object, ID: provider.ObjectOf("listenerset", object)}
 	g.Sets, g.Resolution.owners[set.ID] = append(g.Sets, set), g
-	allowed := ptr.Deref(ptr.Deref(g.Spec.AllowedListeners, v1.AllowedListeners{}).Namespaces, v1.ListenerNamespaces{From: new(v1.NamespacesFromNone)})
+	allowed := ptr.Deref(ptr.Deref(g.Spec.AllowedListeners, v1.AllowedListeners{}).Namespaces,
+		v1.ListenerNamespaces{From: new(v1.NamespacesFromNone)})
 	if !g.Resolution.admits(allowed.From, allowed.Selector, g.Namespace, set.Namespace) {
 		wanted := v1.AllowedListeners{Namespaces: &v1.ListenerNamespaces{From: new(v1.NamespacesFromSame)}}
 		if set.Namespace != g.Namespace {
 			wanted.Namespaces = &v1.ListenerNamespaces{From: new(v1.NamespacesFromSelector), Selector: byName(g.Namespace, set.Namespace)}
 		}
 		set.Refused = NewFault(v1.ListenerSetReasonNotAllowed, []string{"spec", "parentRef"},
-			fmt.Sprintf("Gateway %s allows no ListenerSet from namespace %q.", key(g.ID), set.Namespace), "allow it in the Gateway's allowedListeners.")
+			fmt.Sprintf("Gateway %s allows no ListenerSet from namespace %q.", key(g.ID), set.Namespace),
+			"allow it in the Gateway's allowedListeners.")
 		if *allowed.From != v1.NamespacesFromSelector {
 			set.Refused.With(g.ID, finding.Set(finding.Path{"spec", "allowedListeners"}, wanted))
 		}

@@ -83,8 +83,11 @@ func (r *Resolution) readRule(route *Route, i int) *Rule {
 }
 
 func (r *Resolution) readBackend(route *Route, ref v1.BackendObjectReference, field []string) Backend {
-	b := Backend{Reference: referTo(ref.Group, ref.Kind, ref.Namespace, ref.Name, route.Kind, route.Namespace, field), Number: ptr.Deref(ref.Port, 0)}
-	if b.Foreign = b.Group != "" && (slices.Contains(r.Backends, b.Kind) || slices.Contains(r.Backends, "*") && b.Kind != "Service"); b.Foreign {
+	b := Backend{
+		Reference: referTo(ref.Group, ref.Kind, ref.Namespace, ref.Name, route.Kind, route.Namespace, field), Number: ptr.Deref(ref.Port, 0),
+	}
+	if b.Foreign = b.Group != "" && (slices.Contains(r.Backends, b.Kind) ||
+		slices.Contains(r.Backends, "*") && b.Kind != "Service"); b.Foreign {
 		return b
 	} else if !b.is("Service") {
 		b.Fault = NewFault(v1.RouteReasonInvalidKind, field, fmt.Sprintf("%s does not send to a %s of the group %q.", r.Title, b.Kind, b.Group),
@@ -107,7 +110,8 @@ func (r *Resolution) readBackend(route *Route, ref v1.BackendObjectReference, fi
 	case svc.Spec.Type == corev1.ServiceTypeExternalName:
 		b.Foreign = true
 	case i < 0:
-		b.Fault = NewFault(v1.RouteReasonBackendNotFound, field, fmt.Sprintf("%s has no %s port %d.", b.Reference, protocol, b.Number), "name one that it has.")
+		b.Fault = NewFault(v1.RouteReasonBackendNotFound, field,
+			fmt.Sprintf("%s has no %s port %d.", b.Reference, protocol, b.Number), "name one that it has.")
 	default:
 		b.Service, b.Port = svc, svc.Spec.Ports[i]
 		b.TLS = r.tlsPolicyFor(b)

@@ -96,7 +96,8 @@ func (r *Resolution) WriteStatus(ctx context.Context, client dynamic.Interface, 
 }
 
 func updateStatus(ctx context.Context, client dynamic.Interface, u *unstructured.Unstructured) error {
-	_, err := client.Resource(kinds.Of(u.GroupVersionKind()).GroupVersionResource()).Namespace(u.GetNamespace()).UpdateStatus(ctx, u, metav1.UpdateOptions{})
+	_, err := client.Resource(kinds.Of(u.GroupVersionKind()).GroupVersionResource()).Namespace(u.GetNamespace()).UpdateStatus(ctx,
+		u, metav1.UpdateOptions{})
 	// The write that came between brings another pass.
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil
@@ -119,7 +120,8 @@ func whyInvalid(listeners []*Listener, of func(*Listener) *Fault) (first *Fault,
 func (g *Gateway) status(p Programming) *v1.GatewayStatus {
 	own := g.Listeners[:len(g.Spec.Listeners)]
 	c := &conditions{generation: g.Generation, old: g.Status.Conditions}
-	if invalid, all := whyInvalid(own, func(l *Listener) *Fault { return cmp.Or(l.Conflict, l.Refused) }); g.Refused == nil && invalid != nil {
+	if invalid, all := whyInvalid(own, func(l *Listener) *Fault { return cmp.Or(l.Conflict, l.Refused) }); g.Refused == nil &&
+		invalid != nil {
 		c.put(accepted, !all, invalid.Reason, invalid.Message)
 	} else {
 		c.unless(accepted, g.Refused)
@@ -138,7 +140,9 @@ func (g *Gateway) status(p Programming) *v1.GatewayStatus {
 	if slices.ContainsFunc(own, func(l *Listener) bool { return l.Clients != nil && l.Clients.Optional }) {
 		c.put(string(v1.GatewayConditionInsecureFrontendValidationMode), true, string(v1.GatewayReasonConfigurationChanged), "")
 	}
-	status := &v1.GatewayStatus{Conditions: c.list, Listeners: listenerStatuses(own, g.Generation, g.Status.Listeners, p), AttachedListenerSets: new(int32(0))}
+	status := &v1.GatewayStatus{
+		Conditions: c.list, Listeners: listenerStatuses(own, g.Generation, g.Status.Listeners, p), AttachedListenerSets: new(int32(0)),
+	}
 	for _, set := range g.Sets {
 		if set.fault() == nil {
 			*status.AttachedListenerSets++
@@ -169,7 +173,9 @@ func listenerStatuses(listeners []*Listener, generation int64, old []v1.Listener
 		c.unless(accepted, cmp.Or(l.Conflict, l.Refused)).unless(programmed, unready).unless(resolved, l.Unresolved)
 		conflict := cmp.Or(l.Conflict, &Fault{Reason: string(v1.ListenerReasonNoConflicts)})
 		c.put(string(v1.ListenerConditionConflicted), l.Conflict != nil, conflict.Reason, conflict.Message)
-		status := v1.ListenerStatus{Name: l.Name, AttachedRoutes: int32(len(l.Routes)), Conditions: c.list, SupportedKinds: []v1.RouteGroupKind{}}
+		status := v1.ListenerStatus{
+			Name: l.Name, AttachedRoutes: int32(len(l.Routes)), Conditions: c.list, SupportedKinds: []v1.RouteGroupKind{},
+		}
 		for _, kind := range l.Kinds {
 			status.SupportedKinds = append(status.SupportedKinds, v1.RouteGroupKind{Group: new(v1.Group(v1.GroupName)), Kind: v1.Kind(kind)})
 		}
@@ -208,11 +214,15 @@ func (r *Resolution) routeStatus(object *RouteObject, route *Route) *v1.HTTPRout
 	}
 	for i := 0; route != nil && i < len(route.Parents); i++ {
 		p, c := route.Parents[i], &conditions{generation: object.Generation}
-		if j := slices.IndexFunc(old, func(s v1.RouteParentStatus) bool { return equality.Semantic.DeepEqual(s.ParentRef, p.ParentReference) }); j >= 0 {
+		if j := slices.IndexFunc(old, func(s v1.RouteParentStatus) bool {
+			return equality.Semantic.DeepEqual(s.ParentRef, p.ParentReference)
+		}); j >= 0 {
 			c.old = old[j].Conditions
 		}
 		c.unless(accepted, p.Refused).unless(resolved, route.Unresolved())
-		parents = append(parents, v1.RouteParentStatus{ParentRef: p.ParentReference, ControllerName: p.Gateway.Class.Spec.ControllerName, Conditions: c.list})
+		parents = append(parents, v1.RouteParentStatus{
+			ParentRef: p.ParentReference, ControllerName: p.Gateway.Class.Spec.ControllerName, Conditions: c.list,
+		})
 	}
 	// Two controllers must agree on the order, or each would undo the other's write.
 	slices.SortStableFunc(parents, func(a, b v1.RouteParentStatus) int { return cmp.Compare(a.ControllerName, b.ControllerName) })
@@ -232,14 +242,17 @@ func (r *Resolution) policyStatus(object *v1.BackendTLSPolicy) *v1.PolicyStatus 
 		}
 		for _, g := range r.users(p) {
 			ref := v1.ParentReference{
-				Group: new(v1.Group(v1.GroupName)), Kind: new(v1.Kind(GatewayKind)), Namespace: new(v1.Namespace(g.Namespace)), Name: v1.ObjectName(g.Name),
+				Group: new(v1.Group(v1.GroupName)), Kind: new(v1.Kind(GatewayKind)),
+				Namespace: new(v1.Namespace(g.Namespace)), Name: v1.ObjectName(g.Name),
 			}
 			c := &conditions{generation: object.Generation}
 			if j := slices.IndexFunc(old, func(s v1.PolicyAncestorStatus) bool { return equality.Semantic.DeepEqual(s.AncestorRef, ref) }); j >= 0 {
 				c.old = old[j].Conditions
 			}
 			c.unless(accepted, refused).unless(resolved, p.Unresolved)
-			ancestors = append(ancestors, v1.PolicyAncestorStatus{AncestorRef: ref, ControllerName: g.Class.Spec.ControllerName, Conditions: c.list})
+			ancestors = append(ancestors, v1.PolicyAncestorStatus{
+				AncestorRef: ref, ControllerName: g.Class.Spec.ControllerName, Conditions: c.list,
+			})
 		}
 	}
 	slices.SortStableFunc(ancestors, func(a, b v1.PolicyAncestorStatus) int { return cmp.Compare(a.ControllerName, b.ControllerName) })

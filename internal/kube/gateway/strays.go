@@ -29,7 +29,8 @@ func IsForMesh(route *unstructured.Unstructured) bool {
 	})
 }
 
-// Entrance returns the Gateway through which a route is called: the first that it names, and one of the user's own if it can be. It may be nil.
+// Entrance returns the Gateway through which a route is called: the first that it names, and one of the user's own if it can be.
+// It may be nil.
 func (o *Objects) Entrance(r *RouteObject) (first *v1.Gateway) {
 	for _, ref := range r.Spec.ParentRefs {
 		if id, ok := ParentID(ref, r.Namespace); ok && o.GatewayOf(id) != nil && (first == nil || IsMade(first) && !IsMade(o.GatewayOf(id))) {
@@ -52,7 +53,8 @@ func (o *Objects) NearGateway(ref v1.ParentReference, from string) *v1.Gateway {
 		}
 	}
 	for _, g := range o.Gateways {
-		if _, near := suggest.Nearest(id.Name, []string{g.Name}); near && g.Namespace == id.Namespace && !IsMade(g) && (!o.isUsed(g) || isSlip(id.Name, g.Name)) {
+		if _, near := suggest.Nearest(id.Name, []string{g.Name}); near && g.Namespace == id.Namespace &&
+			!IsMade(g) && (!o.isUsed(g) || isSlip(id.Name, g.Name)) {
 			return g
 		}
 	}
@@ -88,18 +90,23 @@ func isSlip(a, b string) bool {
 func (o *Objects) Strays() []Finding {
 	var all findings
 	say := func(about provider.Object, field []string, message string, fix finding.Fix) {
-		all.remark(about, []finding.Finding{finding.Finding{Severity: finding.Error, Code: finding.RouteNotAttached, Field: field, Message: message}.With(fix)})
+		all.remark(about, []finding.Finding{
+			finding.Finding{Severity: finding.Error, Code: finding.RouteNotAttached, Field: field, Message: message}.With(fix),
+		})
 	}
 	for _, r := range o.Routes {
 		if len(r.Spec.ParentRefs) == 0 && r.Spec.UseDefaultGateways != v1.GatewayDefaultScopeAll {
-			say(r.ID, []string{"spec"}, "The route has no parentRefs, so no Gateway takes it.", finding.Fix{Text: "name its Gateway in spec.parentRefs."})
+			say(r.ID, []string{"spec"}, "The route has no parentRefs, so no Gateway takes it.",
+				finding.Fix{Text: "name its Gateway in spec.parentRefs."})
 		}
 		for i, ref := range r.Spec.ParentRefs {
 			id, ok := ParentID(ref, r.Namespace)
 			if !ok || o.Has(id) {
 				continue
 			}
-			field, fix := item("parentRefs", i), finding.Fix{Text: "create it, or correct the name. A parent without a namespace is in the route's own."}
+			field, fix := item("parentRefs", i), finding.Fix{
+				Text: "create it, or correct the name. A parent without a namespace is in the route's own.",
+			}
 			if g := o.NearGateway(ref, r.Namespace); g != nil && g.Name != id.Name {
 				fix = finding.Fix{Text: fmt.Sprintf("did you mean %q?", g.Name), Edits: []finding.Edit{finding.Set(Under(field, "name"), g.Name)}}
 			} else if g != nil {
@@ -111,7 +118,8 @@ func (o *Objects) Strays() []Finding {
 	}
 	for _, set := range o.Sets {
 		if id := SetParent(set); !o.Has(id) {
-			say(provider.ObjectOf("listenerset", set), []string{"spec", "parentRef"}, fmt.Sprintf("The ListenerSet names %s, which does not exist.", id),
+			say(provider.ObjectOf("listenerset", set), []string{"spec", "parentRef"},
+				fmt.Sprintf("The ListenerSet names %s, which does not exist.", id),
 				finding.Fix{Text: "create it, or correct the name."})
 		}
 	}

@@ -42,7 +42,8 @@ func unknown(field []string, message string) finding.Finding {
 }
 
 // harmless holds the kinds of policy and filter, of any vendor, that concern only logs, metrics, DNS records or certificates.
-var harmless = []string{"Telemetry", "ObservabilityPolicy", "AccessLogPolicy", "TracingPolicy", "TelemetryPolicy", "DNSPolicy", "TLSPolicy"}
+var harmless = []string{"Telemetry", "ObservabilityPolicy", "AccessLogPolicy",
+	"TracingPolicy", "TelemetryPolicy", "DNSPolicy", "TLSPolicy"}
 
 // unfollowed reports the filters of a rule that no packet meets.
 func (r *Route) unfollowed(rule *Rule) (found []finding.Finding) {
@@ -81,9 +82,12 @@ func (r *Resolution) Unread(objects []*unstructured.Unstructured, others []strin
 		targets := TargetsOf(u)
 		for i := 0; i < len(r.Taken) && len(targets) > 0; i++ {
 			route := r.Taken[i]
-			if rules := slices.DeleteFunc(slices.Clone(route.Rules), func(rule *Rule) bool { return !route.isUnder(targets, rule) }); len(rules) > 0 {
+			if rules := slices.DeleteFunc(slices.Clone(route.Rules),
+				func(rule *Rule) bool { return !route.isUnder(targets, rule) }); len(rules) > 0 {
 				name := strings.TrimPrefix(u.GetNamespace()+"/"+u.GetName(), "/")
-				all.remark(route.ID, []finding.Finding{route.Unknown(nil, fmt.Sprintf("%s %s applies to it, and lbsim does not model that.", kind.Kind, name), rules...)})
+				all.remark(route.ID, []finding.Finding{
+					route.Unknown(nil, fmt.Sprintf("%s %s applies to it, and lbsim does not model that.", kind.Kind, name), rules...),
+				})
 			}
 		}
 	}

@@ -41,7 +41,9 @@ func (c Client) admit(ctx context.Context, kind kinds.Kind, obj *unstructured.Un
 }
 
 // reviewPatch shows the hook what a patch would make of an object.
-func (c Client) reviewPatch(ctx context.Context, kind kinds.Kind, live *unstructured.Unstructured, patchType types.PatchType, patch []byte) error {
+func (c Client) reviewPatch(
+	ctx context.Context, kind kinds.Kind, live *unstructured.Unstructured, patchType types.PatchType, patch []byte,
+) error {
 	if !c.reviews(kind) {
 		return nil
 	}

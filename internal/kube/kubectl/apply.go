@@ -68,7 +68,8 @@ func recordConfiguration(ctx context.Context, obj *unstructured.Unstructured) er
 	annotations[lastApplied] = string(configuration)
 	if apivalidation.ValidateAnnotationsSize(annotations) != nil {
 		// Helm and server-side apply install such objects, so refusing would mislead.
-		warning.Add(ctx, fmt.Sprintf("%s %q is too large for client-side kubectl apply: use --server-side on a real cluster", obj.GetKind(), obj.GetName()))
+		warning.Add(ctx, fmt.Sprintf("%s %q is too large for client-side kubectl apply: use --server-side on a real cluster",
+			obj.GetKind(), obj.GetName()))
 		return nil
 	}
 	obj.SetAnnotations(annotations)
@@ -142,7 +143,9 @@ func Merge(given, live *unstructured.Unstructured) (*unstructured.Unstructured, 
 	return patched(kind, live, patchType, patch)
 }
 
-func patched(kind kinds.Kind, live *unstructured.Unstructured, patchType types.PatchType, patch []byte) (*unstructured.Unstructured, error) {
+func patched(
+	kind kinds.Kind, live *unstructured.Unstructured, patchType types.PatchType, patch []byte,
+) (*unstructured.Unstructured, error) {
 	content, err := live.MarshalJSON()
 	if err != nil {
 		return nil, err

@@ -125,7 +125,8 @@ func (c Client) kindNamed(ctx context.Context, name string) (kinds.Kind, error) 
 	if near, ok := suggest.Nearest(name, names); ok {
 		return kinds.Kind{}, fmt.Errorf("unknown kind %q; did you mean %q?", name, near)
 	}
-	return kinds.Kind{}, fmt.Errorf("unknown kind %q: write one such as service, ingress, deployment, pod, node or secret, or apply its CustomResourceDefinition first", name)
+	return kinds.Kind{}, fmt.Errorf("unknown kind %q: write one such as service, ingress, deployment, pod, "+
+		"node or secret, or apply its CustomResourceDefinition first", name)
 }
 
 // definedBy reads a CustomResourceDefinition.

@@ -97,7 +97,8 @@ func (c Client) Patch(ctx context.Context, kind, name string, patch []byte) (Res
 	if err := c.reviewPatch(ctx, ref.Kind, before, types.MergePatchType, data); err != nil {
 		return result, err
 	}
-	after, err := c.resource(ref).Patch(warning.Collect(ctx, &result.Warnings), ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldValidation: c.validation()})
+	after, err := c.resource(ref).Patch(warning.Collect(ctx, &result.Warnings), ref.Name, types.MergePatchType,
+		data, metav1.PatchOptions{FieldValidation: c.validation()})
 	if err != nil {
 		return result, reword(err)
 	}

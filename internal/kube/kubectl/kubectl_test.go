@@ -22,7 +22,9 @@ const web = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type:
 func newClient(t *testing.T) kubectl.Client {
 	server := apiserver.New(apiserver.Config{})
 	t.Cleanup(server.Close)
-	return kubectl.Client{Dynamic: server.Dynamic(), Custom: []kinds.Custom{kinds.NewCustom(kinds.Setting, "cloud.google.com", "BackendConfig", "v1")}}
+	return kubectl.Client{
+		Dynamic: server.Dynamic(), Custom: []kinds.Custom{kinds.NewCustom(kinds.Setting, "cloud.google.com", "BackendConfig", "v1")},
+	}
 }
 
 func tryApply(t *testing.T, c kubectl.Client, text string) (kubectl.Result, error) {
@@ -75,7 +77,8 @@ func TestAdmitActsOnCreationAndOutlastsTheNextApply(t *testing.T) {
 	}
 	apply(t, c, web, kubectl.Created)
 	changed := apply(t, c, strings.Replace(web, "80", "81", 1), kubectl.Configured)
-	if class, _, _ := unstructured.NestedString(changed.Object.Object, "spec", "loadBalancerClass"); class != "example.com/default" || calls != 1 {
+	if class, _, _ := unstructured.NestedString(changed.Object.Object, "spec",
+		"loadBalancerClass"); class != "example.com/default" || calls != 1 {
 		t.Errorf("class %q after %d calls", class, calls)
 	}
 	if _, err := tryApply(t, c, strings.Replace(web, "web", "other", 1)); err == nil || err.Error() != "denied" {

@@ -212,7 +212,8 @@ func (d *document) checkUnique(o Object) {
 		id.namespace = cmp.Or(o.GetNamespace(), d.Namespace, "default")
 	}
 	if first, twice := d.defined[id]; twice {
-		d.shapeFault(o.line(), fmt.Sprintf("duplicate object: %s %q is already defined at %s:%d", o.GetKind(), o.GetName(), first.File, first.Line),
+		d.shapeFault(o.line(), fmt.Sprintf("duplicate object: %s %q is already defined at %s:%d",
+			o.GetKind(), o.GetName(), first.File, first.Line),
 			"remove or rename one of them; the later would replace the earlier")
 		return
 	}

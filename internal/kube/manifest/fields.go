@@ -123,7 +123,8 @@ func (c fieldChecker) checkMap(at place, content map[string]any, t reflect.Type)
 		} else if fieldType, known := c.fieldsOf(t)[key]; known {
 			fitted = c.check(at.field(key), content[key], fieldType)
 		} else if !c.AllowUnknownFields && !c.stopped {
-			c.shapeFault(c.object.line(at.field(key).steps...), fmt.Sprintf("unknown field %q in %s", at.field(key).name, c.object.GetKind()), c.placeFor(at, key, t))
+			c.shapeFault(c.object.line(at.field(key).steps...),
+				fmt.Sprintf("unknown field %q in %s", at.field(key).name, c.object.GetKind()), c.placeFor(at, key, t))
 		}
 		if c.prune && fitted == nil {
 			delete(content, key)
@@ -212,7 +213,8 @@ func (c fieldChecker) checkOwnFormat(at place, value any, t reflect.Type) {
 	switch {
 	case err == nil:
 	case t.Name() == "IntOrString":
-		c.fault(c.object.line(at.steps...), fmt.Sprintf("%s must be a whole number or a name, but is %s", at.name, describe(value)), "give one number, or one name in quotes")
+		c.fault(c.object.line(at.steps...), fmt.Sprintf("%s must be a whole number or a name, but is %s", at.name, describe(value)),
+			"give one number, or one name in quotes")
 	default:
 		c.fault(c.object.line(at.steps...), fmt.Sprintf("%s is not a valid %s: %v", at.name, t.Name(), err), "")
 	}

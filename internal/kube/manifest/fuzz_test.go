@@ -17,7 +17,8 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		service, oldIngress, edited("  type", "\ttype"), edited("web", "{{ .Values.x }}"), edited("80", "“80”"),
 		edited("labels:", "labels: &a", "selector:", "selector:\n    <<: [*a]"),
-		`{"kind":"List","items":[{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"containers":[{"resources":{"limits":{"cpu":1}}}]}}]}`,
+		`{"kind":"List","items":[{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},` +
+			`"spec":{"containers":[{"resources":{"limits":{"cpu":1}}}]}}]}`,
 	} {
 		f.Add([]byte(seed), true)
 	}
@@ -46,7 +47,8 @@ func FuzzParse(f *testing.F) {
 
 // FuzzValuesMatchKubectl compares values with the library that kubectl reads them with.
 func FuzzValuesMatchKubectl(f *testing.F) {
-	for _, seed := range strings.Split(`yes|Off|"no"|n|0443|0o17|0x1F|089|1_000|1e3|1.0|.5|-0b11|1:30|2001-01-01|~|!!str 1|! 80|[é, ! on]|{on: 1, 80: b}|[&a {x: 1}, {x: 2, <<: *a}]|[&a {x: 1}, &b {x: 2}, {<<: [*a, *b]}]`, "|") {
+	for _, seed := range strings.Split(`yes|Off|"no"|n|0443|0o17|0x1F|089|1_000|1e3|1.0|.5|-0b11|1:30|2001-01-01|~|!!str 1|! 80|[é, `+
+		`! on]|{on: 1, 80: b}|[&a {x: 1}, {x: 2, <<: *a}]|[&a {x: 1}, &b {x: 2}, {<<: [*a, *b]}]`, "|") {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

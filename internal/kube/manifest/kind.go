@@ -33,10 +33,12 @@ func (d *document) identified(o Object) bool {
 		return true
 	}
 	if o.GroupVersionKind().Group == "kustomize.config.k8s.io" {
-		d.fault(o.line("kind"), "this is a kustomization, not a rendered manifest", "name its folder, in which it must be called kustomization.yaml")
+		d.fault(o.line("kind"), "this is a kustomization, not a rendered manifest",
+			"name its folder, in which it must be called kustomization.yaml")
 		return false
 	}
-	if metadata, _ := o.Object["metadata"].(map[string]any); (metadata["name"] == nil || metadata["name"] == "") && o.GetGenerateName() == "" {
+	if metadata, _ := o.Object["metadata"].(map[string]any); (metadata["name"] == nil || metadata["name"] == "") &&
+		o.GetGenerateName() == "" {
 		d.shapeFault(o.line("metadata"), o.GetKind()+" is missing metadata.name", `add "name:", indented under "metadata:"`)
 	}
 	return d.served(o)

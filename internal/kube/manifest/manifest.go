@@ -175,7 +175,11 @@ func (r *reader) readFrom(name string, data []byte, source *Rendering) {
 }
 
 func tooLarge(name string) Problem {
-	return Problem{File: name, Message: fmt.Sprintf("the input is over the size limit of %d MiB", maxBytes>>20), Fix: "pass only the namespaces or charts that have load balancers"}
+	return Problem{
+		File:    name,
+		Message: fmt.Sprintf("the input is over the size limit of %d MiB", maxBytes>>20),
+		Fix:     "pass only the namespaces or charts that have load balancers",
+	}
 }
 
 func tooMany(name string) Problem {

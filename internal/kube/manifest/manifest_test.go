@@ -106,7 +106,8 @@ func TestLines(t *testing.T) {
 		t.Fatal(err)
 	}
 	o := objects[0]
-	got := []int{o.Line, o.LineOf("metadata", "annotations", "example.com/note"), o.LineOf("spec", "ports", "0", "port"), o.LineOf("spec", "ports", "7"), o.LineOf("status")}
+	got := []int{o.Line, o.LineOf("metadata", "annotations", "example.com/note"), o.LineOf("spec", "ports", "0", "port"),
+		o.LineOf("spec", "ports", "7"), o.LineOf("status")}
 	if diff := cmp.Diff([]int{103, 108, 116, 115, 103}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -141,7 +142,8 @@ func definition(properties int) string {
 	text.WriteString("apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: things.example.com\n" +
 		"spec:\n  versions:\n  - name: v1\n    schema:\n      openAPIV3Schema:\n        properties:\n")
 	for i := range properties {
-		fmt.Fprintf(&text, "          field%d:\n            description: |\n              Takes {{ .Values }} and “more”.\n\n            type: string\n", i)
+		fmt.Fprintf(&text,
+			"          field%d:\n            description: |\n              Takes {{ .Values }} and “more”.\n\n            type: string\n", i)
 	}
 	return text.String() + "    storage: true\n  scope: Namespaced\n"
 }
@@ -158,7 +160,8 @@ func BenchmarkLargeDefinition(b *testing.B) {
 
 func TestSort(t *testing.T) {
 	var text string
-	for _, kind := range []string{"networking.k8s.io/v1 Ingress", "apps/v1 Deployment", "v1 Service", "v1 Secret", "cloud.google.com/v1 BackendConfig", "v1 Namespace"} {
+	for _, kind := range []string{"networking.k8s.io/v1 Ingress", "apps/v1 Deployment", "v1 Service", "v1 Secret",
+		"cloud.google.com/v1 BackendConfig", "v1 Namespace"} {
 		text += "---\n{metadata: {name: a}, apiVersion: " + strings.Replace(kind, " ", ", kind: ", 1) + "}\n"
 	}
 	objects := parse(t, text)
@@ -175,7 +178,8 @@ func TestSort(t *testing.T) {
 func TestLoad(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for path, text := range map[string]string{
-		"app/b.yml": edited("name: web", "name: b"), "app/a/a.YAML": edited("name: web", "name: a"), "app/README.md": "# no", "app/.github/ci.yaml": "on: push",
+		"app/b.yml": edited("name: web", "name: b"), "app/a/a.YAML": edited("name: web", "name: a"),
+		"app/README.md": "# no", "app/.github/ci.yaml": "on: push",
 		"chart/Chart.yaml": "name: x", "chart/values.yaml": "a: b", "empty/notes.txt": "",
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
@@ -192,8 +196,10 @@ func TestLoad(t *testing.T) {
 		t.Error(diff, err)
 	}
 
-	_, err = strict.Load(strings.NewReader(edited("name: web", "name: b\n  namespace: default")), "app/b.yaml", "chart", "empty", "app/b.yml", "-")
-	expectProblems(t, err, "app/b.yaml: |did you mean app/b.yml", "empty: |holds no", "<stdin>:1: duplicate object|app/b.yml:1", "chart: |Helm chart")
+	_, err = strict.Load(strings.NewReader(edited("name: web", "name: b\n  namespace: default")),
+		"app/b.yaml", "chart", "empty", "app/b.yml", "-")
+	expectProblems(t, err, "app/b.yaml: |did you mean app/b.yml", "empty: |holds no",
+		"<stdin>:1: duplicate object|app/b.yml:1", "chart: |Helm chart")
 }
 
 func TestSortPutsNamedNodePortsFirst(t *testing.T) {

@@ -188,7 +188,8 @@ func Sort(objects []Object) {
 				return 4
 			}
 			return 5
-		case "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Pod", "Job", "CronJob", "Endpoints", "EndpointSlice":
+		case "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController",
+			"Pod", "Job", "CronJob", "Endpoints", "EndpointSlice":
 			return 6
 		case "Ingress", "TargetGroupBinding", "Gateway", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute":
 			return 7

@@ -22,5 +22,8 @@ func Patch(name string, data []byte) ([]byte, error) {
 			return json.Marshal(content)
 		}
 	}
-	return nil, Problems{{File: name, Line: 1, Message: "expected one map of the fields to change", Fix: "write it as in the manifest, for example spec: {externalTrafficPolicy: Local}; null removes a field"}}
+	return nil, Problems{
+		{File: name, Line: 1, Message: "expected one map of the fields to change",
+			Fix: "write it as in the manifest, for example spec: {externalTrafficPolicy: Local}; null removes a field"},
+	}
 }

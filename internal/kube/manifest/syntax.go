@@ -106,7 +106,8 @@ func (d *document) syntaxFault(text string, err error) {
 		line, fix = strings.Count(before, "\n")+1, "define the anchor earlier in the same document, or "+quoteStar
 	case strings.Contains(message, "alphabetic or numeric"):
 		fix = quoteStar
-	case strings.HasPrefix(message, "did not find expected ','"), strings.Contains(message, "end of stream"), strings.Contains(message, "document indicator"):
+	case strings.HasPrefix(message, "did not find expected ','"), strings.Contains(message, "end of stream"),
+		strings.Contains(message, "document indicator"):
 		fix = "close the bracket or quote that is open here"
 	case strings.HasPrefix(message, "did not find expected"):
 		line++ // the parser, unlike the scanner, counts from zero

@@ -26,7 +26,9 @@ func (r *reader) text(name string, data []byte) (string, bool) {
 		}
 		line++
 	}
-	r.report(Problem{File: name, Line: line, Message: "this is not UTF-8 text, nor UTF-16 with a byte order mark", Fix: "save the file as UTF-8"})
+	r.report(Problem{
+		File: name, Line: line, Message: "this is not UTF-8 text, nor UTF-16 with a byte order mark", Fix: "save the file as UTF-8",
+	})
 	return "", false
 }
 

@@ -28,7 +28,9 @@ func nestingMessage() string {
 }
 
 func (d *document) tooDeep(line int) {
-	d.stop(Problem{File: d.file, Line: d.lines.of(line), Message: nestingMessage(), Fix: "look for unclosed brackets, or an alias inside its own anchor"})
+	d.stop(Problem{
+		File: d.file, Line: d.lines.of(line), Message: nestingMessage(), Fix: "look for unclosed brackets, or an alias inside its own anchor",
+	})
 }
 
 // convert expands aliases; via is the outermost one that led to the node.
@@ -38,8 +40,12 @@ func (c *converter) convert(n *yaml.Node, depth int, via *yaml.Node) any {
 	}
 	if via != nil {
 		if c.aliased += 1 + len(n.Value)/64; c.aliased > maxAliased {
-			c.stop(Problem{File: c.file, Line: c.lines.of(via.Line),
-				Message: fmt.Sprintf("alias expansion is over the limit of %d values", maxAliased), Fix: "do not nest aliases to anchors that hold aliases"})
+			c.stop(Problem{
+				File:    c.file,
+				Line:    c.lines.of(via.Line),
+				Message: fmt.Sprintf("alias expansion is over the limit of %d values", maxAliased),
+				Fix:     "do not nest aliases to anchors that hold aliases",
+			})
 		}
 	}
 	if c.stopped {
@@ -137,7 +143,8 @@ func scalar(n *yaml.Node) (any, error) {
 		return number, nil
 	}
 	// The parser takes a sign after "0o", and kubectl's does not.
-	if digits, octal := strings.CutPrefix(strings.ReplaceAll(n.Value, "_", ""), "0o"); octal && n.Style == 0 && strings.ContainsAny(digits, "+-") {
+	if digits, octal := strings.CutPrefix(strings.ReplaceAll(n.Value, "_", ""), "0o"); octal &&
+		n.Style == 0 && strings.ContainsAny(digits, "+-") {
 		return n.Value, nil
 	}
 	var value any

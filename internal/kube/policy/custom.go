@@ -60,7 +60,8 @@ func MaySelect(u *unstructured.Unstructured, pod *corev1.Pod) bool {
 func MayAdmit(u *unstructured.Unstructured, d Direction) bool {
 	scope := ScopeOf(u)
 	directions := slices.Concat(scope.Types, scope.PolicyTypes)
-	return u.GroupVersionKind().Group != "security.istio.io" && (d == Egress || len(directions) == 0 || slices.Contains(directions, "Ingress"))
+	return u.GroupVersionKind().Group != "security.istio.io" &&
+		(d == Egress || len(directions) == 0 || slices.Contains(directions, "Ingress"))
 }
 
 // maySelect goes by the labels that are the pod's own. Plugins add others, such as its namespace.
@@ -88,7 +89,8 @@ func maySelect(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
 func ownLabel(key string) (string, bool) {
 	key = strings.TrimPrefix(strings.TrimPrefix(key, "k8s:"), "any:")
 	added := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
-	return key, !strings.Contains(key, ":") && !slices.ContainsFunc([]string{"io.kubernetes.", "io.cilium.", "projectcalico.org/", "pcns.", "pcsa."}, added)
+	return key, !strings.Contains(key, ":") &&
+		!slices.ContainsFunc([]string{"io.kubernetes.", "io.cilium.", "projectcalico.org/", "pcns.", "pcsa."}, added)
 }
 
 var equality = regexp.MustCompile(`^\s*([\w./-]+)\s*==\s*['"]([^'"]*)['"]\s*$`)

@@ -43,5 +43,6 @@ func SelfSigned(names ...string) *tls.Certificate {
 
 // Covers reports whether a certificate names a host, which may be a wildcard.
 func Covers(cert *tls.Certificate, host string) bool {
-	return cert.Leaf.VerifyHostname(strings.Replace(host, "*", frontdoor.MadeUp, 1)) == nil || strings.EqualFold(cert.Leaf.Subject.CommonName, host)
+	return cert.Leaf.VerifyHostname(strings.Replace(host, "*", frontdoor.MadeUp, 1)) == nil ||
+		strings.EqualFold(cert.Leaf.Subject.CommonName, host)
 }

@@ -36,7 +36,9 @@ func (c Chart) Objects(how Installation) []runtime.Object {
 	meta := metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name}
 	objects := []runtime.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}}}
 	if c.Class != "" {
-		class := &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: c.Class}, Spec: networkingv1.IngressClassSpec{Controller: c.Controller}}
+		class := &networkingv1.IngressClass{
+			ObjectMeta: metav1.ObjectMeta{Name: c.Class}, Spec: networkingv1.IngressClassSpec{Controller: c.Controller},
+		}
 		if c.DefaultClass {
 			class.Annotations = map[string]string{networkingv1.AnnotationIsDefaultIngressClass: "true"}
 		}
@@ -45,7 +47,9 @@ func (c Chart) Objects(how Installation) []runtime.Object {
 	if c.Data != nil {
 		objects = append(objects, &corev1.ConfigMap{ObjectMeta: meta, Data: c.Data})
 	}
-	svc := &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Selector: c.Labels, Ports: c.Ports}}
+	svc := &corev1.Service{
+		ObjectMeta: meta, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Selector: c.Labels, Ports: c.Ports},
+	}
 	if how.Local {
 		svc.Spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal
 	}

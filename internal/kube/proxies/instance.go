@@ -62,7 +62,8 @@ func (in Instance) Made() string { return in.Template.Annotations[MadeAnnotation
 // SelectedBy reports whether a Service sends to its pods.
 func (in Instance) SelectedBy(svc *corev1.Service) bool {
 	selector := svc.Spec.Selector
-	return svc.Namespace == in.ID.Namespace && len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(labels.Set(in.Template.Labels))
+	return svc.Namespace == in.ID.Namespace && len(selector) > 0 &&
+		labels.ValidatedSetSelector(selector).Matches(labels.Set(in.Template.Labels))
 }
 
 // Env returns a variable that the manifest itself gives.

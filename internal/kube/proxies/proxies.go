@@ -253,7 +253,9 @@ func HealthListener(port uint16, paths ...string) sim.Listener {
 	for _, path := range paths {
 		healthy.Match.Paths = append(healthy.Match.Paths, sim.Pattern{Kind: sim.PathPrefix, Text: path})
 	}
-	return sim.Listener{Protocol: sim.TCP, Ports: sim.Port(port), Proxy: &sim.Proxy{HTTP: &sim.HTTP{Routes: []sim.Route{healthy, NotFound()}}}}
+	return sim.Listener{
+		Protocol: sim.TCP, Ports: sim.Port(port), Proxy: &sim.Proxy{HTTP: &sim.HTTP{Routes: []sim.Route{healthy, NotFound()}}},
+	}
 }
 
 // A Refusal is a webhook's. It reads as the API server's error.

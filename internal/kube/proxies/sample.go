@@ -31,7 +31,8 @@ func Meant(path string) sim.Pattern {
 	return sim.Pattern{Kind: sim.Search, Text: "^" + path}
 }
 
-// Samples returns paths that a pattern matches, the most telling first. There are none for an expression that is not RE2, or matches no path.
+// Samples returns paths that a pattern matches, the most telling first.
+// There are none for an expression that is not RE2, or matches no path.
 func Samples(p sim.Pattern) (paths []string) {
 	under := strings.TrimSuffix(p.Text, "/") + "/" + frontdoor.MadeUp
 	switch p.Kind {
@@ -57,7 +58,8 @@ func Samples(p sim.Pattern) (paths []string) {
 		style.spell(tree)
 		made := string(style.text)
 		for _, path := range []string{made, "/" + made, strings.TrimSuffix(made, "/") + "/" + frontdoor.MadeUp} {
-			if err == nil && strings.HasPrefix(path, "/") && !unclean.MatchString(path) && expression.MatchString(path) && !slices.Contains(paths, path) {
+			if err == nil && strings.HasPrefix(path, "/") && !unclean.MatchString(path) &&
+				expression.MatchString(path) && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
@@ -192,7 +194,9 @@ func (s *Sampler) reaches(r Route, host, path string) bool {
 	if s.finders[r.Port] == nil {
 		s.finders[r.Port] = sim.NewRouteFinder(l.HTTP)
 	}
-	req := &http.Request{Method: http.MethodGet, Host: host, URL: &url.URL{Scheme: "http", Path: path, RawQuery: r.Query}, Header: http.Header{}}
+	req := &http.Request{
+		Method: http.MethodGet, Host: host, URL: &url.URL{Scheme: "http", Path: path, RawQuery: r.Query}, Header: http.Header{},
+	}
 	if r.TLS {
 		req.URL.Scheme = "https"
 	}

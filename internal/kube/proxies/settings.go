@@ -144,7 +144,8 @@ func (p *Proxy) unknown(in Place, key string, field []string) finding.Finding {
 		if s.In&in != 0 {
 			keys = append(keys, s.Key)
 		} else if s.Key == key[len(prefix):] {
-			return finding.Warn(finding.AnnotationIgnored, field, fmt.Sprintf("The setting %s has no effect here: %s reads it only as: %s.", key, p.Name, s.In),
+			return finding.Warn(finding.AnnotationIgnored, field,
+				fmt.Sprintf("The setting %s has no effect here: %s reads it only as: %s.", key, p.Name, s.In),
 				"move it there, or remove it.")
 		}
 	}
@@ -152,7 +153,8 @@ func (p *Proxy) unknown(in Place, key string, field []string) finding.Finding {
 	if nearest, near := suggest.Nearest(key[len(prefix):], keys); near {
 		fix = "did you mean " + prefix + nearest + "?"
 	}
-	return finding.Warn(finding.AnnotationUnknown, field, fmt.Sprintf("The setting %s is not one that %s knows, so it does nothing.", key, p.Name), fix)
+	return finding.Warn(finding.AnnotationUnknown, field,
+		fmt.Sprintf("The setting %s is not one that %s knows, so it does nothing.", key, p.Name), fix)
 }
 
 // ReviewAnnotations returns the table's findings about those of an object.

@@ -59,7 +59,9 @@ func (o Options) chart(at string) ([]manifest.Rendering, manifest.Problems) {
 	}
 	templates := map[string]template{}
 	survey(c, at, templates)
-	release := common.ReleaseOptions{Name: cmp.Or(o.Release, DefaultRelease), Namespace: cmp.Or(o.Namespace, "default"), Revision: 1, IsInstall: true}
+	release := common.ReleaseOptions{
+		Name: cmp.Or(o.Release, DefaultRelease), Namespace: cmp.Or(o.Namespace, "default"), Revision: 1, IsInstall: true,
+	}
 	whole, err := commonutil.ToRenderValues(c, values, release, capabilities)
 	if err != nil {
 		return nil, problem(at, oneLine(err.Error()), "correct the values that -f and --set give.")
@@ -201,7 +203,9 @@ var templatePlace = regexp.MustCompile(`([^\s(":]+/templates/[^\s:]+):(\d+)`)
 
 // placeError puts an error of the engine at the innermost template that it names.
 func placeError(err error, at string, templates map[string]template) manifest.Problems {
-	p := manifest.Problem{File: at, Message: oneLine(err.Error()), Fix: "correct the template, or give the value that it needs with -f or --set."}
+	p := manifest.Problem{
+		File: at, Message: oneLine(err.Error()), Fix: "correct the template, or give the value that it needs with -f or --set.",
+	}
 	for _, match := range templatePlace.FindAllStringSubmatch(err.Error(), -1) {
 		if t := templates[match[1]]; t.text != "" {
 			p.File = t.file

@@ -104,7 +104,8 @@ var remote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*:/|[a-z][a-z0-9-]*
 
 func (f *localFiles) refuseRemote(k *types.Kustomization, path, text string) {
 	k.FixKustomization()
-	named := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators, []string{k.OpenAPI["path"]})
+	named := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators,
+		k.Transformers, k.Validators, []string{k.OpenAPI["path"]})
 	for _, p := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Users' files still have the older fields.
 		named = append(named, p.Path)
 	}

@@ -18,7 +18,10 @@ type Controller struct {
 }
 
 // New returns a controller. The caller starts the informers afterwards.
-func New(cloud cloudprovider.Interface, client kubernetes.Interface, services coreinformers.ServiceInformer, nodes coreinformers.NodeInformer, cluster string) (*Controller, error) {
+func New(
+	cloud cloudprovider.Interface, client kubernetes.Interface, services coreinformers.ServiceInformer,
+	nodes coreinformers.NodeInformer, cluster string,
+) (*Controller, error) {
 	g := newGuard()
 	inner, err := service.New(guardedCloud{cloud, g}, client, services, guardedInformer{nodes, g}, cluster, featuregate.NewFeatureGate())
 	if err != nil {

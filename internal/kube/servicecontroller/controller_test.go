@@ -71,7 +71,8 @@ func TestTheGuardDelaysNoCallToTheCloud(t *testing.T) {
 			synctest.Wait()
 		}
 		if cloud.ensured.Load() != rounds || cloud.updated.Load() == 0 {
-			t.Errorf("%d of %d Services and %d node syncs have reached the cloud, with no time gone", cloud.ensured.Load(), rounds, cloud.updated.Load())
+			t.Errorf("%d of %d Services and %d node syncs have reached the cloud, with no time gone",
+				cloud.ensured.Load(), rounds, cloud.updated.Load())
 		}
 	})
 }

@@ -93,14 +93,18 @@ type workerKey struct{}
 
 func keyOf(svc *corev1.Service) string { return cache.MetaObjectToName(svc).String() }
 
-func (b guardedBalancer) GetLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service) (*corev1.LoadBalancerStatus, bool, error) {
+func (b guardedBalancer) GetLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service,
+) (*corev1.LoadBalancerStatus, bool, error) {
 	if ctx.Value(workerKey{}) != nil {
 		b.guard.leaveService(keyOf(svc))
 	}
 	return b.LoadBalancer.GetLoadBalancer(ctx, cluster, svc)
 }
 
-func (b guardedBalancer) EnsureLoadBalancer(ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (b guardedBalancer) EnsureLoadBalancer(
+	ctx context.Context, cluster string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	b.guard.leaveService(keyOf(svc))
 	return b.LoadBalancer.EnsureLoadBalancer(ctx, cluster, svc, nodes)
 }

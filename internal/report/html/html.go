@@ -74,7 +74,8 @@ func Entries(results []*report.Result) (entries []Entry) {
 	for _, r := range results {
 		e := Entry{
 			Name: r.Name, Cloud: strings.TrimSuffix(r.Cloud+", "+r.Cluster, ", "), Place: fmt.Sprintf("%s:%d", r.File, r.Line), Feature: r.Feature,
-			Status: r.Status, Verdict: prose.Sentence(r.Reason), Findings: r.Unmodelled, Replay: r.Replay(), Capture: r.Capture, Recording: r.Recording,
+			Status: r.Status, Verdict: prose.Sentence(r.Reason), Findings: r.Unmodelled,
+			Replay: r.Replay(), Capture: r.Capture, Recording: r.Recording,
 		}
 		for i, outcome := range r.Outcomes {
 			e.Steps = append(e.Steps, Step{r.Steps[i], outcome.Status})
@@ -120,7 +121,8 @@ func (r Report) render(budget int) ([]byte, error) {
 		return nil, err
 	}
 	p := page{Report: r, Tally: map[string]int{}, Style: template.CSS(style), Script: template.JS(script)}
-	p.Policy = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'", digest(style), digest(script))
+	p.Policy = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'",
+		digest(style), digest(script))
 	for _, e := range r.Entries {
 		if p.Tally[string(e.Status)]++; !slices.Contains(p.Clouds, e.Cloud) {
 			p.Clouds = append(p.Clouds, e.Cloud)
@@ -165,7 +167,8 @@ func (c card) Label() string {
 func (c card) Codes() (codes []finding.Finding) {
 	const most = 3
 	for _, f := range c.Findings {
-		if f.Severity != finding.Note && !f.Ignored && len(codes) < most && !slices.ContainsFunc(codes, func(other finding.Finding) bool { return other.Code == f.Code }) {
+		if f.Severity != finding.Note && !f.Ignored && len(codes) < most &&
+			!slices.ContainsFunc(codes, func(other finding.Finding) bool { return other.Code == f.Code }) {
 			codes = append(codes, f)
 		}
 	}
@@ -183,7 +186,9 @@ func (c card) Scenes() (views []sceneView) {
 	best := 0
 	for i, s := range c.Recording.Scenes {
 		s.Findings = slices.DeleteFunc(slices.Clone(s.Findings), func(f finding.Finding) bool {
-			return slices.ContainsFunc(c.Findings, func(shown finding.Finding) bool { return shown.Object == f.Object && shown.Message == f.Message })
+			return slices.ContainsFunc(c.Findings, func(shown finding.Finding) bool {
+				return shown.Object == f.Object && shown.Message == f.Message
+			})
 		})
 		views = append(views, sceneView{Scene: s})
 		if views[best].Tone != recording.Bad && s.Tone != recording.Plain || s.Tone == recording.Bad && c.Status == report.Failed {
@@ -223,7 +228,9 @@ func functions() template.FuncMap {
 		"table": func(rows [][]string) string { return strings.Join(prose.Table(rows), "\n") },
 		"add":   func(a, b int) int { return a + b }, "consequences": consequences,
 		"follows": func(all []finding.Finding, f finding.Finding) bool {
-			return f.Follows != "" && slices.ContainsFunc(all, func(cause finding.Finding) bool { return cause.Follows == "" && cause.Key() == f.Follows })
+			return f.Follows != "" && slices.ContainsFunc(all, func(cause finding.Finding) bool {
+				return cause.Follows == "" && cause.Key() == f.Follows
+			})
 		},
 	}
 }

@@ -44,7 +44,9 @@ const sends = `* an internet client sends 10 requests to service "web" on port 8
 // run returns the entry of a scenario with these lines.
 func run(t *testing.T, lines ...string) Entry {
 	t.Helper()
-	files := fstest.MapFS{"a.feature": {Data: []byte("Feature: F\nScenario: S\n" + strings.Join(lines, "\n"))}, "web.yaml": {Data: []byte(manifest)}}
+	files := fstest.MapFS{
+		"a.feature": {Data: []byte("Feature: F\nScenario: S\n" + strings.Join(lines, "\n"))}, "web.yaml": {Data: []byte(manifest)},
+	}
 	o := runner.Options{Clouds: all.Clouds(), Library: steps.NewLibrary(all.Clouds()), Seed: 1, Concurrency: 1, Artifacts: t.TempDir()}
 	jobs, err := suite.Plan(suite.Selection{Paths: []string{"a.feature"}, FS: files, Clouds: o.Clouds, Library: o.Library})
 	if err != nil {
@@ -91,7 +93,8 @@ func TestFailingHopIsMarked(t *testing.T) {
 }
 
 func TestSceneKeepsItsOwnMoment(t *testing.T) {
-	e := run(t, "* a cluster on Linode with 2 nodes", `* I apply "web.yaml"`, `* pods "web" fail their readiness check`, sends, `* pods "web" pass their readiness check`, sends)
+	e := run(t, "* a cluster on Linode with 2 nodes", `* I apply "web.yaml"`, `* pods "web" fail their readiness check`,
+		sends, `* pods "web" pass their readiness check`, sends)
 	broken, mended := e.Recording.Scenes[0], e.Recording.Scenes[1]
 	if broken.Columns[recording.Pods][0].Tone != recording.Bad || len(broken.Findings) == 0 || mended.Tone != recording.Good {
 		t.Errorf("want unready pods with findings, then success; got %+v and %+v", broken, mended)
@@ -123,7 +126,8 @@ func TestLossIsSetAgainstStates(t *testing.T) {
 		}
 		return all
 	}
-	if pod, target := states(loss.Pods[0]), states(loss.Targets[0]); !slices.Equal(pod, []string{"starting", "ready", "unready"}) || !slices.Equal(target, []string{"initial", "healthy", "unhealthy"}) {
+	if pod, target := states(loss.Pods[0]), states(loss.Targets[0]); !slices.Equal(pod, []string{"starting", "ready", "unready"}) ||
+		!slices.Equal(target, []string{"initial", "healthy", "unhealthy"}) {
 		t.Fatalf("the pod was %v and the target %v", pod, target)
 	}
 	if first, last := loss.Bars[0], loss.Bars[len(loss.Bars)-1]; first.Failed > 0 || last.Failed == 0 {
@@ -138,13 +142,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	const hostile = `</title></pre></svg>"'><script>alert(1)</script><img src=//example.com/x>`
 	const key = "-----BEGIN PRIVATE KEY-----\nc2VjcmV0c2VjcmV0\n-----END PRIVATE KEY-----"
 	e := run(t, "* a cluster on Linode with 1 node", `* I apply "web.yaml"`, strings.Replace(sends, "port 80", "port 81", 1))
-	e.Name, e.Feature, e.Place, e.Cloud, e.Replay, e.Capture, e.Verdict = hostile, hostile, hostile, hostile, hostile, "javascript:"+hostile, hostile+key
+	e.Name, e.Feature, e.Place, e.Cloud, e.Replay, e.Capture, e.Verdict = hostile, hostile, hostile, hostile, hostile, "javascript:"+
+		hostile, hostile+key
 	e.Findings = []finding.Finding{{Object: hostile, File: hostile, Message: hostile + key, Fix: hostile}}
 	e.Steps[0].Text, e.Steps[0].DocString, e.Steps[1].Table = hostile, &suite.DocString{Content: hostile + key}, [][]string{{hostile}}
 	r := e.Recording
 	r.Events[0].Subject, r.Events[0].Text, r.Loss.Pods[0].Name, r.Loss.Steps[0].Text = hostile, hostile+key, hostile, hostile
 	scene := &r.Scenes[0]
-	scene.Object, scene.Columns[recording.Pods][0].Title, scene.Paths[0].Title, scene.Paths[0].Hops[0].Where = hostile, hostile, hostile, hostile
+	scene.Object, scene.Columns[recording.Pods][0].Title, scene.Paths[0].Title, scene.Paths[0].Hops[0].Where = hostile,
+		hostile, hostile, hostile
 
 	page := render(t, detailBudget, e)
 	for _, unwanted := range []string{"<script>alert", "<img", `"'>`, `href="javascript`, "c2VjcmV0"} {

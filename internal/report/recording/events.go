@@ -51,7 +51,9 @@ func (n *notices) collect(w *world.World, since time.Duration) {
 			// Their timestamps are in whole seconds, and must not come before the step that caused them.
 			at := min(max(now-time.Since(e.LastTimestamp.Time), since), now)
 			subject := strings.ToLower(e.InvolvedObject.Kind) + "/" + e.InvolvedObject.Name
-			n.events = append(n.events, world.Event{At: at, Kind: KubernetesEvent, Subject: subject, Text: e.Reason + ": " + e.Message, Bad: e.Type == corev1.EventTypeWarning})
+			n.events = append(n.events, world.Event{
+				At: at, Kind: KubernetesEvent, Subject: subject, Text: e.Reason + ": " + e.Message, Bad: e.Type == corev1.EventTypeWarning,
+			})
 		}
 	}
 }
@@ -113,7 +115,9 @@ func Shorten(all []Event, most int) (kept []Event) {
 		if e.Bad && e.Kind != RequestEvent {
 			return 4
 		}
-		return map[world.EventKind]int{world.StepEvent: 6, RequestEvent: 5, world.HealthEvent: 3, KubernetesEvent: 2, world.ClusterEvent: 2, world.APIEvent: 1}[e.Kind]
+		return map[world.EventKind]int{
+			world.StepEvent: 6, RequestEvent: 5, world.HealthEvent: 3, KubernetesEvent: 2, world.ClusterEvent: 2, world.APIEvent: 1,
+		}[e.Kind]
 	}
 	order := make([]int, len(all))
 	for i := range order {

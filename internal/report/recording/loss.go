@@ -59,7 +59,8 @@ func loss(batches []world.Batch, history []world.Event) *Loss {
 	order := slices.Sorted(maps.Keys(seconds))
 	first, last := order[0], order[len(order)-1]
 	margin, width := 1+(last-first)/30, 1+(last-first)/mostBars
-	l.From, l.To, l.Width = time.Duration(max(first-margin, 0))*time.Second, time.Duration(last+width+margin)*time.Second, time.Duration(width)*time.Second
+	l.From, l.To, l.Width = time.Duration(max(first-margin, 0))*time.Second, time.Duration(last+
+		width+margin)*time.Second, time.Duration(width)*time.Second
 	for _, at := range order {
 		bar := Bar{time.Duration(at-(at-first)%width) * time.Second, seconds[at]}
 		switch i := len(l.Bars) - 1; {

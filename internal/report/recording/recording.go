@@ -72,7 +72,9 @@ func (r *Recorder) Finish(w *world.World) *Recording {
 	unfinished := r.unseen(w.RecentTraffic())
 	r.stage(unfinished, len(unfinished) == 0 && (len(r.scenes) == 0 || w.Now() > r.staged))
 	history := w.Timeline()
-	return &Recording{Scenes: r.scenes, ScenesLeftOut: r.leftOut, Loss: loss(r.batches, history), Events: events(history, r.notices.events, r.batches)}
+	return &Recording{
+		Scenes: r.scenes, ScenesLeftOut: r.leftOut, Loss: loss(r.batches, history), Events: events(history, r.notices.events, r.batches),
+	}
 }
 
 func (r *Recorder) unseen(lists ...[]world.Batch) (fresh []world.Batch) {

@@ -77,7 +77,8 @@ func (s *set) followRequests() {
 			count += o.Count
 		}
 		way := Path{Tone: Bad, Hops: Hops(first.Sample.Trace)}
-		way.Title = fmt.Sprintf("%s to %s %s", prose.Count(count, "request"), describe(first.batch.Request), traffic.Agree(count, first.Sample.Describe()))
+		way.Title = fmt.Sprintf("%s to %s %s", prose.Count(count, "request"), describe(first.batch.Request),
+			traffic.Agree(count, first.Sample.Describe()))
 		if first.Sample.Outcome == traffic.Succeeded {
 			way.Tone = Good
 		}
@@ -191,7 +192,9 @@ func (s *set) followProbes(targets []target) {
 		if n := len(groupBy(alike, func(t target) string { return t.name })) - 1; n > 0 {
 			others = " and " + prose.Count(n, "other target")
 		}
-		s.Paths = append(s.Paths, Path{Title: "The health check of " + first.name + others + " fails", Tone: Wary, Hops: Hops(first.probe.Trace)})
+		s.Paths = append(s.Paths, Path{
+			Title: "The health check of " + first.name + others + " fails", Tone: Wary, Hops: Hops(first.probe.Trace),
+		})
 		if fault, ok := first.probe.Trace.Fault(); ok && (fault.Cause == sim.Denied || fault.Cause == sim.NoRule) {
 			if box := s.boxOf(fault.Where, InnerFirewalls); box != nil {
 				box.Tone = Bad

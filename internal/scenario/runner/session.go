@@ -56,8 +56,12 @@ type Session struct {
 func (s *Session) begin(job suite.Job, index int) {
 	s.job, s.index, s.began = job, index, time.Now()
 	seed := s.run.Seed + job.SeedOffset
-	s.result = &report.Result{Scenario: job.Scenario, Cloud: job.Cloud.Name, Cluster: s.run.ClusterName, Seed: seed, OneOfSeeds: job.OneOfSeeds, Status: report.Passed}
-	s.scenario.Config = world.Config{Cloud: job.Cloud, Clouds: s.run.Clouds, Seed: seed, Pulse: s.pulse, Cluster: s.run.Cluster, Speed: s.run.Speed}
+	s.result = &report.Result{
+		Scenario: job.Scenario, Cloud: job.Cloud.Name, Cluster: s.run.ClusterName, Seed: seed, OneOfSeeds: job.OneOfSeeds, Status: report.Passed,
+	}
+	s.scenario.Config = world.Config{
+		Cloud: job.Cloud, Clouds: s.run.Clouds, Seed: seed, Pulse: s.pulse, Cluster: s.run.Cluster, Speed: s.run.Speed,
+	}
 	s.scenario.Config.Environment = s.run.Environment
 	if s.run.Configure != nil {
 		s.run.Configure(job, &s.scenario.Config)
@@ -228,7 +232,9 @@ func (s *Session) end() error {
 		}
 	}
 	if r.Status == report.Passed {
-		r.Unmodelled = slices.DeleteFunc(s.diagnose().Findings, func(f finding.Finding) bool { return f.Code != finding.NotModelled || f.Ignored })
+		r.Unmodelled = slices.DeleteFunc(s.diagnose().Findings, func(f finding.Finding) bool {
+			return f.Code != finding.NotModelled || f.Ignored
+		})
 	}
 	s.record(func(w *world.World) { r.Recording = s.recorder.Finish(w) })
 	err := errors.Join(s.bubble.Do(s.scenario.Close), s.bubble.Close())
@@ -248,5 +254,6 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 func captureName(index int, r *report.Result) string {
 	const longest = 60
 	name := notInName.ReplaceAllString(strings.ToLower(r.Name), "-")
-	return fmt.Sprintf("%03d-%s-%s.pcapng", index+1, strings.Trim(name[:min(len(name), longest)], "-"), strings.TrimSuffix(r.Cloud+"-"+r.Cluster, "-"))
+	return fmt.Sprintf("%03d-%s-%s.pcapng", index+1, strings.Trim(name[:min(len(name), longest)], "-"),
+		strings.TrimSuffix(r.Cloud+"-"+r.Cluster, "-"))
 }

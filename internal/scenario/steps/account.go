@@ -49,9 +49,12 @@ func accountSteps() []*Definition {
 		Usage:   `a reserved [global] internal|external address "name" [at "IP"] [in resource group "name"]`,
 		Meaning: "A static address that a manifest can ask for.",
 		Example: `a reserved external address "web-ip" at "198.18.0.50"`,
-		pattern: `a reserved (?P<global>global )?(?:(?P<internal>internal)|external) address Q(name)(?: at Q(ip))?(?: in resource group Q(group))?`,
+		pattern: `a reserved (?P<global>global )?(?:(?P<internal>internal)|external) address Q(name)(?: ` +
+			`at Q(ip))?(?: in resource group Q(group))?`,
 		run: func(w *world.World, c Call) error {
-			return w.Cloud.ReserveAddress(cloud.Reservation{Name: c.text("name"), Global: c.has("global"), Internal: c.has("internal"), Address: c.address("ip"), ResourceGroup: c.text("group")})
+			return w.Cloud.ReserveAddress(cloud.Reservation{
+				Name: c.text("name"), Global: c.has("global"), Internal: c.has("internal"), Address: c.address("ip"), ResourceGroup: c.text("group"),
+			})
 		},
 	}, {
 		Group:   TheWorld,

@@ -72,7 +72,8 @@ func reject(format string, args ...any) { panic(badValue{fmt.Errorf(format, args
 func (c Call) decimal(name, what string, low, high float64) float64 {
 	n, err := strconv.ParseFloat(strings.ReplaceAll(c.text(name), ",", ""), 64)
 	if err != nil || n < low || n > high {
-		reject("%s must be from %s to %s, not %s", what, strconv.FormatFloat(low, 'f', -1, 64), strconv.FormatFloat(high, 'f', -1, 64), c.text(name))
+		reject("%s must be from %s to %s, not %s", what, strconv.FormatFloat(low, 'f', -1, 64),
+			strconv.FormatFloat(high, 'f', -1, 64), c.text(name))
 	}
 	return n
 }
@@ -102,7 +103,9 @@ func (c Call) duration() time.Duration { return c.durationOf("amount", "unit") }
 
 func (c Call) durationOf(amount, units string) time.Duration {
 	const longest = 30 * 24 * time.Hour
-	unit := map[string]time.Duration{"millisecond": time.Millisecond, "second": time.Second, "minute": time.Minute, "hour": time.Hour}[c.text(units)]
+	unit := map[string]time.Duration{
+		"millisecond": time.Millisecond, "second": time.Second, "minute": time.Minute, "hour": time.Hour,
+	}[c.text(units)]
 	return time.Duration(c.decimal(amount, "the number of "+c.text(units)+"s", 0, float64(longest/unit)) * float64(unit))
 }
 

@@ -29,9 +29,10 @@ func changeSteps() []*Definition {
 		check:   checkPath,
 		run:     applyPath,
 	}, {
-		Group:   Changes,
-		Usage:   `I apply the chart "PATH" [with values "FILES"]`,
-		Meaning: "As helm template renders it, for the release release-name and this cluster's version. Its dependencies must be in its charts folder.",
+		Group: Changes,
+		Usage: `I apply the chart "PATH" [with values "FILES"]`,
+		Meaning: "As helm template renders it, for the release release-name and this cluster's version. " +
+			"Its dependencies must be in its charts folder.",
 		Example: `I apply the chart "charts/web" with values "prod.yaml"`,
 		pattern: `I apply the (?P<chart>chart) Q(path)(?: with values Q(values))?`,
 		check:   checkPath,

@@ -30,7 +30,8 @@ func clusterSteps(clouds []cloud.Definition) []*Definition {
 		Usage:   "a cluster [on " + strings.Join(titles, "|") + "] with N nodes [in N zones] [and the legacy controller]",
 		Meaning: "Starts the world, in one zone unless said. With no cloud named, the scenario runs once on each selected cloud.",
 		Example: "a cluster on AWS with 3 nodes in 3 zones",
-		pattern: `a cluster(?: on (?P<cloud>(?i:` + strings.Join(patterns, "|") + `)))? with N(nodes) nodes?(?: in N(zones) zones?)?(?P<legacy> and the legacy controller)?`,
+		pattern: `a cluster(?: on (?P<cloud>(?i:` + strings.Join(patterns, "|") +
+			`)))? with N(nodes) nodes?(?: in N(zones) zones?)?(?P<legacy> and the legacy controller)?`,
 		direct: func(s *Scenario, c Call) error {
 			_, err := s.rebuild(world.Setup{
 				Nodes: c.number("nodes", "the number of nodes", 1, world.MaxNodes),

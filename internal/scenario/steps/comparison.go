@@ -52,7 +52,8 @@ func comparisonSteps() []*Definition {
 			for _, f := range s.unmodelled {
 				i := slices.IndexFunc(sources, func(o manifest.Object) bool { return world.ID(o).String() == f.Object })
 				if i >= 0 && !slices.ContainsFunc(still, func(now finding.Finding) bool { return now.Message == f.Message }) {
-					gone := finding.Warn(finding.NotModelled, nil, "The change takes away something that no request can show. Before it: "+f.Message, "check by hand that it is not needed.")
+					gone := finding.Warn(finding.NotModelled, nil, "The change takes away something that no request can show. Before it: "+f.Message,
+						"check by hand that it is not needed.")
 					w.Remark(world.Remark{About: sources[i], Finding: gone})
 				}
 			}

@@ -64,7 +64,8 @@ func faultSteps() []*Definition {
 				jitter = c.durationOf("jitter", "jitterUnit")
 			}
 			if delay+jitter > longestDelay {
-				return fmt.Errorf("a packet can be delayed by at most %.0f minutes: to cut the path, have it lose 100%% of packets", longestDelay.Minutes())
+				return fmt.Errorf("a packet can be delayed by at most %.0f minutes: to cut the path, have it lose 100%% of packets",
+					longestDelay.Minutes())
 			}
 			return c.impair(w, func(i *sim.Impairment) { i.Delay, i.Jitter = delay, jitter })
 		},

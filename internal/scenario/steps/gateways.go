@@ -25,7 +25,8 @@ func conditionStep() *Definition {
 		Meaning: "In its status. A fault counts if the Gateway, any of its listeners or any of the route's parents has it. " +
 			"Otherwise the Gateway itself must have the condition, or else every listener or parent.",
 		Example: `route "web" has the condition "Accepted" False with reason "NotAllowedByListeners"`,
-		pattern: `(?P<kind>gateway|(?:http|grpc|tls|tcp|udp)?route) Q(name) has the condition Q(type) (?P<status>True|False)(?: with reason Q(reason))?`,
+		pattern: `(?P<kind>gateway|(?:http|grpc|tls|tcp|udp)?route) Q(name) has the condition Q(type) (?P<status>True|False)(?: ` +
+			`with reason Q(reason))?`,
 		run: func(w *world.World, c Call) error {
 			u, err := w.Kubectl.Get(w.Context(), c.text("kind"), c.text("name"))
 			if err != nil {
@@ -37,7 +38,9 @@ func conditionStep() *Definition {
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &object); err != nil {
 				return err
 			}
-			return object.Status.has(metav1.Condition{Type: c.text("type"), Status: metav1.ConditionStatus(c.text("status")), Reason: c.text("reason")})
+			return object.Status.has(metav1.Condition{
+				Type: c.text("type"), Status: metav1.ConditionStatus(c.text("status")), Reason: c.text("reason"),
+			})
 		},
 	}
 }
@@ -45,7 +48,9 @@ func conditionStep() *Definition {
 func (s conditioned) has(wanted metav1.Condition) error {
 	ofType := func(parts ...conditioned) (found []metav1.Condition) {
 		for _, part := range parts {
-			found = append(found, slices.DeleteFunc(slices.Clone(part.Conditions), func(c metav1.Condition) bool { return c.Type != wanted.Type })...)
+			found = append(found, slices.DeleteFunc(slices.Clone(part.Conditions), func(c metav1.Condition) bool {
+				return c.Type != wanted.Type
+			})...)
 		}
 		return found
 	}

@@ -41,7 +41,8 @@ func measureOutcomes() []*Definition {
 			if b.Succeeded == 0 {
 				return errors.New("None did: " + b.Summary())
 			}
-			return fmt.Errorf("%.2f%% did, and the slowest success took %s: %s", share(quick, b.Sent), slowest.Round(100*time.Microsecond), b.Summary())
+			return fmt.Errorf("%.2f%% did, and the slowest success took %s: %s",
+				share(quick, b.Sent), slowest.Round(100*time.Microsecond), b.Summary())
 		}),
 	}, {
 		Group: Outcomes,
@@ -173,6 +174,8 @@ func crossesNoZone(w *world.World, _ Call, b world.Batch) error {
 	if total == 0 {
 		return nil
 	}
-	commonest := slices.MinFunc(slices.Collect(maps.Keys(crossings)), func(a, b string) int { return cmp.Or(crossings[b]-crossings[a], cmp.Compare(a, b)) })
+	commonest := slices.MinFunc(slices.Collect(maps.Keys(crossings)), func(a, b string) int {
+		return cmp.Or(crossings[b]-crossings[a], cmp.Compare(a, b))
+	})
 	return fmt.Errorf("%d of %s did, %d of them %s", total, prose.Count(b.Arrived, "request"), crossings[commonest], commonest)
 }

@@ -65,7 +65,8 @@ func applyPath(w *world.World, c Call) error {
 	return w.Apply(objects...)
 }
 
-// load reads what an installation from some paths leaves in the cluster. It copies an FS to the disk first, since Helm and kustomize read only that.
+// load reads what an installation from some paths leaves in the cluster.
+// It copies an FS to the disk first, since Helm and kustomize read only that.
 func (c Call) load(w *world.World, paths []string) ([]manifest.Object, error) {
 	root := ""
 	if tree := c.Locate(".").FS; tree != nil {

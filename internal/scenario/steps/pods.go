@@ -104,9 +104,10 @@ func podSteps() []*Definition {
 			return func(b *echo.Behaviour) { b.KeepAlive = d }
 		}),
 	}, {
-		Group:   TheWorld,
-		Usage:   `pods "name" take N seconds to start listening`,
-		Meaning: "Those that start after this step, of which there must be one. Without a readiness or startup probe they are Ready before they listen.",
+		Group: TheWorld,
+		Usage: `pods "name" take N seconds to start listening`,
+		Meaning: "Those that start after this step, of which there must be one. " +
+			"Without a readiness or startup probe they are Ready before they listen.",
 		Example: `pods "web" take 30 seconds to start listening`,
 		pattern: `pods? Q(pods) takes? {duration} to start listening`,
 		direct: func(s *Scenario, c Call) error {

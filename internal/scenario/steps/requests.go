@@ -119,7 +119,8 @@ func requestOutcomes() []*Definition {
 			if span <= c.duration() {
 				return nil
 			}
-			return fmt.Errorf("requests failed for %s, from %s to %s: %s", span.Round(time.Millisecond), prose.Instant(b.FirstFailure), prose.Instant(b.LastFailure), b.Summary())
+			return fmt.Errorf("requests failed for %s, from %s to %s: %s",
+				span.Round(time.Millisecond), prose.Instant(b.FirstFailure), prose.Instant(b.LastFailure), b.Summary())
 		}),
 	}, {
 		Group:   Outcomes,

@@ -112,7 +112,8 @@ func (s *Scenario) Finish(last Call) error {
 	}
 	for _, b := range s.world.RecentTraffic() {
 		if b.Failed() > 0 {
-			return errors.New("no step judges the last requests, and " + b.Summary() + " End the scenario with an outcome, such as `every request succeeds`.")
+			return errors.New("no step judges the last requests, and " + b.Summary() +
+				" End the scenario with an outcome, such as `every request succeeds`.")
 		}
 	}
 	return nil

@@ -58,7 +58,8 @@ func sightingOutcomes() []*Definition {
 			for role, words := range whose {
 				for _, a := range slices.SortedFunc(maps.Keys(b.Peers), netip.Addr.Compare) {
 					if words == c.text("whose") && !w.Is(role, b.Client, a) {
-						others = append(others, fmt.Sprintf("%s (%s address, %s)", a, cmp.Or(whose[w.RoleOf(b.Client, a)], "another"), prose.Count(b.Peers[a], "request")))
+						others = append(others,
+							fmt.Sprintf("%s (%s address, %s)", a, cmp.Or(whose[w.RoleOf(b.Client, a)], "another"), prose.Count(b.Peers[a], "request")))
 					}
 				}
 			}
@@ -186,9 +187,10 @@ func reached(b world.Batch) error {
 }
 
 func (c Call) everyHeader(headers traffic.Headers, total int, noun string) error {
-	return everyValue("the header "+c.text("header"), headers[http.CanonicalHeaderKey(c.text("header"))], total, noun, func(value string) bool {
-		return strings.Contains(value, c.text("text"))
-	})
+	return everyValue("the header "+c.text("header"), headers[http.CanonicalHeaderKey(c.text("header"))],
+		total, noun, func(value string) bool {
+			return strings.Contains(value, c.text("text"))
+		})
 }
 
 // everyValue checks that each of total messages had a value, and that each value is right.

@@ -84,7 +84,8 @@ type row map[string][]string
 
 // portNames returns a port's number, and its role in the Services that have it.
 func portNames(port uint16, services ...*corev1.Service) []string {
-	return slices.DeleteFunc([]string{strconv.Itoa(int(port)), world.PortRole(port, services...)}, func(name string) bool { return name == "" })
+	return slices.DeleteFunc([]string{strconv.Itoa(int(port)), world.PortRole(port, services...)},
+		func(name string) bool { return name == "" })
 }
 
 // targetRows leaves out the pools of the cloud's own default backend.
@@ -99,7 +100,8 @@ func targetRows(w *world.World, e frontdoor.FrontDoor, b world.Balancer) []row {
 	var rows []row
 	for _, t := range b.Targets {
 		pod, isPod := w.Fleet.PodAt(t.Address)
-		if isPod && pod.Object.Annotations[cloud.DefaultStatusAnnotation] != "" && !behind(pod.Object) || world.PortRole(t.Port, system...) != "" {
+		if isPod && pod.Object.Annotations[cloud.DefaultStatusAnnotation] != "" && !behind(pod.Object) ||
+			world.PortRole(t.Port, system...) != "" {
 			continue
 		}
 		rows = append(rows, row{"target": {w.Fleet.NameOf(t.Address)}, "health": {string(t.Health)}, "port": portNames(t.Port, services...)})

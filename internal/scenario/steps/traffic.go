@@ -32,10 +32,12 @@ func trafficSteps() []*Definition {
 	)
 	return []*Definition{{
 		Group: Traffic,
-		Usage: `CLIENT sends N [KIND] requests to TARGET on PORT [for "host/path"] [with a body of N bytes] [with the header "Name: value"] [with cookies] [following redirects] [at N per second] [over N kept-alive connections]`,
+		Usage: `CLIENT sends N [KIND] requests to TARGET on PORT [for "host/path"] [with a body of N bytes] [with the header "Name: ` +
+			`value"] [with cookies] [following redirects] [at N per second] [over N kept-alive connections]`,
 		Meaning: "HTTP GET, 10 a second, unless said. One client address; each request is a new connection from a new source port " +
 			"with a fresh DNS answer, and waits up to 60 seconds. HTTPS clients send SNI and do not verify the certificate. " +
-			"HTTP/2 and gRPC requests share one connection unless said. They and WebSockets use TLS where the port needs it. A body makes a GET a POST. " +
+			"HTTP/2 and gRPC requests share one connection unless said. They and WebSockets use TLS where the port needs it. " +
+			"A body makes a GET a POST. " +
 			"Without waiting, it goes on in the background until it has sent them all.",
 		background: true,
 		Example:    `an internet client sends 100 requests to service "web" on port 80`,
@@ -54,8 +56,9 @@ func trafficSteps() []*Definition {
 			return err
 		},
 	}, {
-		Group:      Traffic,
-		Usage:      `CLIENT keeps sending N [KIND] requests per second to TARGET on PORT [for "host/path"] [with a body of N bytes] [over N kept-alive connections]`,
+		Group: Traffic,
+		Usage: `CLIENT keeps sending N [KIND] requests per second to TARGET on PORT [for "host/path"] ` +
+			`[with a body of N bytes] [over N kept-alive connections]`,
 		Meaning:    "In the background, until the next step that judges requests. The client keeps each DNS answer for its TTL.",
 		Example:    `an internet client keeps sending 10 requests per second to service "web" on port 80`,
 		pattern:    `{client} keeps sending N(rate) ` + requests + ` per second ` + where + kept,
@@ -70,9 +73,10 @@ func trafficSteps() []*Definition {
 			return w.Pass(time.Second)
 		},
 	}, {
-		Group:   Traffic,
-		Usage:   `CLIENT sends a [KIND] request to TARGET on PORT [for "host/path"] just as the pod closes an idle connection`,
-		Meaning: "Earlier requests, which are not counted, leave connections open. This one is timed to reach the pod a moment after its keep-alive has run out.",
+		Group: Traffic,
+		Usage: `CLIENT sends a [KIND] request to TARGET on PORT [for "host/path"] just as the pod closes an idle connection`,
+		Meaning: "Earlier requests, which are not counted, leave connections open. " +
+			"This one is timed to reach the pod a moment after its keep-alive has run out.",
 		Example: `an internet client sends a request to ingress "web" on port 80 just as the pod closes an idle connection`,
 		pattern: `{client} sends an? ` + requests + ` ` + where + ` just as the pod closes an idle connection`,
 		run: func(w *world.World, c Call) error {
@@ -147,17 +151,21 @@ func (c Call) request(w *world.World) (provider.Object, traffic.Request) {
 }
 
 func (c Call) message(w *world.World) traffic.Request {
-	r := traffic.Request{Kind: traffic.Kind(cmp.Or(c.text("protocol"), "HTTP")), Port: c.port(w), Cookies: c.has("cookies"), FollowRedirects: c.has("follow")}
+	r := traffic.Request{
+		Kind: traffic.Kind(cmp.Or(c.text("protocol"), "HTTP")), Port: c.port(w), Cookies: c.has("cookies"), FollowRedirects: c.has("follow"),
+	}
 	if r.Kind == http.MethodPost {
 		r.Kind, r.Method = traffic.HTTP, http.MethodPost
 	}
-	if r.BodySize = c.numberOr(0, "size", "the size of a body", 0, traffic.MaxBody); c.has("size") && (r.Kind == traffic.TCP || r.Kind == traffic.UDP) {
+	if r.BodySize = c.numberOr(0, "size", "the size of a body", 0, traffic.MaxBody); c.has("size") &&
+		(r.Kind == traffic.TCP || r.Kind == traffic.UDP) {
 		reject("a %s request is one line, and has no body", r.Kind)
 	}
 	if c.has("url") {
 		host, path, _ := strings.Cut(c.text("url"), "/")
 		r.Host, r.Path = host, "/"+path
-		if _, err := url.ParseRequestURI(r.Path); err != nil || strings.Contains(r.Path, " ") || strings.HasSuffix(host, ":") || !httpguts.ValidHostHeader(host) {
+		if _, err := url.ParseRequestURI(r.Path); err != nil || strings.Contains(r.Path, " ") ||
+			strings.HasSuffix(host, ":") || !httpguts.ValidHostHeader(host) {
 			reject(`%q is not a host and a path: write it as "www.example.com/cart" or "/cart"`, c.text("url"))
 		}
 	}
@@ -191,7 +199,8 @@ func (c Call) target(w *world.World, port uint16) (provider.Object, string) {
 
 func ownerOfNodePort(w *world.World, node string, port uint16) provider.Object {
 	for _, e := range must(w.FrontDoors()) {
-		if e.Service() != nil && slices.ContainsFunc(e.Service().Spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }) {
+		if e.Service() != nil && slices.ContainsFunc(e.Service().Spec.Ports,
+			func(p corev1.ServicePort) bool { return p.NodePort == int32(port) }) {
 			return e.ID
 		}
 	}

@@ -21,7 +21,8 @@ func trialSteps() []*Definition {
 	return []*Definition{{
 		Group: TheWorld,
 		Usage: "changes come at the worst moment",
-		Meaning: "Health checks and kube-proxy notice each change as late as they can. Background traffic that begins after this keeps DNS answers as long as it may, " +
+		Meaning: "Health checks and kube-proxy notice each change as late as they can. " +
+			"Background traffic that begins after this keeps DNS answers as long as it may, " +
 			"and adds a request for each pod in the instant that it stops. What a change loses then does not depend on the seed.",
 		Example: "changes come at the worst moment",
 		pattern: `changes come at the worst moment`,
@@ -29,7 +30,8 @@ func trialSteps() []*Definition {
 	}, {
 		Group: Changes, Argument: DocString,
 		Usage: `I try to [prune "objects" and] apply:`,
-		Meaning: "As I apply, but a refusal, a stall or a lost address does not fail the step: `the check finds no errors` judges it, and must follow. " +
+		Meaning: "As I apply, but a refusal, a stall or a lost address does not fail the step: " +
+			"`the check finds no errors` judges it, and must follow. " +
 			"The objects, such as service/default/web, are deleted once the rest is applied, as Helm does it.",
 		Example: "I try to apply:",
 		pattern: `I try to (?:prune Q(pruned) and )?apply:`,
@@ -59,9 +61,10 @@ func trialSteps() []*Definition {
 		pattern: `I try to prune Q(pruned)`,
 		trial:   tryToApply,
 	}, {
-		Group:   Changes,
-		Usage:   `I try to roll out "names"`,
-		Meaning: "All at once, as in an upgrade of a chart, and on the same terms. Where two kinds share a name, write \"deployment/namespace/name\".",
+		Group: Changes,
+		Usage: `I try to roll out "names"`,
+		Meaning: "All at once, as in an upgrade of a chart, and on the same terms. " +
+			"Where two kinds share a name, write \"deployment/namespace/name\".",
 		Example: `I try to roll out "web"`,
 		pattern: `I try to roll out Q(names)`,
 		trial:   tryToRollOut,
@@ -81,7 +84,8 @@ func tryToApply(w *world.World, c Call) error {
 		objects = must(c.objects(w))
 	}
 	if c.has("paths") {
-		inFiles := slices.DeleteFunc(input.Plain(must(c.load(w, c.names("paths"))), w.Config.Environment.Kubernetes.Minor, w.Config.Clouds), func(o manifest.Object) bool {
+		inFiles := slices.DeleteFunc(input.Plain(must(c.load(w, c.names("paths"))), w.Config.Environment.Kubernetes.Minor,
+			w.Config.Clouds), func(o manifest.Object) bool {
 			return slices.ContainsFunc(objects, func(given manifest.Object) bool { return FullName(given) == FullName(o) })
 		})
 		objects = append(inFiles, objects...)
@@ -184,7 +188,8 @@ func tryToDrain(w *world.World, c Call) error {
 	return w.Try(t, func() error {
 		err := w.DrainInTurn(nodes)
 		for _, pod := range slices.Backward(w.Fleet.Pods()) {
-			if _, applied := w.Source(world.WorkloadOf(pod)); applied && world.WorkloadOf(pod).Kind != "daemonset" && slices.Contains(nodes, pod.Node) {
+			if _, applied := w.Source(world.WorkloadOf(pod)); applied && world.WorkloadOf(pod).Kind != "daemonset" &&
+				slices.Contains(nodes, pod.Node) {
 				t.About = world.WorkloadOf(pod)
 			}
 		}

@@ -13,12 +13,14 @@ func verdictOutcomes() []*Definition {
 	return []*Definition{{
 		Group: Outcomes,
 		Usage: `the check finds no errors [or warnings] [and leaves nothing untested] [apart from "code[:object], …"] [across those clusters]`,
-		Meaning: "The diagnosis of all the requests and tries so far, as lbsim check makes it: a client that the manifests mean to keep out must fail. " +
+		Meaning: "The diagnosis of all the requests and tries so far, as lbsim check makes it: " +
+			"a client that the manifests mean to keep out must fail. " +
 			"Untested is a front door that got no request, or whose result is inconclusive. " +
 			"Across clusters it weighs the outcomes that the step below has kept, and an error on only some of them is a warning.",
 		Example: "the check finds no errors",
-		pattern: `the check finds no errors(?P<strict> or warnings)?(?P<whole> and leaves nothing untested)?(?: apart from Q(codes))?(?P<across> across those clusters)?`,
-		direct:  judgeAll,
+		pattern: `the check finds no errors(?P<strict> or warnings)?(?P<whole> and leaves nothing untested)?(?: ` +
+			`apart from Q(codes))?(?P<across> across those clusters)?`,
+		direct: judgeAll,
 	}, {
 		Group:   Outcomes,
 		Usage:   `that is the outcome on "a cluster", which an Environment states as "line"`,

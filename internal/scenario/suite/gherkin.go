@@ -57,7 +57,10 @@ func parse(name string, data []byte) ([]Scenario, manifest.Problems) {
 	const longestLine = 64<<10 - 2
 	for i, line := range bytes.Split(data, []byte("\n")) {
 		if len(line) > longestLine {
-			return nil, manifest.Problems{{File: name, Line: i + 1, Message: "the line is longer than the limit of 64 KiB", Fix: `put the manifest in a file, and use I apply "PATH".`}}
+			return nil, manifest.Problems{
+				{File: name, Line: i + 1, Message: "the line is longer than the limit of 64 KiB",
+					Fix: `put the manifest in a file, and use I apply "PATH".`},
+			}
 		}
 	}
 	data = untabDocStrings(data)
@@ -110,7 +113,8 @@ func syntaxProblems(name string, err error) manifest.Problems {
 		case found && strings.Contains(expected, "#FeatureLine"):
 			p.Message, p.Fix = "Gherkin does not allow "+got+" here", `begin the file with a line "Feature: …".`
 		case found:
-			p.Message, p.Fix = "Gherkin does not allow "+got+" here", `begin a step with Given, When, Then or And, a scenario with "Scenario:", and put a manifest between """ lines.`
+			p.Message, p.Fix = "Gherkin does not allow "+got+
+				" here", `begin a step with Given, When, Then or And, a scenario with "Scenario:", and put a manifest between """ lines.`
 		}
 		// What follows an error is mostly its echo.
 		if len(problems) == 0 || p.Fix != problems[len(problems)-1].Fix {
@@ -164,7 +168,8 @@ func (t *tree) add(background *messages.Background, scenario *messages.Scenario)
 }
 
 // strayKeyword is a line that Gherkin reads as free text and its author meant as a heading or a first step.
-var strayKeyword = regexp.MustCompile(`(?m)^\s*(?:(?i:scenario|background)\s*:.*|(?i:given|giv[a-z]{1,2}|gvien) a cluster .*\d+ nodes?.*)$`)
+var strayKeyword = regexp.MustCompile(
+	`(?m)^\s*(?:(?i:scenario|background)\s*:.*|(?i:given|giv[a-z]{1,2}|gvien) a cluster .*\d+ nodes?.*)$`)
 
 func (t *tree) strayLines(name string, data []byte) manifest.Problems {
 	var problems manifest.Problems
@@ -182,7 +187,9 @@ func (t *tree) strayLines(name string, data []byte) manifest.Problems {
 
 func (t *tree) scenario(file string, feature *messages.Feature, pickle *messages.Pickle) Scenario {
 	source := t.scenarios[pickle.AstNodeIds[0]]
-	s := Scenario{File: file, Feature: feature.Name, FeatureLine: int(feature.Location.Line), Name: pickle.Name, Line: int(source.Location.Line)}
+	s := Scenario{
+		File: file, Feature: feature.Name, FeatureLine: int(feature.Location.Line), Name: pickle.Name, Line: int(source.Location.Line),
+	}
 	s.first, s.last = s.Line, s.Line
 	if len(pickle.AstNodeIds) > 1 {
 		s.Line = int(t.rows[pickle.AstNodeIds[1]].Location.Line)

@@ -31,7 +31,9 @@ func TestEncodingsAndLineEndingsReadAlike(t *testing.T) {
 	}
 	crlf := strings.ReplaceAll(sample, "\n", "\r\n")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	for name, text := range map[string]string{"CRLF": crlf, "BOM": "\uFEFF" + sample, "UTF-16": utf16, "tabs": strings.ReplaceAll(sample, "  ", "\t")} {
+	for name, text := range map[string]string{
+		"CRLF": crlf, "BOM": "\uFEFF" + sample, "UTF-16": utf16, "tabs": strings.ReplaceAll(sample, "  ", "\t"),
+	} {
 		got, problems := parse("a.feature", []byte(text))
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(Scenario{})); diff != "" || len(problems) > 0 {
 			t.Errorf("%s: %v\n%s", name, problems, diff)
@@ -40,7 +42,9 @@ func TestEncodingsAndLineEndingsReadAlike(t *testing.T) {
 }
 
 func TestTags(t *testing.T) {
-	for expression, want := range map[string]bool{"": true, "@a": true, "a": true, "~@a": false, "@c,@b": true, "@a && @c": false, "@a,@c && ~@d": true} {
+	for expression, want := range map[string]bool{
+		"": true, "@a": true, "a": true, "~@a": false, "@c,@b": true, "@a && @c": false, "@a,@c && ~@d": true,
+	} {
 		if filter, err := parseTags(expression); err != nil || filter.admits([]string{"@a", "@b"}) != want {
 			t.Errorf("%q: want %v (%v)", expression, want, err)
 		}

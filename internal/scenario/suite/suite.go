@@ -100,7 +100,9 @@ func (s Selection) read() (scenarios []Scenario, problems manifest.Problems) {
 	for _, path := range s.Paths {
 		names, line, err := source.expand(path)
 		if err != nil {
-			problems = append(problems, manifest.Problem{File: path, Message: err.Error(), Fix: "name a .feature file or a folder of them; lbsim init writes a first one."})
+			problems = append(problems, manifest.Problem{
+				File: path, Message: err.Error(), Fix: "name a .feature file or a folder of them; lbsim init writes a first one.",
+			})
 		}
 		for _, name := range names {
 			data, err := source.read(name)
@@ -109,13 +111,17 @@ func (s Selection) read() (scenarios []Scenario, problems manifest.Problems) {
 				continue
 			}
 			if ext := name[strings.LastIndex(name, ".")+1:]; ext == "yaml" || ext == "yml" || ext == "json" {
-				problems = append(problems, manifest.Problem{File: name, Message: "this is a manifest, not a feature file", Fix: "give it to lbsim check --cloud CLOUD instead."})
+				problems = append(problems, manifest.Problem{
+					File: name, Message: "this is a manifest, not a feature file", Fix: "give it to lbsim check --cloud CLOUD instead.",
+				})
 				continue
 			}
 			parsed, faults := parse(name, data)
 			parsed = slices.DeleteFunc(parsed, func(s Scenario) bool { return !s.pickedBy(line) })
 			if problems = append(problems, faults...); line != 0 && len(parsed)+len(faults) == 0 {
-				problems = append(problems, manifest.Problem{File: name, Line: line, Message: "no scenario is on this line", Fix: `give the line of a "Scenario:".`})
+				problems = append(problems, manifest.Problem{
+					File: name, Line: line, Message: "no scenario is on this line", Fix: `give the line of a "Scenario:".`,
+				})
 			}
 			for _, scenario := range parsed {
 				if at := (place{name, scenario.Line}); !seen[at] {
@@ -130,7 +136,9 @@ func (s Selection) read() (scenarios []Scenario, problems manifest.Problems) {
 // match finds each step's definition, and the cloud that the scenario names, if any.
 func (s Selection) match(scenario Scenario, cloudName string) (calls []steps.Call, named string, problems manifest.Problems) {
 	if len(scenario.Steps) == 0 {
-		problems = append(problems, manifest.Problem{File: scenario.File, Line: scenario.Line, Message: "the scenario has no steps", Fix: "begin each step with Given, When, Then or And."})
+		problems = append(problems, manifest.Problem{
+			File: scenario.File, Line: scenario.Line, Message: "the scenario has no steps", Fix: "begin each step with Given, When, Then or And.",
+		})
 	}
 	for _, step := range scenario.Steps {
 		if slices.ContainsFunc(s.Custom, func(r *regexp.Regexp) bool { return r.MatchString(step.Text) }) {
@@ -143,8 +151,12 @@ func (s Selection) match(scenario Scenario, cloudName string) (calls []steps.Cal
 			continue
 		}
 		if other := call.NamedCloud(); other != "" && named != "" && !strings.EqualFold(other, named) {
-			problems = append(problems, manifest.Problem{File: scenario.File, Line: step.Line,
-				Message: fmt.Sprintf("the scenario is already on %s", named), Fix: "give each cloud a scenario of its own, or name none to run on all."})
+			problems = append(problems, manifest.Problem{
+				File:    scenario.File,
+				Line:    step.Line,
+				Message: fmt.Sprintf("the scenario is already on %s", named),
+				Fix:     "give each cloud a scenario of its own, or name none to run on all.",
+			})
 		}
 		calls, named = append(calls, call), cmp.Or(named, call.NamedCloud())
 	}

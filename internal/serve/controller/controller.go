@@ -62,7 +62,8 @@ func (c *Config) Connect(ctx context.Context, kubeconfig string) error {
 		return err
 	}
 	if config.ExecProvider != nil || config.AuthProvider != nil {
-		return errors.New("its user has a credential plugin, which lbsim does not run\n  fix: use a test cluster's kubeconfig, with a token or a client certificate")
+		return errors.New("its user has a credential plugin, which lbsim does not run\n  fix: " +
+			"use a test cluster's kubeconfig, with a token or a client certificate")
 	}
 	config.QPS, config.Proxy = -1, func(*http.Request) (*url.URL, error) { return nil, nil }
 	client, err := kubernetes.NewForConfig(config)

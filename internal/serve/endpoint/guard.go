@@ -22,7 +22,8 @@ func RefuseForeignHost(w http.ResponseWriter, r *http.Request, bound netip.Addr)
 
 const (
 	crossSite   = "this is a browser's request from another site. Call the server from a command line or an SDK"
-	foreignHost = "this server is on loopback, and answers only to localhost or a loopback address. To call it by another name, bind it to 0.0.0.0"
+	foreignHost = "this server is on loopback, and answers only to localhost or a loopback address. " +
+		"To call it by another name, bind it to 0.0.0.0"
 )
 
 func guard(next http.Handler, bound netip.Addr) http.Handler {

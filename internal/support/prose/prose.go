@@ -59,7 +59,8 @@ func Sentence(text string) string {
 		text += "."
 	}
 	// A first word with a hyphen or a digit is a name, such as node-1 or kube-proxy.
-	if first, _, _ := strings.Cut(text, " "); text[0] < 'a' || text[0] > 'z' || first == "lbsim" || strings.ContainsAny(first, "-./:0123456789") {
+	if first, _, _ := strings.Cut(text, " "); text[0] < 'a' || text[0] > 'z' || first == "lbsim" ||
+		strings.ContainsAny(first, "-./:0123456789") {
 		return text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]

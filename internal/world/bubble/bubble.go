@@ -25,7 +25,8 @@ func Main(f func(*testing.T) int) {
 }
 
 // ErrFrozen is returned once a bubble has stopped making progress.
-var ErrFrozen = errors.New("the simulated world froze: its clock stopped and nothing is waiting for it. This is a fault in lbsim or in a custom step")
+var ErrFrozen = errors.New("the simulated world froze: its clock stopped and nothing is waiting for it. " +
+	"This is a fault in lbsim or in a custom step")
 
 // ErrFailed is returned when the testing package has failed a bubble, and has said why itself.
 var ErrFailed = errors.New("the test failed inside the simulated world, as it does after a data race")

@@ -58,5 +58,6 @@ func (s *Stream) StaleDNS() bool {
 		return false
 	}
 	fresh := n.Resolve(r.Address)
-	return len(fresh) != len(r.cache.answer) || slices.ContainsFunc(fresh, func(a netip.Addr) bool { return !slices.Contains(r.cache.answer, a) })
+	return len(fresh) != len(r.cache.answer) ||
+		slices.ContainsFunc(fresh, func(a netip.Addr) bool { return !slices.Contains(r.cache.answer, a) })
 }

@@ -64,7 +64,8 @@ func (c *Connection) composeRequest(b *bytes.Buffer) {
 		b.WriteString("Cookie: " + cookies + "\r\n")
 	}
 	if r.Kind == WebSocket {
-		b.WriteString("Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: bGJzaW0ncyBvd24ga2V5IQ==\r\n")
+		b.WriteString("Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: " +
+			"13\r\nSec-WebSocket-Key: bGJzaW0ncyBvd24ga2V5IQ==\r\n")
 	} else if c.single {
 		b.WriteString("Connection: close\r\n")
 	}

@@ -70,7 +70,8 @@ func (s *Stream) Stop() {
 // An aim is the pod or node that a request is to reach if it can, and the address of the balancer that it calls.
 type aim struct{ at, via netip.Addr }
 
-// Aim adds a request now to each address that the stream calls. Wherever chance could take it to the pod or node at an address, it goes there.
+// Aim adds a request now to each address that the stream calls.
+// Wherever chance could take it to the pod or node at an address, it goes there.
 func (s *Stream) Aim(at netip.Addr) {
 	if s.stopped {
 		return

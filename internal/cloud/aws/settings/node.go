@@ -66,7 +66,8 @@ func UnmetLabel(wanted map[string]string, node *corev1.Node) string {
 // Balancer Controller's target groups, or is "".
 func Exclusion(node *corev1.Node) string {
 	// Any value excludes, even "false".
-	for _, label := range []string{"node-role.kubernetes.io/master", corev1.LabelNodeExcludeBalancers, "alpha.service-controller.kubernetes.io/exclude-balancer"} {
+	for _, label := range []string{"node-role.kubernetes.io/master", corev1.LabelNodeExcludeBalancers,
+		"alpha.service-controller.kubernetes.io/exclude-balancer"} {
 		if _, has := node.Labels[label]; has {
 			return "the label " + label
 		}
@@ -75,7 +76,8 @@ func Exclusion(node *corev1.Node) string {
 		return "the label eks.amazonaws.com/compute-type=fargate"
 	}
 	for _, taint := range node.Spec.Taints {
-		if taint.Key == "ToBeDeletedByClusterAutoscaler" || taint.Key == "karpenter.sh/disrupted" && taint.Effect == corev1.TaintEffectNoSchedule {
+		if taint.Key == "ToBeDeletedByClusterAutoscaler" ||
+			taint.Key == "karpenter.sh/disrupted" && taint.Effect == corev1.TaintEffectNoSchedule {
 			return "the taint " + taint.Key
 		}
 	}

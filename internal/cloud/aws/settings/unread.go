@@ -25,7 +25,8 @@ func (r row) unread(svc *corev1.Service, cluster Cluster) annotation.Unread {
 	owner := cluster.OwnerOf(svc)
 	switch {
 	case owner == Nobody && svc.Spec.Type != corev1.ServiceTypeLoadBalancer && !cluster.Orphaned(svc):
-		return because("set spec.type to LoadBalancer, or remove the annotation.", "The Service's type is not LoadBalancer, so no controller reads it.")
+		return because("set spec.type to LoadBalancer, or remove the annotation.",
+			"The Service's type is not LoadBalancer, so no controller reads it.")
 	case owner == Nobody:
 		return annotation.Unread{} // that nothing claims the Service is a finding of its own
 	case r.readers&owner == 0:
@@ -85,7 +86,8 @@ func overriddenByScheme(svc *corev1.Service, by reading) annotation.Unread {
 	if by.owner != LBC || !Scheme.Set(svc) || internal == (Scheme.In(svc) == "internal") {
 		return annotation.Unread{}
 	}
-	return because("keep only "+Scheme.Short()+".", "The AWS Load Balancer Controller follows %s, which says %q.", Scheme.Short(), Scheme.In(svc))
+	return because("keep only "+Scheme.Short()+".", "The AWS Load Balancer Controller follows %s, which says %q.",
+		Scheme.Short(), Scheme.In(svc))
 }
 
 func podTargets(svc *corev1.Service, by reading) annotation.Unread {
@@ -166,7 +168,8 @@ func unusedBackendProtocol(svc *corev1.Service, by reading) annotation.Unread {
 	case by.owner == Classic:
 		return because("use tcp, ssl, http or https, in lower case.", "cloud-provider-aws does not know %q, and forwards plain TCP.", protocol)
 	case protocol == "ssl":
-		return because("remove it to pass TLS through, or add "+Certificate.Short()+".", "An NLB opens TLS to its targets only behind a TLS listener, and there is no certificate.")
+		return because("remove it to pass TLS through, or add "+Certificate.Short()+".",
+			"An NLB opens TLS to its targets only behind a TLS listener, and there is no certificate.")
 	case protocol == "https" && terminates:
 		return because(`set it to "ssl".`, `An NLB knows only "ssl", so after ending TLS it sends plain text to the targets.`)
 	}
@@ -179,7 +182,8 @@ func overriddenRanges(svc *corev1.Service, by reading) annotation.Unread {
 	case len(svc.Spec.LoadBalancerSourceRanges) > 0:
 		return because("move the ranges into spec.loadBalancerSourceRanges.", "spec.loadBalancerSourceRanges takes its place.")
 	case by.owner != NLB && len(SecurityGroups.List(svc)) > 0:
-		return because("put the ranges in those security groups.", "The controller writes no rules in the groups that %s names.", SecurityGroups.Short())
+		return because("put the ranges in those security groups.",
+			"The controller writes no rules in the groups that %s names.", SecurityGroups.Short())
 	}
 	return annotation.Unread{}
 }

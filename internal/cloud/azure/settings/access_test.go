@@ -59,7 +59,8 @@ func FuzzAnnotation(f *testing.F) {
 		}
 		listeners, _ := Service{Service: svc}.Listeners(false)
 		for _, l := range listeners {
-			if p := l.Probe; l.IdleMinutes < 4 || l.IdleMinutes > 100 || p.Name != "" && (p.Interval < 5 || p.Count < 2 || p.Port < 0 || p.Port > 65535) {
+			if p := l.Probe; l.IdleMinutes < 4 || l.IdleMinutes > 100 ||
+				p.Name != "" && (p.Interval < 5 || p.Count < 2 || p.Port < 0 || p.Port > 65535) {
 				t.Errorf("%s=%q gave %+v", a.Key, text, l)
 			}
 		}

@@ -82,7 +82,8 @@ func (s Service) baseListener() (Listener, error) {
 	}
 	var err error
 	if l.IdleMinutes, err = s.number(keyIdleTimeout, 4); err == nil && (l.IdleMinutes < 4 || l.IdleMinutes > 100) {
-		err = fmt.Errorf("error parsing idle timeout key: %s, err: idle timeout value must be a whole number representing minutes between 4 and 100, actual value: %d", keyIdleTimeout, l.IdleMinutes)
+		err = fmt.Errorf("error parsing idle timeout key: %s, err: idle timeout value must be a whole number representing "+
+			"minutes between 4 and 100, actual value: %d", keyIdleTimeout, l.IdleMinutes)
 	}
 	return l, err
 }

@@ -11,7 +11,8 @@ import (
 func Exclusion(node *corev1.Node, resourceGroup string) string {
 	const managed, group, role = "kubernetes.azure.com/managed", "kubernetes.azure.com/resource-group", "kubernetes.io/role"
 	// Any value of the first excludes, "false" too.
-	for _, label := range []string{corev1.LabelNodeExcludeBalancers, "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
+	for _, label := range []string{corev1.LabelNodeExcludeBalancers, "node-role.kubernetes.io/control-plane",
+		"node-role.kubernetes.io/master"} {
 		if _, found := node.Labels[label]; found {
 			return label
 		}

@@ -137,7 +137,8 @@ func (s Service) AdditionalAddresses() ([]string, error) {
 	addresses := s.list(KeyAdditional)
 	for _, text := range addresses {
 		if _, err := netip.ParseAddr(text); err != nil {
-			return nil, fmt.Errorf("invalid service annotation %s:%s: invalid CIDR `%s`: %w", KeyAdditional, s.Annotations[KeyAdditional], text, err)
+			return nil, fmt.Errorf("invalid service annotation %s:%s: invalid CIDR `%s`: %w",
+				KeyAdditional, s.Annotations[KeyAdditional], text, err)
 		}
 	}
 	return addresses, nil
@@ -154,12 +155,14 @@ func (s Service) Check() error {
 	}
 	if name := s.Group(); name != "" {
 		if valid, _ := namePatterns(); !valid.MatchString(name) {
-			return fmt.Errorf("invalid resource group annotations (%q=%q): a resource group name must be 1-90 characters, contain only letters, decimal digits, underscores, hyphens, periods, or parentheses, and not end with a period", keyGroup, name)
+			return fmt.Errorf("invalid resource group annotations (%q=%q): a resource group name must be 1-90 characters, contain only letters, "+
+				"decimal digits, underscores, hyphens, periods, or parentheses, and not end with a period", keyGroup, name)
 		}
 	}
 	if name := s.Subnet(); name != "" {
 		if _, valid := namePatterns(); !valid.MatchString(name) {
-			return fmt.Errorf("invalid subnet annotations (%q=%q): a subnet name must be 1-80 characters, start with an alphanumeric, end with an alphanumeric or underscore, and contain only alphanumerics, underscores, periods, or hyphens", keySubnet, name)
+			return fmt.Errorf("invalid subnet annotations (%q=%q): a subnet name must be 1-80 characters, start with an alphanumeric, "+
+				"end with an alphanumeric or underscore, and contain only alphanumerics, underscores, periods, or hyphens", keySubnet, name)
 		}
 	}
 	return nil
@@ -174,7 +177,8 @@ func (s Service) CheckPublicAddress() error {
 	case err != nil:
 		return fmt.Errorf("external Service %q has invalid LoadBalancer IP %q", s.FullName(), s.Address())
 	case a.IsPrivate() || !a.IsGlobalUnicast():
-		return fmt.Errorf("external Service %q cannot use non-public LoadBalancer IP %q; use an internal LoadBalancer annotation or a valid Azure Public IP address", s.FullName(), s.Address())
+		return fmt.Errorf("external Service %q cannot use non-public LoadBalancer IP %q; "+
+			"use an internal LoadBalancer annotation or a valid Azure Public IP address", s.FullName(), s.Address())
 	}
 	return nil
 }

@@ -51,13 +51,15 @@ func notBoolean(_ Service, value string) annotation.Unread {
 
 func notExactlyTrue(s Service, value string) annotation.Unread {
 	if value != "true" && strings.EqualFold(value, "true") {
-		return because(fmt.Sprintf(`Only "true" in lower case selects the internal load balancer. With %q the Service gets a public address, and no security rule opens it.`, value), `write "true".`)
+		return because(fmt.Sprintf(`Only "true" in lower case selects the internal load balancer. `+
+			`With %q the Service gets a public address, and no security rule opens it.`, value), `write "true".`)
 	}
 	return notBoolean(s, value)
 }
 
 func onlyInternal(s Service, value string) annotation.Unread {
-	return when(!s.Internal() && !strings.EqualFold(value, "false"), "The controller reads it only for an internal load balancer, and this Service gets a public one.",
+	return when(!s.Internal() && !strings.EqualFold(value, "false"),
+		"The controller reads it only for an internal load balancer, and this Service gets a public one.",
 		fmt.Sprintf(`add the annotation %s: "true", or remove this one.`, KeyInternal))
 }
 
@@ -66,15 +68,18 @@ func onlyPublic(s Service, _ string) annotation.Unread {
 }
 
 func besideName(s Service, _ string) annotation.Unread {
-	return when(!s.Internal() && s.Annotations[KeyAddressName] != "", "The public IP that "+KeyAddressName+" names takes precedence.", "keep only one of the two.")
+	return when(!s.Internal() && s.Annotations[KeyAddressName] != "", "The public IP that "+KeyAddressName+" names takes precedence.",
+		"keep only one of the two.")
 }
 
 func withoutSecurityRules(s Service, _ string) annotation.Unread {
-	return when(s.Flag(KeyNoSecurity), "With "+KeyNoSecurity+" the controller writes no security rule for this Service.", "remove one of the two.")
+	return when(s.Flag(KeyNoSecurity), "With "+KeyNoSecurity+" the controller writes no security rule for this Service.",
+		"remove one of the two.")
 }
 
 func withoutRanges(s Service, _ string) annotation.Unread {
-	return when(s.Flag(keyDenyAll) && !s.Access().DeniesOthers, "The controller adds the deny rule only when the Service lists source ranges; service tags do not count.",
+	return when(s.Flag(keyDenyAll) && !s.Access().DeniesOthers,
+		"The controller adds the deny rule only when the Service lists source ranges; service tags do not count.",
 		"list the allowed ranges in "+KeyAllowedRanges+".")
 }
 
@@ -109,7 +114,8 @@ func (s Service) misread(key string) annotation.Unread {
 	case strings.HasSuffix(key, "_rule"):
 		return notBoolean(s, value)
 	case strings.HasSuffix(key, probeProtocol):
-		return when(!strings.EqualFold(string(protocolOfProbe(value)), strings.TrimSpace(value)), fmt.Sprintf("The controller takes %q to mean tcp.", value), "write tcp, http or https.")
+		return when(!strings.EqualFold(string(protocolOfProbe(value)), strings.TrimSpace(value)),
+			fmt.Sprintf("The controller takes %q to mean tcp.", value), "write tcp, http or https.")
 	}
 	return annotation.Unread{}
 }

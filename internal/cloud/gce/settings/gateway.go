@@ -163,7 +163,8 @@ func checkCertificates(l *gateway.Listener) {
 		}
 	}
 	if own && mapped {
-		remark(g, field, fmt.Sprintf("Listener %q names certificates beside the Gateway's certificate map. lbsim serves the map; GKE may refuse the two.", l.Name))
+		remark(g, field, fmt.Sprintf("Listener %q names certificates beside the Gateway's certificate map. "+
+			"lbsim serves the map; GKE may refuse the two.", l.Name))
 	} else if !own && !mapped {
 		l.Unresolved = gateway.NewFault(v1.ListenerReasonInvalidCertificateRef, l.Field,
 			fmt.Sprintf("Listener %q is for HTTPS and names no certificate. GKE issues none by itself.", l.Name),

@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzServiceAnnotations(f *testing.F) {
-	for _, seed := range []string{``, `null`, `{"ingress":true}`, `{"exposed_ports":{"80":null}}`, `{"ports":{"80":"a"}}`, `{"http":"HTTP2"}`, `{"http":1}`} {
+	for _, seed := range []string{``, `null`, `{"ingress":true}`, `{"exposed_ports":{"80":null}}`,
+		`{"ports":{"80":"a"}}`, `{"http":"HTTP2"}`, `{"http":1}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
@@ -28,7 +29,8 @@ func FuzzServiceAnnotations(f *testing.F) {
 
 func FuzzNEGNamesAreValid(f *testing.F) {
 	f.Add("default", "web", uint16(80))
-	f.Add("a-namespace-whose-name-takes-up-nearly-all-of-the-63-characters", "and-a-service-whose-name-is-very-nearly-as-long-as-that-one-too", uint16(65535))
+	f.Add("a-namespace-whose-name-takes-up-nearly-all-of-the-63-characters",
+		"and-a-service-whose-name-is-very-nearly-as-long-as-that-one-too", uint16(65535))
 	f.Fuzz(func(t *testing.T, namespace, service string, port uint16) {
 		if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Label(service)) > 0 {
 			t.Skip()

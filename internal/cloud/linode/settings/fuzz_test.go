@@ -10,7 +10,8 @@ import (
 func FuzzAnnotation(f *testing.F) {
 	table := Annotations()
 	for i := range table {
-		for _, text := range []string{"", "null", "-1", `{"protocol":"https","tls-secret-name":"a"}`, `[{"port":80,"tls-secret-name":"a"}]`, `{"allowList":{"ipv4":["10.0.0.0/8"]}}`} {
+		for _, text := range []string{"", "null", "-1", `{"protocol":"https","tls-secret-name":"a"}`,
+			`[{"port":80,"tls-secret-name":"a"}]`, `{"allowList":{"ipv4":["10.0.0.0/8"]}}`} {
 			f.Add(uint8(i), text, i%2 == 0)
 		}
 	}

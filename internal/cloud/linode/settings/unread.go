@@ -44,7 +44,8 @@ func unreadTLS(o metav1.Object, legacy bool) annotation.Unread {
 	if !legacy {
 		return unreadIf(true, "The controller has not read it since v0.3.11.", "remove it, and set "+portExample(o)+".")
 	}
-	return unreadIf(o.GetAnnotations()[ProtocolKey] != "https", "It is read only when the protocol is https.", "set "+ProtocolKey+" to https.")
+	return unreadIf(o.GetAnnotations()[ProtocolKey] != "https", "It is read only when the protocol is https.",
+		"set "+ProtocolKey+" to https.")
 }
 
 // portExample spells the tls annotation the way that today's controller reads.

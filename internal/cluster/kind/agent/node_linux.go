@@ -141,7 +141,8 @@ func (t *tap) drain() {
 		if err != nil {
 			return
 		}
-		if link, ok := from.(*unix.SockaddrLinklayer); ok && link.Pkttype == unix.PACKET_OUTGOING && !t.others[link.Ifindex] && n > 0 && t.buffer[0]>>4 == 4 {
+		if link, ok := from.(*unix.SockaddrLinklayer); ok && link.Pkttype == unix.PACKET_OUTGOING &&
+			!t.others[link.Ifindex] && n > 0 && t.buffer[0]>>4 == 4 {
 			_ = t.lbsim.Send(Message{Packet: t.buffer[:n], Path: ToPod})
 		}
 	}

@@ -149,7 +149,9 @@ func (p *pod) open(key socketKey, serve func(net.Conn)) error {
 }
 
 func about(conn net.Conn, kind ReportKind) Report {
-	return Report{Kind: kind, Peer: plain(conn.RemoteAddr().(*net.TCPAddr).AddrPort()), Local: plain(conn.LocalAddr().(*net.TCPAddr).AddrPort())}
+	return Report{
+		Kind: kind, Peer: plain(conn.RemoteAddr().(*net.TCPAddr).AddrPort()), Local: plain(conn.LocalAddr().(*net.TCPAddr).AddrPort()),
+	}
 }
 
 func plain(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }

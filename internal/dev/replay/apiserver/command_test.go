@@ -97,7 +97,8 @@ func (c command) patch(ctx context.Context, client kubectl.Client) (*unstructure
 	if err != nil {
 		return nil, err
 	}
-	patchType := cmp.Or(map[string]types.PatchType{"merge": types.MergePatchType, "json": types.JSONPatchType}[c.flags["--type"]], types.StrategicMergePatchType)
+	patchType := cmp.Or(map[string]types.PatchType{"merge": types.MergePatchType, "json": types.JSONPatchType}[c.flags["--type"]],
+		types.StrategicMergePatchType)
 	return client.Dynamic.Resource(ref.Kind.GroupVersionResource()).Namespace(ref.Namespace).
 		Patch(ctx, ref.Name, patchType, []byte(c.flags["-p"]), metav1.PatchOptions{}, strings.Fields(c.flags["--subresource"])...)
 }

@@ -111,13 +111,16 @@ func couldBeDrawn(field, value string) bool {
 
 // collides reports whether the step asks for a value that was drawn here.
 func (a *allocations) collides(s step) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(a.theirs)), func(our string) bool { return strings.Contains(s.Command+s.Manifest, our) })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(a.theirs)), func(our string) bool {
+		return strings.Contains(s.Command+s.Manifest, our)
+	})
 }
 
 var (
 	invalidObject = regexp.MustCompile(`(?s)^The \w+ ".*?" is invalid: (.*)`)
 	// A field, the type of fault, and the rest: its value and reason.
-	cause        = regexp.MustCompile(`^(\S+): (Invalid value|Required value|Forbidden|Duplicate value|Unsupported value|Too long|Too many|Not found)(.*)`)
+	cause = regexp.MustCompile(
+		`^(\S+): (Invalid value|Required value|Forbidden|Duplicate value|Unsupported value|Too long|Too many|Not found)(.*)`)
 	quotedValue  = regexp.MustCompile(`^: (null|true|false|-?\d+|"(\\.|[^"\\])*"|\[.*?\]|\{.*\})(:|$)`)
 	unknownField = regexp.MustCompile(`unknown field \\?"([^"\\]+)`)
 	wrongType    = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type`)
@@ -187,7 +190,9 @@ func sameProblem(real string, problems manifest.Problems) bool {
 		return says(m[2]+" must be", "but is "+found)
 	}
 	if all := unknownField.FindAllStringSubmatch(real, -1); all != nil {
-		return len(all) == len(problems) && !slices.ContainsFunc(all, func(m []string) bool { return !says("unknown field " + strconv.Quote(m[1])) })
+		return len(all) == len(problems) && !slices.ContainsFunc(all, func(m []string) bool {
+			return !says("unknown field " + strconv.Quote(m[1]))
+		})
 	}
 	if m := noSuchKind.FindStringSubmatch(real); m != nil {
 		return says("no matches for kind", strconv.Quote(m[1]), strconv.Quote(m[2])) || says(m[2]+" "+m[1], "was removed")

@@ -99,7 +99,8 @@ func replayAll(t *testing.T, r recording) {
 			agree++
 		}
 	}
-	fmt.Printf("kube-apiserver %s: %d of %d cases agree, %d disagree, %d passed over\n", r.Kubernetes, agree, len(r.Cases), len(r.Cases)-agree-passedOver, passedOver)
+	fmt.Printf("kube-apiserver %s: %d of %d cases agree, %d disagree, %d passed over\n",
+		r.Kubernetes, agree, len(r.Cases), len(r.Cases)-agree-passedOver, passedOver)
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		fmt.Printf("  %d passed over: %s\n", byKind[kind], kind)
 	}

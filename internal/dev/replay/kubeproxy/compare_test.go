@@ -55,7 +55,9 @@ func (o *outcome) sample(tries int) sample {
 
 // matches compares the outcome of a single exchange, in the fields that were recorded.
 func (o *outcome) matches(got observation) error {
-	want := observation{result: o.Result, by: cmp.Or(o.By, got.by), pod: o.Pod, address: cmp.Or(o.SawIP, o.ICMPFrom, o.LeftWithSource, got.address)}
+	want := observation{
+		result: o.Result, by: cmp.Or(o.By, got.by), pod: o.Pod, address: cmp.Or(o.SawIP, o.ICMPFrom, o.LeftWithSource, got.address),
+	}
 	if got.portKept = false; got != want {
 		return differ(got, want)
 	}

@@ -114,7 +114,8 @@ func (l *lab) checkEstablished(want *outcome) error {
 // change does what the case's sentence says.
 func (l *lab) change() error {
 	svc, endpoints := ptr.To(*l.Service), ptr.Deref(l.EndpointsAfter, l.Endpoints)
-	policy, ranges := find(`^(ex|in)ternalTrafficPolicy is changed to (\w+)`, l.Change), find(`^loadBalancerSourceRanges is set to ([\d./]+)`, l.Change)
+	policy, ranges := find(`^(ex|in)ternalTrafficPolicy is changed to (\w+)`, l.Change),
+		find(`^loadBalancerSourceRanges is set to ([\d./]+)`, l.Change)
 	rerouted, vanished := find(`sending the LB IP to (\S+)`, l.Change), find(`(\w+)'s address disappears`, l.Change)
 	switch {
 	case strings.HasPrefix(l.Change, "the Service and its EndpointSlice are deleted"):

@@ -28,7 +28,13 @@ type lab struct {
 
 // run builds a lab and calls experiment in a process of its network.
 func run(top topology, c recordedCase, seed uint64, experiment func(*lab) error) (err error) {
-	l := &lab{topology: top, recordedCase: c, net: sim.NewNetwork(sim.Config{Seed: seed}), nodes: map[string]*sim.Node{}, hosts: map[netip.Addr]*sim.Host{}}
+	l := &lab{
+		topology:     top,
+		recordedCase: c,
+		net:          sim.NewNetwork(sim.Config{Seed: seed}),
+		nodes:        map[string]*sim.Node{},
+		hosts:        map[netip.Addr]*sim.Host{},
+	}
 	defer l.net.Close()
 	finished := false
 	l.net.Do(func() {
@@ -120,7 +126,9 @@ func (l *lab) removePod(name string) {
 
 // configureProxy applies nodeState and proxyFlags to the entry node.
 func (l *lab) configureProxy() error {
-	proxy := sim.KubeProxy{Hostname: l.EntryNode, ClusterCIDR: l.PodCIDR, MasqueradeAll: strings.Contains(l.ProxyFlags, "with --masquerade-all")}
+	proxy := sim.KubeProxy{
+		Hostname: l.EntryNode, ClusterCIDR: l.PodCIDR, MasqueradeAll: strings.Contains(l.ProxyFlags, "with --masquerade-all"),
+	}
 	if strings.Contains(l.ProxyFlags, "without --cluster-cidr") {
 		proxy.ClusterCIDR = netip.Prefix{}
 	} else if l.ProxyFlags != "" && !proxy.MasqueradeAll {

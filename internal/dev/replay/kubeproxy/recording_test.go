@@ -105,7 +105,8 @@ func (s *service) objects(endpoints []endpoint) (*corev1.Service, []*discoveryv1
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: s.Name, Labels: s.Labels, Annotations: s.Annotations},
 		Spec: corev1.ServiceSpec{
 			Type: s.Type, ClusterIP: s.ClusterIP, ExternalIPs: s.ExternalIPs, LoadBalancerSourceRanges: s.LoadBalancerSourceRanges,
-			ExternalTrafficPolicy: s.ExternalTrafficPolicy, InternalTrafficPolicy: s.InternalTrafficPolicy, HealthCheckNodePort: s.HealthCheckNodePort,
+			ExternalTrafficPolicy: s.ExternalTrafficPolicy, InternalTrafficPolicy: s.InternalTrafficPolicy,
+			HealthCheckNodePort:   s.HealthCheckNodePort,
 			SessionAffinity:       s.SessionAffinity,
 			SessionAffinityConfig: &corev1.SessionAffinityConfig{ClientIP: &corev1.ClientIPConfig{TimeoutSeconds: s.AffinityTimeoutSeconds}},
 		},

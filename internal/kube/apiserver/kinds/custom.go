@@ -85,7 +85,8 @@ func Portable() (all []Custom) {
 	declare("Calico's policies", Policy, "crd.projectcalico.org", "v1", "NetworkPolicy", "GlobalNetworkPolicy")
 	declare("Istio's policies", Policy, "security.istio.io", "v1", "AuthorizationPolicy")
 	declare("Antrea's policies", Policy, "crd.antrea.io", "v1beta1", "NetworkPolicy", "ClusterNetworkPolicy")
-	declare("cluster-wide network policies", Policy, "policy.networking.k8s.io", "v1alpha1", "AdminNetworkPolicy", "BaselineAdminNetworkPolicy")
+	declare("cluster-wide network policies", Policy, "policy.networking.k8s.io",
+		"v1alpha1", "AdminNetworkPolicy", "BaselineAdminNetworkPolicy")
 	declare("cluster-wide network policies", Policy, "policy.networking.k8s.io", "v1alpha2", "ClusterNetworkPolicy")
 	return all
 }

@@ -138,7 +138,9 @@ func port(name string, protocol corev1.Protocol, number int32, app *string) disc
 }
 
 // Mirror returns the slices for the Endpoints object of a Service without a selector.
-func Mirror(svc *corev1.Service, subsets []corev1.EndpointSubset, existing []*discoveryv1.EndpointSlice) []*discoveryv1.EndpointSlice { //nolint:staticcheck // Users still write Endpoints.
+//
+//nolint:staticcheck // Users still write Endpoints.
+func Mirror(svc *corev1.Service, subsets []corev1.EndpointSubset, existing []*discoveryv1.EndpointSlice) []*discoveryv1.EndpointSlice {
 	var members []member
 	for _, subset := range subsets {
 		var served []discoveryv1.EndpointPort

@@ -23,7 +23,8 @@ const (
 
 // Draining reports whether kube-proxy fails /healthz to have load balancers drain a node (KEP-3836).
 func Draining(node *corev1.Node) bool {
-	return node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == autoscalerTaint })
+	return node.DeletionTimestamp != nil ||
+		slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == autoscalerTaint })
 }
 
 // Translate returns what an IPv4 kube-proxy makes of a Service and its slices.

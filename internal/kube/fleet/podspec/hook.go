@@ -46,7 +46,9 @@ func readHook(c *corev1.Container) hook {
 		h.sleep = Seconds(c.Lifecycle.PreStop.Sleep.Seconds)
 	case c.Lifecycle.PreStop.Exec != nil:
 		h.env = environmentOf(c)
-		h.controller = slices.ContainsFunc(slices.Concat(c.Command, c.Args), func(word string) bool { return filepath.Base(word) == "nginx-ingress-controller" })
+		h.controller = slices.ContainsFunc(slices.Concat(c.Command, c.Args), func(word string) bool {
+			return filepath.Base(word) == "nginx-ingress-controller"
+		})
 		h.run(c.Lifecycle.PreStop.Exec.Command)
 	case c.Lifecycle.PreStop.TCPSocket != nil:
 		// LifecycleHandler.TCPSocket in the core/v1 API: such a hook fails when it is run.

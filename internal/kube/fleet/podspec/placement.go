@@ -33,7 +33,8 @@ func Mismatch(spec *corev1.PodSpec, node *corev1.Node) string {
 		return ""
 	}
 	required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	if required == nil || slices.ContainsFunc(required.NodeSelectorTerms, func(t corev1.NodeSelectorTerm) bool { return meetsTerm(node, t) }) {
+	if required == nil || slices.ContainsFunc(required.NodeSelectorTerms,
+		func(t corev1.NodeSelectorTerm) bool { return meetsTerm(node, t) }) {
 		return ""
 	}
 	return "did not match the required node affinity"
@@ -134,10 +135,13 @@ func toleration(spec *corev1.PodSpec, taint corev1.Taint) *corev1.Toleration {
 // TolerateAsDaemon adds the tolerations that the DaemonSet controller gives its pods.
 func TolerateAsDaemon(spec *corev1.PodSpec) {
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+		spec.Tolerations = append(spec.Tolerations,
+			corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 	}
-	for _, key := range []string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable} {
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+	for _, key := range []string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable} {
+		spec.Tolerations = append(spec.Tolerations,
+			corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
 	}
 }
 

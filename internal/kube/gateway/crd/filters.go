@@ -19,7 +19,8 @@ func filters(types string) node {
 		is.enum = append(is.enum, string(v1.HTTPRouteFilterExternalAuth))
 	}
 	filter := ruled(object(fields{
-		"type": is, "requestHeaderModifier": headers, "responseHeaderModifier": headers, "requestMirror": mirror(), "extensionRef": localRef, "cors": cors(),
+		"type": is, "requestHeaderModifier": headers, "responseHeaderModifier": headers,
+		"requestMirror": mirror(), "extensionRef": localRef, "cors": cors(),
 		"urlRewrite": object(fields{"hostname": preciseName, "path": pathModifier()}),
 		"requestRedirect": object(fields{
 			"scheme": oneOf("http https"), "hostname": preciseName, "path": pathModifier(), "port": port, "statusCode": status,
@@ -29,7 +30,8 @@ func filters(types string) node {
 		of := func(is string) int {
 			return count(all, func(f v1.HTTPRouteFilter) bool { return string(f.Type) == is })
 		}
-		f.when(of("RequestRedirect") > 0 && of("URLRewrite") > 0, "May specify either httpRouteFilterRequestRedirect or httpRouteFilterRequestRewrite, but not both")
+		f.when(of("RequestRedirect") > 0 && of("URLRewrite") > 0,
+			"May specify either httpRouteFilterRequestRedirect or httpRouteFilterRequestRewrite, but not both")
 		for is := range strings.FieldsSeq("CORS RequestHeaderModifier ResponseHeaderModifier RequestRedirect URLRewrite") {
 			f.when(of(is) > 1, is+" filter cannot be repeated")
 		}
@@ -58,7 +60,8 @@ func pathModifier() node {
 	return ruled(object(fields{
 		"type": oneOf("ReplaceFullPath ReplacePrefixMatch"), "replaceFullPath": text(0, 1024, ""), "replacePrefixMatch": text(0, 1024, ""),
 	}, "type"), func(p v1.HTTPPathModifier, f *faults) {
-		for is, given := range inOrder(map[string]bool{"ReplaceFullPath": p.ReplaceFullPath != nil, "ReplacePrefixMatch": p.ReplacePrefixMatch != nil}) {
+		for is, given := range inOrder(map[string]bool{"ReplaceFullPath": p.ReplaceFullPath != nil,
+			"ReplacePrefixMatch": p.ReplacePrefixMatch != nil}) {
 			key := "r" + is[1:]
 			f.when(string(p.Type) == is && !given, key+" must be specified when type is set to '"+is+"'")
 			f.when(string(p.Type) != is && given, "type must be '"+is+"' when "+key+" is set")
@@ -67,7 +70,8 @@ func pathModifier() node {
 }
 
 func mirror() node {
-	fraction := ruled(object(fields{"numerator": number(0, 0), "denominator": number(1, 0).or("100")}, "numerator"), func(share v1.Fraction, f *faults) {
+	fraction := ruled(object(fields{"numerator": number(0, 0), "denominator": number(1, 0).or("100")},
+		"numerator"), func(share v1.Fraction, f *faults) {
 		f.when(share.Numerator > ptr.Deref(share.Denominator, 0), "numerator must be less than or equal to denominator")
 	})
 	return ruled(object(fields{"backendRef": backend(), "percent": number(0, 100), "fraction": fraction}, "backendRef"),
@@ -78,7 +82,9 @@ func mirror() node {
 
 func cors() node {
 	starAlone := func(item node, most int64, message string) node {
-		return ruled(list(item, 0, most).by(wholeItem), func(all []string, f *faults) { f.when(len(all) > 1 && slices.Contains(all, "*"), message) })
+		return ruled(list(item, 0, most).by(wholeItem), func(all []string, f *faults) {
+			f.when(len(all) > 1 && slices.Contains(all, "*"), message)
+		})
 	}
 	origin := text(1, 253, `(^\*$)|(^(http(s)?):\/\/(((\*\.)?([a-zA-Z0-9\-]+\.)*[a-zA-Z0-9-]+|\*)(:([0-9]{1,5}))?)$)`)
 	return object(fields{

@@ -16,9 +16,11 @@ func gateway() node {
 	frontend := object(fields{"validation": object(fields{
 		"caCertificateRefs": list(objectRef, 1, 16), "mode": oneOf("AllowValidOnly AllowInsecureFallback").or(`"AllowValidOnly"`),
 	}, "caCertificateRefs")})
-	perPort := ruled(list(object(fields{"port": port, "tls": frontend}, "port", "tls"), 0, 64).by("port"), func(all []v1.TLSPortConfig, f *faults) {
-		f.when(anyPair(all, func(a, b v1.TLSPortConfig) bool { return a.Port == b.Port }), "Port for TLS configuration must be unique within the Gateway")
-	})
+	perPort := ruled(list(object(fields{"port": port, "tls": frontend}, "port", "tls"), 0, 64).by("port"),
+		func(all []v1.TLSPortConfig, f *faults) {
+			f.when(anyPair(all, func(a, b v1.TLSPortConfig) bool { return a.Port == b.Port }),
+				"Port for TLS configuration must be unique within the Gateway")
+		})
 	return object(fields{
 		"gatewayClassName": name, "listeners": listeners(), "addresses": addresses(),
 		"allowedListeners": object(fields{"namespaces": namespaces("All Selector Same None", "None")}),
@@ -82,7 +84,8 @@ func listeners() node {
 			"certificateRefs or options must be specified when mode is Terminate")
 	})
 	allowed := object(fields{
-		"namespaces": namespaces("All Selector Same", "Same"), "kinds": list(object(fields{"group": group.or(ownGroup), "kind": kind}, "kind"), 0, 8),
+		"namespaces": namespaces("All Selector Same", "Same"),
+		"kinds":      list(object(fields{"group": group.or(ownGroup), "kind": kind}, "kind"), 0, 8),
 	})
 	return ruled(list(object(fields{
 		"name": preciseName, "hostname": hostname, "port": port, "tls": tls, "allowedRoutes": allowed.or("{}"),
@@ -94,11 +97,13 @@ func checkListeners(all []v1.Listener, f *faults) {
 	some := func(message string, broken func(v1.Listener) bool, protocols ...v1.ProtocolType) {
 		f.when(slices.ContainsFunc(all, func(l v1.Listener) bool { return slices.Contains(protocols, l.Protocol) && broken(l) }), message)
 	}
-	some("tls must not be specified for protocols ['HTTP', 'TCP', 'UDP']", func(l v1.Listener) bool { return l.TLS != nil }, "HTTP", "TCP", "UDP")
+	some("tls must not be specified for protocols ['HTTP', 'TCP', 'UDP']",
+		func(l v1.Listener) bool { return l.TLS != nil }, "HTTP", "TCP", "UDP")
 	some("tls mode must be Terminate for protocol HTTPS",
 		func(l v1.Listener) bool { return l.TLS != nil && ptr.Deref(l.TLS.Mode, "") != v1.TLSModeTerminate }, "HTTPS")
 	some("tls mode must be set for protocol TLS", func(l v1.Listener) bool { return l.TLS == nil }, "TLS")
-	some("hostname must not be specified for protocols ['TCP', 'UDP']", func(l v1.Listener) bool { return ptr.Deref(l.Hostname, "") != "" }, "TCP", "UDP")
+	some("hostname must not be specified for protocols ['TCP', 'UDP']",
+		func(l v1.Listener) bool { return ptr.Deref(l.Hostname, "") != "" }, "TCP", "UDP")
 	f.when(anyPair(all, func(a, b v1.Listener) bool { return a.Name == b.Name }), "Listener name must be unique within the Gateway")
 	f.when(anyPair(all, func(a, b v1.Listener) bool {
 		return a.Port == b.Port && a.Protocol == b.Protocol && ptr.Equal(a.Hostname, b.Hostname)

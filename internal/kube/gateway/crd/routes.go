@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	methods  = "GET HEAD POST PUT DELETE CONNECT OPTIONS TRACE PATCH"
-	tooMany  = "While 16 rules and 64 matches per rule are allowed, the total number of matches across all rules in a route must be less than 128"
+	methods = "GET HEAD POST PUT DELETE CONNECT OPTIONS TRACE PATCH"
+	tooMany = "While 16 rules and 64 matches per rule are allowed, " +
+		"the total number of matches across all rules in a route must be less than 128"
 	mostSeen = 128
 )
 
@@ -43,7 +44,8 @@ func streamRoute() node {
 
 func tlsRoute() node {
 	n := streamRoute().with(fields{"hostnames": ruled(list(hostname, 1, 1024), func(hosts []string, f *faults) {
-		f.when(slices.ContainsFunc(hosts, func(host string) bool { _, err := netip.ParseAddr(host); return err == nil }), "Hostnames cannot contain an IP")
+		f.when(slices.ContainsFunc(hosts, func(host string) bool { _, err := netip.ParseAddr(host); return err == nil }),
+			"Hostnames cannot contain an IP")
 		bad := func(wild bool) bool {
 			return slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(host, "*") == wild && !matches(hostLike, host) })
 		}
@@ -61,10 +63,13 @@ func valueMatches(longest int64) node {
 func httpRoute() node {
 	all := filters("RequestHeaderModifier ResponseHeaderModifier RequestMirror RequestRedirect URLRewrite ExtensionRef CORS")
 	path := object(fields{"type": oneOf("Exact PathPrefix RegularExpression").or(`"PathPrefix"`), "value": text(0, 1024, "").or(`"/"`)})
-	match := object(fields{"path": ruled(path, checkPath).or("{}"), "method": oneOf(methods), "headers": valueMatches(4096), "queryParams": valueMatches(1024)})
+	match := object(fields{
+		"path": ruled(path, checkPath).or("{}"), "method": oneOf(methods), "headers": valueMatches(4096), "queryParams": valueMatches(1024),
+	})
 	duration := text(0, 0, `^([0-9]{1,5}(h|m|s|ms)){1,4}$`)
 	rule := ruled(object(fields{
-		"name": preciseName, "matches": list(match, 0, 64).or("[{}]"), "filters": all, "backendRefs": list(weighted().with(fields{"filters": all}), 0, 16),
+		"name": preciseName, "matches": list(match, 0, 64).or("[{}]"), "filters": all,
+		"backendRefs": list(weighted().with(fields{"filters": all}), 0, 16),
 		"timeouts": ruled(object(fields{"request": duration, "backendRequest": duration}), func(t v1.HTTPRouteTimeouts, f *faults) {
 			whole, _ := time.ParseDuration(string(ptr.Deref(t.Request, "")))
 			each, _ := time.ParseDuration(string(ptr.Deref(t.BackendRequest, "")))
@@ -110,7 +115,8 @@ func checkRule(r v1.HTTPRouteRule, f *faults) {
 			return count(filters, func(f v1.HTTPRouteFilter) bool { return replacesPrefix(f, c.filter) }) == 1
 		}
 		f.when(one(r.Filters), "When using "+c.filter+needs)
-		f.when(count(r.BackendRefs, func(b v1.HTTPBackendRef) bool { return one(b.Filters) }) == 1, "Within backendRefs, "+c.when+" using "+c.filter+needs)
+		f.when(count(r.BackendRefs, func(b v1.HTTPBackendRef) bool { return one(b.Filters) }) == 1,
+			"Within backendRefs, "+c.when+" using "+c.filter+needs)
 	}
 }
 
@@ -135,13 +141,14 @@ func replacesPrefix(f v1.HTTPRouteFilter, filter string) bool {
 
 func grpcRoute() node {
 	all := filters("ResponseHeaderModifier RequestHeaderModifier RequestMirror ExtensionRef")
-	method := ruled(object(fields{"type": matchType, "service": text(0, 1024, ""), "method": text(0, 1024, "")}), func(m v1.GRPCMethodMatch, f *faults) {
-		const service, method = `^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$`, `^[A-Za-z_][A-Za-z_0-9]*$`
-		exact := ptr.Deref(m.Type, "") == v1.GRPCMethodMatchExact
-		f.when(m.Service == nil && m.Method == nil, "One or both of 'service' or 'method' must be specified")
-		f.when(exact && m.Service != nil && !matches(service, *m.Service), "service must only contain valid characters (matching "+service+")")
-		f.when(exact && m.Method != nil && !matches(method, *m.Method), "method must only contain valid characters (matching "+method+")")
-	})
+	method := ruled(object(fields{"type": matchType, "service": text(0, 1024, ""), "method": text(0, 1024, "")}),
+		func(m v1.GRPCMethodMatch, f *faults) {
+			const service, method = `^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$`, `^[A-Za-z_][A-Za-z_0-9]*$`
+			exact := ptr.Deref(m.Type, "") == v1.GRPCMethodMatchExact
+			f.when(m.Service == nil && m.Method == nil, "One or both of 'service' or 'method' must be specified")
+			f.when(exact && m.Service != nil && !matches(service, *m.Service), "service must only contain valid characters (matching "+service+")")
+			f.when(exact && m.Method != nil && !matches(method, *m.Method), "method must only contain valid characters (matching "+method+")")
+		})
 	rule := object(fields{
 		"name": preciseName, "matches": list(object(fields{"method": method, "headers": valueMatches(4096)}), 0, 64),
 		"filters": all, "backendRefs": list(weighted().with(fields{"filters": all}), 0, 16),

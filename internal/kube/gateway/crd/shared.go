@@ -70,7 +70,8 @@ func anyPair[T any](items []T, related func(a, b T) bool) bool {
 // checkSections is for the references in a list, called plural, to objects called singular.
 func checkSections(refs []v1.ParentReference, f *faults, plural, singular string) {
 	same := func(a, b v1.ParentReference) bool {
-		return ptr.Equal(a.Group, b.Group) && ptr.Equal(a.Kind, b.Kind) && a.Name == b.Name && ptr.Deref(a.Namespace, "") == ptr.Deref(b.Namespace, "")
+		return ptr.Equal(a.Group, b.Group) && ptr.Equal(a.Kind, b.Kind) && a.Name == b.Name &&
+			ptr.Deref(a.Namespace, "") == ptr.Deref(b.Namespace, "")
 	}
 	section := func(r v1.ParentReference) v1.SectionName { return ptr.Deref(r.SectionName, "") }
 	when := " when " + plural + " includes 2 or more references to the same " + singular
@@ -87,12 +88,13 @@ func backendTLSPolicy() node {
 		checkSections(refs, f, "targetRefs", "target")
 	})
 	uri := text(1, 253, `^(([^:/?#]+):)(//([^/?#]*))([^?#]*)(\?([^#]*))?(#(.*))?`)
-	alternative := ruled(object(fields{"type": oneOf("Hostname URI"), "hostname": hostname, "uri": uri}, "type"), func(n v1.SubjectAltName, f *faults) {
-		for is, given := range inOrder(map[string]bool{"Hostname": n.Hostname != "", "URI": n.URI != ""}) {
-			f.when(string(n.Type) == is && !given, "SubjectAltName element must contain "+is+", if Type is set to "+is)
-			f.when(string(n.Type) != is && given, "SubjectAltName element must not contain "+is+", if Type is not set to "+is)
-		}
-	})
+	alternative := ruled(object(fields{"type": oneOf("Hostname URI"), "hostname": hostname, "uri": uri}, "type"),
+		func(n v1.SubjectAltName, f *faults) {
+			for is, given := range inOrder(map[string]bool{"Hostname": n.Hostname != "", "URI": n.URI != ""}) {
+				f.when(string(n.Type) == is && !given, "SubjectAltName element must contain "+is+", if Type is set to "+is)
+				f.when(string(n.Type) != is && given, "SubjectAltName element must not contain "+is+", if Type is not set to "+is)
+			}
+		})
 	validation := ruled(object(fields{
 		"hostname": preciseName, "caCertificateRefs": list(localRef, 0, 8), "subjectAltNames": list(alternative, 0, 5),
 		"wellKnownCACertificates": text(1, 253, `^(System|(`+subdomain+`/`+keyName+`))$`),

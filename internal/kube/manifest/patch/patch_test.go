@@ -82,7 +82,9 @@ func object(depth int) *rapid.Generator[map[string]any] {
 // Text reads its result back, so an error is all that could go wrong.
 func TestAnyChangeCanBeWrittenInAnyStyle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		whole := map[string]any{"apiVersion": "example.com/v1", "kind": "Thing", "metadata": map[string]string{"name": "a"}, "spec": object(2).Draw(t, "spec")}
+		whole := map[string]any{
+			"apiVersion": "example.com/v1", "kind": "Thing", "metadata": map[string]string{"name": "a"}, "spec": object(2).Draw(t, "spec"),
+		}
 		var text strings.Builder
 		var node yaml.Node
 		indent := rapid.IntRange(1, 4).Draw(t, "indent")

@@ -61,7 +61,9 @@ type Controller struct {
 
 // New returns one that hears of writes and does nothing until it is run.
 func New(ctx context.Context, config Config) *Controller {
-	return &Controller{config: config, ctx: ctx, store: newStore(ctx, config), woken: make(chan struct{}, 1), addressed: map[provider.Object]bool{}}
+	return &Controller{
+		config: config, ctx: ctx, store: newStore(ctx, config), woken: make(chan struct{}, 1), addressed: map[provider.Object]bool{},
+	}
 }
 
 // Attach gives it the pods. It must come before Run and Cluster.

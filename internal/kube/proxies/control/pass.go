@@ -134,7 +134,8 @@ func (c *Controller) operate(cluster *proxies.Cluster) (err error) {
 			wanted[id], err = nil, errors.Join(err, failed)
 		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(c.operated), func(a, b provider.Object) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, id := range slices.SortedFunc(maps.Keys(c.operated),
+		func(a, b provider.Object) int { return strings.Compare(a.String(), b.String()) }) {
 		if _, kept := wanted[id]; !kept && id.Kind != "namespace" {
 			_, _ = c.config.Kubectl.Delete(c.ctx, id.Kind, strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")) // it may have gone already
 		}

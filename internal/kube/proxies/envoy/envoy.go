@@ -24,12 +24,14 @@ const (
 	proxyKind, filterKind                 = "EnvoyProxy", "HTTPRouteFilter"
 	clientKind, backendKind, securityKind = "ClientTrafficPolicy", "BackendTrafficPolicy", "SecurityPolicy"
 
-	nameLabel, namespaceLabel, classLabel = group + "/owning-gateway-name", group + "/owning-gateway-namespace", group + "/owning-gatewayclass"
+	nameLabel, namespaceLabel, classLabel = group + "/owning-gateway-name", group +
+		"/owning-gateway-namespace", group + "/owning-gatewayclass"
 )
 
 var implementation = &gateway.Implementation{
-	Title: name, Controller: group + "/gatewayclass-controller", Classes: []string{"eg", "eg-*", "*envoy*"}, Protocols: gateway.AllProtocols(),
-	Groups: []string{group}, Policies: []string{clientKind, backendKind, securityKind}, Parameters: []string{proxyKind},
+	Title: name, Controller: group + "/gatewayclass-controller", Classes: []string{"eg", "eg-*", "*envoy*"},
+	Protocols: gateway.AllProtocols(),
+	Groups:    []string{group}, Policies: []string{clientKind, backendKind, securityKind}, Parameters: []string{proxyKind},
 	Backends: []string{"Backend", "ServiceImport", "InferencePool"}, CheckGateway: checkGateway, CheckRoute: checkRoute,
 }
 
@@ -74,8 +76,9 @@ func checkGateway(g *gateway.Gateway) {
 	}
 	if len(g.Spec.Addresses) > 0 {
 		g.Remarks = append(g.Remarks, finding.Finding{Severity: finding.Note, Code: finding.Assumed, Field: []string{"spec", "addresses"},
-			Message: "Envoy Gateway makes the addresses its Service's externalIPs, which no cloud gives to a load balancer. The load balancer's own is called.",
-			Fix:     "to fix that one, set envoyService.loadBalancerIP or the cloud's annotation in an EnvoyProxy."})
+			Message: "Envoy Gateway makes the addresses its Service's externalIPs, which no cloud gives to a load balancer. " +
+				"The load balancer's own is called.",
+			Fix: "to fix that one, set envoyService.loadBalancerIP or the cloud's annotation in an EnvoyProxy."})
 	}
 	if !settingsOf(g).Merge {
 		return

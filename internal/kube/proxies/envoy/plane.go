@@ -119,7 +119,8 @@ func planeFor(g *gateway.Gateway) *gateways.Plane {
 	k := s.Provider.Kubernetes
 	p := &gateways.Plane{
 		Gateways: []*gateway.Gateway{g}, Port: s.port, Shape: k.Service.ServiceShape, Shared: s.Merge, EveryNode: k.DaemonSet != nil,
-		Guessed: gateway.IsMade(g.Class) && len(s.from) == 0 || slices.ContainsFunc(s.from, func(u *unstructured.Unstructured) bool { return gateway.IsMade(u) }),
+		Guessed: gateway.IsMade(g.Class) && len(s.from) == 0 ||
+			slices.ContainsFunc(s.from, func(u *unstructured.Unstructured) bool { return gateway.IsMade(u) }),
 		Chart: proxies.Chart{
 			Namespace: ownNamespace, Name: hashedName(g.Namespace + "/" + g.Name), Grace: grace,
 			Labels:    map[string]string{nameLabel: gateways.NameLabel(g), namespaceLabel: g.Namespace},
@@ -130,7 +131,8 @@ func planeFor(g *gateway.Gateway) *gateways.Plane {
 	if s.Merge {
 		p.Name, p.Labels = hashedName(g.Class.Name), map[string]string{classLabel: g.Class.Name}
 	}
-	p.Labels["app.kubernetes.io/name"], p.Labels["app.kubernetes.io/component"], p.Labels["app.kubernetes.io/managed-by"] = "envoy", "proxy", "envoy-gateway"
+	p.Labels["app.kubernetes.io/name"], p.Labels["app.kubernetes.io/component"], p.Labels["app.kubernetes.io/managed-by"] = "envoy",
+		"proxy", "envoy-gateway"
 	p.Name, p.Shape.Policy = cmp.Or(k.Service.Name, p.Name), cmp.Or(p.Shape.Policy, corev1.ServiceExternalTrafficPolicyLocal)
 	if k.Service.Patch != nil {
 		p.Shape.Patches = []gateways.Patch{*k.Service.Patch}

@@ -108,7 +108,8 @@ func ofListener(l *gateway.Listener, kind string) *unstructured.Unstructured {
 	return g.Resolution.Policy(group, kind, gateway.GatewayKind, g, string(l.Name))
 }
 
-// ofEntry returns the policies of a kind that hold, the weakest first. A route's takes the place of its Gateway's, unless it has a mergeType.
+// ofEntry returns the policies of a kind that hold, the weakest first.
+// A route's takes the place of its Gateway's, unless it has a mergeType.
 func ofEntry(e gateway.Entry, kind string) []*unstructured.Unstructured {
 	outer := ofListener(e.Listener, kind)
 	own := e.Listener.Gateway.Resolution.Policy(group, kind, e.Route.Kind, e.Route, string(ptr.Deref(e.Rule.Name, "")))

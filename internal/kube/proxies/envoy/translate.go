@@ -28,8 +28,9 @@ type controller struct {
 
 func translate(p *proxies.Proxy, in proxies.Instance, cluster *proxies.Cluster) proxies.Config {
 	config := proxies.Config{
-		Listeners: []sim.Listener{proxies.HealthListener(readyPort, readyPath)}, Echo: []podspec.Port{{Protocol: corev1.ProtocolTCP, Number: metricsPort}},
-		Fixes: fixes(),
+		Listeners: []sim.Listener{proxies.HealthListener(readyPort, readyPath)},
+		Echo:      []podspec.Port{{Protocol: corev1.ProtocolTCP, Number: metricsPort}},
+		Fixes:     fixes(),
 	}
 	c, all := &controller{proxy: p}, served(in, cluster)
 	if len(all) > 0 {
@@ -67,7 +68,9 @@ func (c *controller) listen(first *gateway.Listener, p *sim.Proxy) {
 	}
 	if path := policy.HealthCheck.Path; path != "" {
 		c.Config.HealthPath = path
-		h.Routes = slices.Insert(h.Routes, 0, sim.Route{Match: sim.Match{Paths: []sim.Pattern{{Text: path}}}, Action: sim.Action{Respond: &sim.Response{}}})
+		h.Routes = slices.Insert(h.Routes, 0, sim.Route{
+			Match: sim.Match{Paths: []sim.Pattern{{Text: path}}}, Action: sim.Action{Respond: &sim.Response{}},
+		})
 	}
 }
 
@@ -173,14 +176,15 @@ func fixes() proxies.Fixes {
 	trust := "set clientIPDetection.xForwardedFor.numTrustedHops in " + policy
 	all := gateways.Fixes()
 	for topic, text := range map[proxies.Topic]string{
-		proxies.ExpectProxyHeader:   "set proxyProtocol: {} in " + policy + ", or turn the PROXY protocol off on the load balancer.",
-		proxies.ExpectNoProxyHeader: "set proxyProtocol.optional: true in the ClientTrafficPolicy, or turn the PROXY protocol on in the load balancer.",
-		proxies.TrustScheme:         trust + ", so that it believes X-Forwarded-Proto.",
-		proxies.TrustClient:         trust + ".",
-		proxies.AdmitClient:         "add it to clientCIDRs in the SecurityPolicy, if it should get in.",
-		proxies.TakeLargerBodies:    "raise requestBuffer.limit in the BackendTrafficPolicy.",
-		proxies.WaitLonger:          "set timeouts.request in the rule. Envoy waits 15 seconds by default.",
-		proxies.ServeLonger:         "raise shutdown.minDrainDuration in the EnvoyProxy.",
+		proxies.ExpectProxyHeader: "set proxyProtocol: {} in " + policy + ", or turn the PROXY protocol off on the load balancer.",
+		proxies.ExpectNoProxyHeader: "set proxyProtocol.optional: true in the ClientTrafficPolicy, " +
+			"or turn the PROXY protocol on in the load balancer.",
+		proxies.TrustScheme:      trust + ", so that it believes X-Forwarded-Proto.",
+		proxies.TrustClient:      trust + ".",
+		proxies.AdmitClient:      "add it to clientCIDRs in the SecurityPolicy, if it should get in.",
+		proxies.TakeLargerBodies: "raise requestBuffer.limit in the BackendTrafficPolicy.",
+		proxies.WaitLonger:       "set timeouts.request in the rule. Envoy waits 15 seconds by default.",
+		proxies.ServeLonger:      "raise shutdown.minDrainDuration in the EnvoyProxy.",
 	} {
 		all[topic] = finding.Fix{Text: text}
 	}

@@ -33,14 +33,16 @@ const (
 )
 
 var implementation = &gateway.Implementation{
-	Title: name, Controller: group + "/nginx-gateway-controller", Classes: []string{"nginx", "nginx-*", "ngf"}, Protocols: gateway.AllProtocols(),
-	Groups: []string{group}, Policies: []string{clientKind, "UpstreamSettingsPolicy", "RateLimitPolicy"}, Parameters: []string{proxyKind},
+	Title: name, Controller: group + "/nginx-gateway-controller", Classes: []string{"nginx", "nginx-*", "ngf"},
+	Protocols: gateway.AllProtocols(),
+	Groups:    []string{group}, Policies: []string{clientKind, "UpstreamSettingsPolicy", "RateLimitPolicy"}, Parameters: []string{proxyKind},
 	Backends: []string{"InferencePool"}, CheckGateway: (*gateway.Gateway).NeedSecrets, CheckRoute: checkRoute,
 }
 
 // Proxy describes NGINX Gateway Fabric.
 var Proxy = sync.OnceValue(func() *proxies.Proxy {
-	settings, client := kinds.NewCustom(kinds.Setting, group, proxyKind, "v1alpha2", "v1alpha1"), kinds.NewCustom(kinds.Setting, group, clientKind, "v1alpha1")
+	settings, client := kinds.NewCustom(kinds.Setting, group, proxyKind, "v1alpha2", "v1alpha1"),
+		kinds.NewCustom(kinds.Setting, group, clientKind, "v1alpha1")
 	settings.API, settings.Verbatim = gateway.API, []string{"service", "rewriteClientIP"}
 	client.API, client.Verbatim = gateway.API, []string{"targetRef", "body"}
 	return &proxies.Proxy{
@@ -52,14 +54,18 @@ var Proxy = sync.OnceValue(func() *proxies.Proxy {
 
 func table() (rows []proxies.Setting) {
 	row := gateways.Fields(&rows)
-	row(proxyKind+".kubernetes.service", "LoadBalancer, Local", "The Service: its type, class, address, source ranges, traffic policy and patches")
+	row(proxyKind+".kubernetes.service", "LoadBalancer, Local",
+		"The Service: its type, class, address, source ranges, traffic policy and patches")
 	row(proxyKind+".kubernetes.deployment.replicas", "1", "Or with `daemonSet`, one pod on each node")
-	row(proxyKind+".rewriteClientIP", "", "`ProxyProtocol` requires a PROXY header. That or `XForwardedFor` names the client, if it comes from `trustedAddresses`")
+	row(proxyKind+".rewriteClientIP", "",
+		"`ProxyProtocol` requires a PROXY header. That or `XForwardedFor` names the client, if it comes from `trustedAddresses`")
 	row(proxyKind+".disableHTTP2", "false", "Clients must speak HTTP/1.1")
 	row(clientKind+".body.maxSize", "1m", "413 for a larger body")
 	return slices.Concat(rows,
-		proxies.Rows(proxies.Field, proxies.NoTraffic, "They change no request's way", "ObservabilityPolicy UpstreamSettingsPolicy RateLimitPolicy"),
-		proxies.Rows(proxies.Field, proxies.NotModelled, "For the rules that they touch", "SnippetsFilter SnippetsPolicy AuthenticationFilter ProxySettingsPolicy"),
+		proxies.Rows(proxies.Field, proxies.NoTraffic, "They change no request's way",
+			"ObservabilityPolicy UpstreamSettingsPolicy RateLimitPolicy"),
+		proxies.Rows(proxies.Field, proxies.NotModelled, "For the rules that they touch",
+			"SnippetsFilter SnippetsPolicy AuthenticationFilter ProxySettingsPolicy"),
 	)
 }
 
@@ -76,7 +82,8 @@ func recognise(pod *corev1.PodTemplateSpec) string {
 func checkRoute(_ *gateway.Gateway, r *gateway.Route) *gateway.Fault {
 	for _, rule := range r.Rules {
 		if rule.Timeouts != nil || rule.Retry != nil {
-			r.Remark(finding.Warn(finding.AnnotationIgnored, rule.Field, fmt.Sprintf("%s passes over the timeouts and retries of rule %d.", name, rule.Index),
+			r.Remark(finding.Warn(finding.AnnotationIgnored, rule.Field,
+				fmt.Sprintf("%s passes over the timeouts and retries of rule %d.", name, rule.Index),
 				"remove them. nginx waits 60 seconds for an answer, unless a ProxySettingsPolicy says otherwise."))
 		}
 		for i, b := range rule.Backends {
@@ -117,7 +124,8 @@ func settingsOf(g *gateway.Gateway) (s settings, guessed bool) {
 	if ref := g.Infrastructure().ParametersRef; ref != nil {
 		own = g.Resolution.Find(group, proxyKind, g.Namespace, ref.Name)
 	}
-	return gateway.SpecOf[settings](class, own), gateway.IsMade(g.Class) && own == nil || class != nil && gateway.IsMade(class) || own != nil && gateway.IsMade(own)
+	return gateway.SpecOf[settings](class, own), gateway.IsMade(g.Class) && own == nil ||
+		class != nil && gateway.IsMade(class) || own != nil && gateway.IsMade(own)
 }
 
 func operate(c *proxies.Cluster) (objects []runtime.Object) {

@@ -43,7 +43,8 @@ func listen(first *gateway.Listener, p *sim.Proxy) {
 	}
 	p.Idle, p.HTTP.Paths, p.HTTP.ForwardedFor.Space = 75*time.Second, sim.CleanToMatch, true
 	p.HTTP.RequestHeaders = []sim.Header{
-		{Name: "X-Real-IP", Value: "{real_ip}"}, {Name: "X-Forwarded-Host", Value: "{host_name}"}, {Name: "X-Forwarded-Port", Value: "{server_port}"},
+		{Name: "X-Real-IP", Value: "{real_ip}"}, {Name: "X-Forwarded-Host", Value: "{host_name}"},
+		{Name: "X-Forwarded-Port", Value: "{server_port}"},
 	}
 	if s.Client.Mode == "XForwardedFor" {
 		p.HTTP.Trust.Proxies = trusted
@@ -75,11 +76,13 @@ func fixes() proxies.Fixes {
 	const trusted = ", with the load balancer's and the nodes' ranges as trustedAddresses, in an NginxProxy"
 	all := gateways.Fixes()
 	for topic, text := range map[proxies.Topic]string{
-		proxies.ExpectProxyHeader:   "set rewriteClientIP.mode: ProxyProtocol" + trusted + "; or turn the PROXY protocol off on the load balancer.",
-		proxies.ExpectNoProxyHeader: "remove rewriteClientIP.mode: ProxyProtocol from the NginxProxy, or turn the PROXY protocol on in the load balancer.",
-		proxies.TrustClient:         "set rewriteClientIP.mode: XForwardedFor" + trusted + ".",
-		proxies.TakeLargerBodies:    "raise body.maxSize in a ClientSettingsPolicy for the route or its Gateway.",
-		proxies.WaitLonger:          "raise nginx's proxy_read_timeout in a ProxySettingsPolicy. It passes over a rule's timeouts.",
+		proxies.ExpectProxyHeader: "set rewriteClientIP.mode: ProxyProtocol" + trusted +
+			"; or turn the PROXY protocol off on the load balancer.",
+		proxies.ExpectNoProxyHeader: "remove rewriteClientIP.mode: ProxyProtocol from the NginxProxy, " +
+			"or turn the PROXY protocol on in the load balancer.",
+		proxies.TrustClient:      "set rewriteClientIP.mode: XForwardedFor" + trusted + ".",
+		proxies.TakeLargerBodies: "raise body.maxSize in a ClientSettingsPolicy for the route or its Gateway.",
+		proxies.WaitLonger:       "raise nginx's proxy_read_timeout in a ProxySettingsPolicy. It passes over a rule's timeouts.",
 	} {
 		all[topic] = finding.Fix{Text: text}
 	}

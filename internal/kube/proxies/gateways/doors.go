@@ -182,7 +182,9 @@ func (b *Builder) leaves(r proxies.Route, to redirection, finders map[uint16]*si
 	} else if finders[there] == nil {
 		finders[there] = sim.NewRouteFinder(l.HTTP)
 	}
-	asked := &url.URL{Scheme: map[bool]string{false: "http", true: "https"}[secure], Path: cmp.Or(to.Path, cmp.Or(proxies.Samples(r.Path)...))}
+	asked := &url.URL{
+		Scheme: map[bool]string{false: "http", true: "https"}[secure], Path: cmp.Or(to.Path, cmp.Or(proxies.Samples(r.Path)...)),
+	}
 	taken := finders[there].Find(&http.Request{Method: http.MethodGet, Host: own, URL: asked, Header: http.Header{}})
 	return taken == nil || taken.Name == ""
 }

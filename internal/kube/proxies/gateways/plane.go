@@ -112,7 +112,9 @@ func (p Plane) Objects(c *proxies.Cluster) []runtime.Object {
 	svc.Labels, svc.Annotations = workload.Spec.Template.Labels, plain(own.Annotations)
 	objects[1] = p.Shape.apply(svc)
 	if p.EveryNode {
-		objects[2] = &appsv1.DaemonSet{ObjectMeta: workload.ObjectMeta, Spec: appsv1.DaemonSetSpec{Selector: workload.Spec.Selector, Template: workload.Spec.Template}}
+		objects[2] = &appsv1.DaemonSet{
+			ObjectMeta: workload.ObjectMeta, Spec: appsv1.DaemonSetSpec{Selector: workload.Spec.Selector, Template: workload.Spec.Template},
+		}
 	}
 	if c.Namespace(p.Namespace) != nil {
 		objects = objects[1:]
@@ -196,7 +198,9 @@ func (p Patch) Apply(svc *corev1.Service) (*corev1.Service, error) {
 
 // Ready is a probe of a path on a proxy's health port.
 func Ready(path string, port int32) *corev1.Probe {
-	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}}, PeriodSeconds: 2}
+	return &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}}, PeriodSeconds: 2,
+	}
 }
 
 // Class returns a GatewayClass as a chart makes it.

@@ -24,7 +24,8 @@ const mostTries = 10
 // pool is for a backend that has a Service.
 func (b *Builder) pool(e gateway.Entry, to gateway.Backend) sim.Pool {
 	p := sim.Pool{
-		Name: fmt.Sprintf("%s/%s:%d", to.Namespace, to.Name, to.Number), Targets: b.Cluster.Targets(to.Service, to.Port), Algorithm: sim.RoundRobin,
+		Name:    fmt.Sprintf("%s/%s:%d", to.Namespace, to.Name, to.Number),
+		Targets: b.Cluster.Targets(to.Service, to.Port), Algorithm: sim.RoundRobin,
 		AddLag: pushLag, RemoveLag: pushLag, ResponseTimeout: proxies.Never, Reuse: sim.Reuse{Idle: time.Hour, Width: 1},
 	}
 	if e.Route.Kind == gateway.GRPCRoute || to.AppProtocol() == "kubernetes.io/h2c" {

@@ -69,9 +69,10 @@ func (r *References) Supply() []proxies.Supplied {
 }
 
 func (r *References) add(by metav1.Object, made *unstructured.Unstructured, what string) {
-	if len(validation.IsDNS1123Subdomain(made.GetName())) == 0 && made.GetNamespace() != "" && !slices.ContainsFunc(r.supplied, func(s proxies.Supplied) bool {
-		return s.GetKind() == made.GetKind() && s.GetNamespace() == made.GetNamespace() && s.GetName() == made.GetName()
-	}) {
+	if len(validation.IsDNS1123Subdomain(made.GetName())) == 0 && made.GetNamespace() != "" &&
+		!slices.ContainsFunc(r.supplied, func(s proxies.Supplied) bool {
+			return s.GetKind() == made.GetKind() && s.GetNamespace() == made.GetNamespace() && s.GetName() == made.GetName()
+		}) {
 		r.supplied = append(r.supplied, proxies.Supplied{Unstructured: made, For: by, What: what})
 	}
 }
@@ -106,7 +107,8 @@ func (r *References) roots(by metav1.Object, refs []gateway.Reference) {
 
 // grant makes none where the files hold some for that namespace: those are then all that there are.
 func (r *References) grant(by metav1.Object, ref gateway.Reference, elsewhere bool) {
-	if r.Permits(ref) || !elsewhere || slices.ContainsFunc(r.Grants, func(g *v1.ReferenceGrant) bool { return g.Namespace == ref.Namespace && !gateway.IsMade(g) }) {
+	if r.Permits(ref) || !elsewhere ||
+		slices.ContainsFunc(r.Grants, func(g *v1.ReferenceGrant) bool { return g.Namespace == ref.Namespace && !gateway.IsMade(g) }) {
 		return
 	}
 	name := strings.ToLower(fmt.Sprintf("%.100s-for-%s-in-%s", ref.Name, ref.FromKind, ref.From))

@@ -127,7 +127,9 @@ func rewrite(host *v1.PreciseHostname, path *v1.HTTPPathModifier) sim.Rewrite {
 
 // redirect follows HTTPRequestRedirectFilter.Port: a scheme brings its usual port, and otherwise the listener's stays.
 func redirect(f *v1.HTTPRequestRedirectFilter, l *gateway.Listener) *sim.Redirect {
-	to := &sim.Redirect{Status: ptr.Deref(f.StatusCode, http.StatusFound), Scheme: ptr.Deref(f.Scheme, ""), Rewrite: rewrite(f.Hostname, f.Path)}
+	to := &sim.Redirect{
+		Status: ptr.Deref(f.StatusCode, http.StatusFound), Scheme: ptr.Deref(f.Scheme, ""), Rewrite: rewrite(f.Hostname, f.Path),
+	}
 	if to.Port = uint16(ptr.Deref(f.Port, 0)); to.Port == 0 && to.Scheme == "" {
 		to.Port = uint16(l.Port)
 	}

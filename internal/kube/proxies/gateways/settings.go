@@ -56,7 +56,8 @@ func Fixes() proxies.Fixes {
 		proxies.SendHTTP1:       {Text: "use an HTTPRoute, and take appProtocol off the Service's port."},
 		proxies.WaitLonger:      {Text: "raise timeouts.request in the rule."},
 		proxies.StopRedirecting: {Text: "give the route that redirects the sectionName of the plain listener alone."},
-		proxies.MatchPath: {Text: "give each rule a host and a path of its own. Of two that are alike the older route's wins, and files have no age. " +
+		proxies.MatchPath: {Text: "give each rule a host and a path of its own. " +
+			"Of two that are alike the older route's wins, and files have no age. " +
 			"A PathPrefix covers all that is under it, and a * in it stands for itself."},
 	}
 }

@@ -21,7 +21,8 @@ const (
 	standInController = "lbsim.io/stand-in"
 )
 
-// StandIn is the proxy for every class that lbsim does not know. It does what the API asks, and no more. Known are the controllers that it leaves alone.
+// StandIn is the proxy for every class that lbsim does not know. It does what the API asks, and no more.
+// Known are the controllers that it leaves alone.
 func StandIn(known []v1.GatewayController) *proxies.Proxy {
 	implementation := &gateway.Implementation{
 		Title: standInName, Controller: standInController, Protocols: gateway.AllProtocols(), Backends: []string{"*"},

@@ -109,8 +109,13 @@ func (g Guesses) usualClass(listeners []v1.Listener) v1.ObjectName {
 // withListener adds one that a reference attaches to, unless there is one.
 func withListener(all []v1.Listener, r *gateway.RouteObject, ref v1.ParentReference) []v1.Listener {
 	section := string(ptr.Deref(ref.SectionName, ""))
-	l := v1.Listener{Protocol: v1.HTTPProtocolType, Port: 80, AllowedRoutes: &v1.AllowedRoutes{Namespaces: &v1.RouteNamespaces{From: new(v1.NamespacesFromAll)}}}
-	secure := ptr.Deref(ref.Port, 0)%1000 == 443 || slices.ContainsFunc([]string{"https", "secure", "tls", "443"}, func(s string) bool { return strings.Contains(section, s) })
+	l := v1.Listener{
+		Protocol:      v1.HTTPProtocolType,
+		Port:          80,
+		AllowedRoutes: &v1.AllowedRoutes{Namespaces: &v1.RouteNamespaces{From: new(v1.NamespacesFromAll)}},
+	}
+	secure := ptr.Deref(ref.Port, 0)%1000 == 443 ||
+		slices.ContainsFunc([]string{"https", "secure", "tls", "443"}, func(s string) bool { return strings.Contains(section, s) })
 	switch {
 	case r.Kind == gateway.TLSRoute:
 		l.Protocol, l.Port, l.TLS = v1.TLSProtocolType, 443, &v1.ListenerTLSConfig{Mode: new(v1.TLSModePassthrough)}
@@ -122,7 +127,8 @@ func withListener(all []v1.Listener, r *gateway.RouteObject, ref v1.ParentRefere
 	}
 	l.Port = ptr.Deref(ref.Port, l.Port)
 	if slices.ContainsFunc(all, func(other v1.Listener) bool {
-		return string(other.Name) == section || section == "" && other.Protocol == l.Protocol && other.Port == l.Port && other.Hostname == nil && r.IsHTTP()
+		return string(other.Name) == section || section == "" && other.Protocol == l.Protocol &&
+			other.Port == l.Port && other.Hostname == nil && r.IsHTTP()
 	}) {
 		return all
 	}

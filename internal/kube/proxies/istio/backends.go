@@ -81,13 +81,20 @@ func (r httpRoute) tries() sim.Tries {
 func (c *controller) pool(vs *virtualService, s *boundServer, to weighted, meant *proxies.Route) sim.Pool {
 	d := to.Destination
 	host := qualified(d.Host, vs.GetNamespace())
-	p := sim.Pool{Name: host, Algorithm: sim.LeastConnections, AddLag: pushLag, RemoveLag: pushLag, Reuse: sim.Reuse{Idle: time.Hour, Width: 1}}
+	p := sim.Pool{
+		Name: host, Algorithm: sim.LeastConnections, AddLag: pushLag, RemoveLag: pushLag, Reuse: sim.Reuse{Idle: time.Hour, Width: 1},
+	}
 	short, inCluster := strings.CutSuffix(host, clusterDomain)
 	name, namespace, _ := strings.Cut(strings.TrimSuffix(short, ".svc"), ".")
 	svc := c.cluster.Service(namespace, name)
 	if !inCluster && svc != nil {
-		c.tell(vs, finding.Finding{Severity: finding.Error, Code: finding.BackendMissing, Field: meant.Field, Fix: "write " + name + "." + namespace + clusterDomain + ".",
-			Message: fmt.Sprintf("Istio takes the destination %q as a whole name, because it has a dot, and no Service has that name.", d.Host)})
+		c.tell(vs, finding.Finding{
+			Severity: finding.Error,
+			Code:     finding.BackendMissing,
+			Field:    meant.Field,
+			Fix:      "write " + name + "." + namespace + clusterDomain + ".",
+			Message:  fmt.Sprintf("Istio takes the destination %q as a whole name, because it has a dot, and no Service has that name.", d.Host),
+		})
 		return p
 	}
 	if !inCluster || svc != nil && svc.Spec.Type == corev1.ServiceTypeExternalName {
@@ -99,7 +106,9 @@ func (c *controller) pool(vs *virtualService, s *boundServer, to weighted, meant
 		number = svc.Spec.Ports[0].Port
 	}
 	number = cmp.Or(number, s.Port.Number)
-	meant.Backends = append(meant.Backends, frontdoor.Backend{Service: proxies.ServiceID(namespace, name), Port: intstr.FromInt32(number), Weight: to.Weight})
+	meant.Backends = append(meant.Backends, frontdoor.Backend{
+		Service: proxies.ServiceID(namespace, name), Port: intstr.FromInt32(number), Weight: to.Weight,
+	})
 	p.Name = strings.TrimSuffix(fmt.Sprintf("%s/%s:%d %s", namespace, name, number, d.Subset), " ")
 	if svc == nil {
 		return p
@@ -143,7 +152,9 @@ func (c *controller) rulesFor(host, namespace string) []*destinationRule {
 }
 
 // keepToSubset leaves in a pool the pods of a subset, and returns that subset's own policy.
-func (c *controller) keepToSubset(vs *virtualService, p *sim.Pool, name string, svc *corev1.Service, rules []*destinationRule, meant *proxies.Route) trafficPolicy {
+func (c *controller) keepToSubset(
+	vs *virtualService, p *sim.Pool, name string, svc *corev1.Service, rules []*destinationRule, meant *proxies.Route,
+) trafficPolicy {
 	var names []string
 	for _, r := range rules {
 		for _, s := range r.Subsets {
@@ -152,7 +163,8 @@ func (c *controller) keepToSubset(vs *virtualService, p *sim.Pool, name string, 
 			}
 			if proxies.IsMade(r) {
 				c.tell(vs, finding.Warn(finding.BackendMissing, meant.Field,
-					fmt.Sprintf("Routes name subsets of Service %q, and no DestinationRule in the files defines any. All its pods stand in for each.", svc.Name),
+					fmt.Sprintf("Routes name subsets of Service %q, and no DestinationRule in the files defines any. "+
+						"All its pods stand in for each.", svc.Name),
 					"add the DestinationRule to the files. Without it, Istio answers 503."))
 			}
 			wanted := labels.ValidatedSetSelector(s.Labels)
@@ -162,15 +174,21 @@ func (c *controller) keepToSubset(vs *virtualService, p *sim.Pool, name string, 
 			}
 			if all := len(p.Targets); all > 0 && !slices.ContainsFunc(p.Targets, func(t sim.Target) bool { return !outside(t) }) {
 				c.tell(vs, finding.Finding{Severity: finding.Error, Code: finding.NoEndpoints, Field: meant.Field,
-					Message: fmt.Sprintf("Subset %q of DestinationRule %s asks for %s, which no ready pod of Service %q has.", name, keyOf(r), wanted, svc.Name),
-					Fix:     "give the pods those labels, or correct the subset."})
+					Message: fmt.Sprintf("Subset %q of DestinationRule %s asks for %s, which no ready pod of Service %q has.",
+						name, keyOf(r), wanted, svc.Name),
+					Fix: "give the pods those labels, or correct the subset."})
 			}
 			p.Targets = slices.DeleteFunc(p.Targets, outside)
 			return s.TrafficPolicy
 		}
 	}
-	f := finding.Finding{Severity: finding.Error, Code: finding.BackendMissing, Field: meant.Field, Fix: "add it, or name one of " + prose.List(names) + ".",
-		Message: fmt.Sprintf("A route names the subset %q of Service %q, which no DestinationRule defines. Istio answers 503.", name, svc.Name)}
+	f := finding.Finding{
+		Severity: finding.Error,
+		Code:     finding.BackendMissing,
+		Field:    meant.Field,
+		Fix:      "add it, or name one of " + prose.List(names) + ".",
+		Message:  fmt.Sprintf("A route names the subset %q of Service %q, which no DestinationRule defines. Istio answers 503.", name, svc.Name),
+	}
 	if p.Targets = nil; len(names) == 0 {
 		f.Fix = "add a DestinationRule with that subset."
 	}

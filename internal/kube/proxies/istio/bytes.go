@@ -37,7 +37,8 @@ func (c *controller) passTLS(s *boundServer) (names []serverName) {
 						continue
 					}
 					meant := proxies.Route{Path: sim.Pattern{Text: "/"}, Route: frontdoor.Route{
-						Port: s.port.number, TLS: true, Rule: &frontdoor.Rule{Host: ruleHost(host), Path: "/"}, Field: []string{"spec", "tls", strconv.Itoa(i)},
+						Port: s.port.number, TLS: true, Rule: &frontdoor.Rule{Host: ruleHost(host), Path: "/"},
+						Field: []string{"spec", "tls", strconv.Itoa(i)},
 					}}
 					pool := c.merged(c.backends(vs, s, httpRoute{Route: rule.Route}, &meant))
 					meant.Speaks.TLS, names = true, append(names, serverName{host, sim.ServerName{Pool: pool}})

@@ -49,8 +49,13 @@ func (c *controller) addRoute(vs *virtualService, meant proxies.Route, dropped b
 		d.Routes = append(d.Routes, meant)
 		return
 	}
-	c.tell(vs, finding.Finding{Severity: finding.Error, Code: finding.RouteShadowed, Field: meant.Field,
-		Message: prose.Sentence("Istio drops " + meant.Name + ", because one before it takes every request"), Fix: "put the rule that takes everything last."})
+	c.tell(vs, finding.Finding{
+		Severity: finding.Error,
+		Code:     finding.RouteShadowed,
+		Field:    meant.Field,
+		Message:  prose.Sentence("Istio drops " + meant.Name + ", because one before it takes every request"),
+		Fix:      "put the rule that takes everything last.",
+	})
 }
 
 func ruleHost(domain string) string {
@@ -65,7 +70,8 @@ func (m stringMatch) example() string { return proxies.Example(m.pattern()) }
 // meant returns the route for a match, with a request that it takes. It is untried if a step cannot send one.
 func (m httpMatch) meant(domain string, field []string, s *boundServer) proxies.Route {
 	r := proxies.Route{Path: m.path(), Route: frontdoor.Route{Port: s.port.number, TLS: s.mode() == secureHTTP, Field: field}}
-	if r.Rule = (&frontdoor.Rule{Host: ruleHost(domain), Path: r.Path.Text}); r.Path.Kind != sim.Regexp && strings.HasSuffix(r.Path.Text, "*") {
+	if r.Rule = (&frontdoor.Rule{Host: ruleHost(domain), Path: r.Path.Text}); r.Path.Kind != sim.Regexp &&
+		strings.HasSuffix(r.Path.Text, "*") {
 		r.Path.Kind = sim.Glob
 	}
 	if m.Authority != nil && strings.HasPrefix(domain, "*") {
@@ -79,7 +85,8 @@ func (m httpMatch) meant(domain string, field []string, s *boundServer) proxies.
 		query.Set(name, value.example())
 	}
 	r.Query, r.Post = query.Encode(), m.Method != nil && !m.Method.fits("GET")
-	r.Untried = len(m.Headers) > 1 || r.Header != "" && !proxies.IsPlainHeader(r.Header) || r.Post && !m.Method.fits("POST") || m.Scheme != nil
+	r.Untried = len(m.Headers) > 1 || r.Header != "" && !proxies.IsPlainHeader(r.Header) ||
+		r.Post && !m.Method.fits("POST") || m.Scheme != nil
 	return r
 }
 
@@ -94,7 +101,8 @@ func (c *controller) reportUnattached() {
 			f := finding.Finding{Severity: finding.Error, Code: finding.RouteNotAttached, Field: []string{"spec", "gateways", strconv.Itoa(i)}}
 			switch g, meant := c.gateway(key), c.nearGateway(key); {
 			case meant != nil && c.hasLabels(meant.Selector):
-				f.Message, f.Fix = fmt.Sprintf("There is no Gateway %s. A name without a namespace is in the VirtualService's own.", key), "did you mean "+keyOf(meant)+"?"
+				f.Message, f.Fix = fmt.Sprintf("There is no Gateway %s. A name without a namespace is in the VirtualService's own.",
+					key), "did you mean "+keyOf(meant)+"?"
 				f.Edits = []finding.Edit{finding.Set(f.Field, keyOf(meant))}
 			case g == nil && meant == nil && len(vs.HTTP) > 0:
 				f.Message, f.Fix = "There is no Gateway "+key+".", "add it, or name one that there is."
@@ -117,7 +125,8 @@ func (c *controller) reportUnattached() {
 func (c *controller) whyUnattached(vs *virtualService, g *gateway, f finding.Finding) finding.Finding {
 	for _, r := range c.rejected {
 		if r.server.of == g && len(r.server.shared(vs, vs.Hosts)) > 0 && (r.server.mode() != plainHTTP || r.by.mode() != plainHTTP) {
-			f.Message = fmt.Sprintf("Istio passes over the server on port %d of Gateway %s. One of Gateway %s has that port first, with the same host or another protocol.",
+			f.Message = fmt.Sprintf("Istio passes over the server on port %d of Gateway %s. "+
+				"One of Gateway %s has that port first, with the same host or another protocol.",
 				r.server.Port.Number, keyOf(g), keyOf(r.by.of))
 			f.Fix = "bind the VirtualService to that Gateway, or give the server other hosts or another port."
 			return f
@@ -133,22 +142,26 @@ func (c *controller) whyUnattached(vs *virtualService, g *gateway, f finding.Fin
 	}
 	switch slices.Sort(hosts); {
 	case !exported(vs.ExportTo, vs.GetNamespace(), c.ID.Namespace):
-		f.Field, f.Message = []string{"spec", "exportTo"}, "The VirtualService is not exported to namespace "+c.ID.Namespace+", where the gateway's pods are."
+		f.Field, f.Message = []string{"spec", "exportTo"}, "The VirtualService is not exported to namespace "+
+			c.ID.Namespace+", where the gateway's pods are."
 		if f.Fix = "add that namespace to exportTo, or remove the field."; c.Made() == proxies.Installed {
 			f.Severity, f.Code = finding.Warning, finding.NotModelled
 		}
 	case !matched:
 		f.Field = []string{"spec", "hosts"}
-		f.Message = fmt.Sprintf("Gateway %s serves %s, and the VirtualService has none of those hosts, so Istio answers 404.", keyOf(g), prose.List(slices.Compact(hosts)))
+		f.Message = fmt.Sprintf("Gateway %s serves %s, and the VirtualService has none of those hosts, so Istio answers 404.",
+			keyOf(g), prose.List(slices.Compact(hosts)))
 		f.Fix = "give both the same host. One that a Gateway writes as NAMESPACE/HOST is only for that namespace."
 	default:
 		f.Message = fmt.Sprintf("No rule of the VirtualService is for a server of Gateway %s.", keyOf(g))
-		f.Fix = "use http rules for HTTP and HTTPS servers, tls rules for PASSTHROUGH and tcp rules for TCP, and match only ports that the Gateway has."
+		f.Fix = "use http rules for HTTP and HTTPS servers, tls rules for PASSTHROUGH and tcp rules for TCP, " +
+			"and match only ports that the Gateway has."
 	}
 	return f
 }
 
-// nearGateway returns the one that is probably meant by a name that none has: one like it that nothing names, or its namesake in another namespace.
+// nearGateway returns the one that is probably meant by a name that none has: one like it that nothing names, or its namesake in
+// another namespace.
 func (o objects) nearGateway(key string) *gateway {
 	if o.gateway(key) != nil {
 		return nil
@@ -159,7 +172,8 @@ func (o objects) nearGateway(key string) *gateway {
 		if g.GetName() == name && !proxies.IsMade(g) {
 			return g
 		}
-		if g.GetNamespace() == namespace && !slices.ContainsFunc(o.virtualServices, func(vs *virtualService) bool { return slices.Contains(vs.gatewayKeys(), keyOf(g)) }) {
+		if g.GetNamespace() == namespace && !slices.ContainsFunc(o.virtualServices,
+			func(vs *virtualService) bool { return slices.Contains(vs.gatewayKeys(), keyOf(g)) }) {
 			unused[g.GetName()] = g
 		}
 	}
@@ -173,6 +187,8 @@ func (o objects) instances() []proxies.Instance {
 
 // nearlySelects reports whether a Gateway selects no pods, and is probably meant for a workload in the files: no Gateway selects that one.
 func (o objects) nearlySelects(g *gateway, in proxies.Instance) bool {
-	return in.Made() == "" && !slices.ContainsFunc(o.instances(), func(other proxies.Instance) bool { return hasLabels(other, g.Selector) }) &&
+	return in.Made() == "" && !slices.ContainsFunc(o.instances(), func(other proxies.Instance) bool {
+		return hasLabels(other, g.Selector)
+	}) &&
 		!slices.ContainsFunc(o.gateways, func(other *gateway) bool { return hasLabels(in, other.Selector) })
 }

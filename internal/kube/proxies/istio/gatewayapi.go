@@ -56,7 +56,8 @@ func operate(c *proxies.Cluster) (objects []runtime.Object) {
 			continue
 		}
 		p := gateways.Plane{Gateways: []*api.Gateway{g}, Chart: proxies.Chart{
-			Namespace: g.Namespace, Name: gateways.PlaneName(g), Labels: map[string]string{v1.GatewayNameLabelKey: gateways.NameLabel(g)}, Grace: 30,
+			Namespace: g.Namespace, Name: gateways.PlaneName(g),
+			Labels: map[string]string{v1.GatewayNameLabelKey: gateways.NameLabel(g)}, Grace: 30,
 			Container: corev1.Container{Name: "istio-proxy", Image: "auto", ReadinessProbe: gateways.Ready(readyPath, statusPort)},
 			Ports:     []corev1.ServicePort{{Name: "status-port", Port: statusPort, AppProtocol: new("tcp")}},
 		}}

@@ -49,7 +49,8 @@ func (c *controller) serveHTTP(p *port) *sim.HTTP {
 	h := &sim.HTTP{
 		Paths: sim.CleanThroughout, WebSockets: sim.WhileActive, Limits: sim.Limits{RequestHead: 60 << 10, ResponseHead: 60 << 10},
 		NoTargetStatus: http.StatusServiceUnavailable, BadTargetStatus: http.StatusServiceUnavailable, TimeoutStatus: http.StatusGatewayTimeout,
-		RequestHeaders: []sim.Header{{Name: "X-Envoy-External-Address", Value: "{real_ip}"}, {Name: "X-Request-Id", Value: "{unix_time}{request_id}"}},
+		RequestHeaders: []sim.Header{{Name: "X-Envoy-External-Address", Value: "{real_ip}"},
+			{Name: "X-Request-Id", Value: "{unix_time}{request_id}"}},
 	}
 	if hops := c.settings.Topology.TrustedProxies; hops > 0 {
 		h.Trust = sim.Trust{Peers: proxies.Everyone(), Hops: hops}
@@ -152,7 +153,9 @@ func (m httpMatch) translate(domain string) (match sim.Match, possible bool) {
 	match = sim.Match{Paths: []sim.Pattern{m.path()}, Query: fields(m.QueryParams, false)}
 	match.Headers = append(fields(m.Headers, false), fields(m.WithoutHeaders, true)...)
 	if m.Method != nil {
-		match.Methods = slices.DeleteFunc([]string{"GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"}, func(method string) bool { return !m.Method.fits(method) })
+		match.Methods = slices.DeleteFunc([]string{"GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"}, func(method string) bool {
+			return !m.Method.fits(method)
+		})
 		match.Methods = append(match.Methods, "NONE") // an empty list would hold for all
 	}
 	if m.Scheme != nil && m.Scheme.fits("http") != m.Scheme.fits("https") {
@@ -192,7 +195,8 @@ func (c *controller) action(vs *virtualService, s *boundServer, rule httpRoute, 
 		a.Redirect = &sim.Redirect{Status: cmp.Or(to.Code, http.StatusMovedPermanently), Location: location}
 		// Only a redirect that may lead to itself is followed: another's target may be in other files.
 		meant.Answer = a.Redirect.Status
-		meant.Leaves = cmp.Or(to.Authority, meant.Rule.Host) != meant.Rule.Host || !strings.HasPrefix(cmp.Or(to.URI, meant.Rule.Path), meant.Rule.Path) ||
+		meant.Leaves = cmp.Or(to.Authority, meant.Rule.Host) != meant.Rule.Host ||
+			!strings.HasPrefix(cmp.Or(to.URI, meant.Rule.Path), meant.Rule.Path) ||
 			to.Scheme != "" && to.URI == ""
 	default:
 		a.Forward = c.backends(vs, s, rule, meant)

@@ -29,7 +29,8 @@ func install(how proxies.Installation) ([]runtime.Object, error) {
 		Namespace: rootNamespace, Name: release, Labels: usualLabels(), Grace: 30,
 		Annotations: map[string]string{templatesAnnotation: "gateway"},
 		Container: corev1.Container{Name: "istio-proxy", Image: "auto", ReadinessProbe: &corev1.Probe{
-			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: readyPath, Port: intstr.FromInt32(statusPort)}}, PeriodSeconds: 2,
+			ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: readyPath, Port: intstr.FromInt32(statusPort)}},
+			PeriodSeconds: 2,
 		}},
 		Ports: []corev1.ServicePort{{Name: "status-port", Port: statusPort}, {Name: "http2", Port: 80}, {Name: "https", Port: 443}},
 	}
@@ -74,7 +75,8 @@ func assume(cluster *proxies.Cluster) (a proxies.Assumption, needed bool) {
 		for _, key := range vs.gatewayKeys() {
 			a.For = vs.Object
 			g := cmp.Or(o.gateway(key), o.nearGateway(key))
-			if g != nil && !slices.ContainsFunc(o.instances(), func(in proxies.Instance) bool { return hasLabels(in, g.Selector) || o.nearlySelects(g, in) }) {
+			if g != nil && !slices.ContainsFunc(o.instances(),
+				func(in proxies.Instance) bool { return hasLabels(in, g.Selector) || o.nearlySelects(g, in) }) {
 				a.Settings = o.installationFor(g)
 				a.What = fmt.Sprintf("Istio is installed, with a gateway in namespace %q as its chart makes it, behind a public load balancer.",
 					cmp.Or(a.Settings["namespace"], rootNamespace))

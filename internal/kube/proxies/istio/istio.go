@@ -37,7 +37,8 @@ func Proxy() *proxies.Proxy {
 	return &proxies.Proxy{
 		Name: name, Page: "istio", Settings: table(), Prefixes: []string{annotationPrefix}, ConfigMaps: []string{meshConfigMap},
 		Kinds: []kinds.Custom{
-			kind(kinds.FrontDoor, virtualServiceKind, "hosts", "gateways", "exportTo", "match", "destination", "redirect", "rewrite", "timeout", "retries"),
+			kind(kinds.FrontDoor, virtualServiceKind, "hosts", "gateways", "exportTo", "match",
+				"destination", "redirect", "rewrite", "timeout", "retries"),
 			kind(kinds.Setting, gatewayKind, "selector", "port", "hosts", "mode", "credentialName", "credentialNames"),
 			kind(kinds.Setting, destinationRuleKind, "host", "subsets", "exportTo", "trafficPolicy"),
 			filter,
@@ -47,7 +48,8 @@ func Proxy() *proxies.Proxy {
 	}
 }
 
-// recognise knows the placeholder that Istio's injector fills in, and the command that it fills in. Beside another container, a placeholder is a sidecar.
+// recognise knows the placeholder that Istio's injector fills in, and the command that it fills in.
+// Beside another container, a placeholder is a sidecar.
 func recognise(pod *corev1.PodTemplateSpec) string {
 	injected := strings.Contains(pod.Annotations[templatesAnnotation], "gateway")
 	for _, c := range pod.Spec.Containers {
@@ -110,17 +112,21 @@ func (c *controller) advise() {
 	}
 	trust := set("numTrustedProxies") + " to the number of proxies in front of it"
 	c.Fixes = proxies.Fixes{
-		proxies.ExpectProxyHeader:   {Text: set("proxyProtocol: {}") + ", or turn the PROXY protocol off on the load balancer."},
-		proxies.ExpectNoProxyHeader: {Text: "remove gatewayTopology.proxyProtocol from the gateway's settings, or the EnvoyFilter that adds it."},
-		proxies.TrustScheme:         {Text: trust + ", so that it believes X-Forwarded-Proto."},
-		proxies.TrustClient:         {Text: trust + "."},
-		proxies.StopRedirecting:     {Text: "remove tls.httpsRedirect from the Gateway's server."},
-		proxies.WaitLonger:          {Text: "raise the route's timeout in the VirtualService."},
-		proxies.SendTLS:             {Text: "add a DestinationRule for the Service with trafficPolicy.tls.mode: SIMPLE."},
-		proxies.SendPlain:           {Text: "set trafficPolicy.tls.mode: DISABLE in the Service's DestinationRule."},
-		proxies.SendGRPC:            {Text: "give the Service's port appProtocol: grpc."},
-		proxies.SendHTTP1:           {Text: "give the Service's port appProtocol: http. Istio speaks HTTP/2 to one whose name begins with grpc or http2."},
-		proxies.Reorder:             {Text: "put the narrower rule first, in the same VirtualService. Istio takes the first that matches."},
+		proxies.ExpectProxyHeader: {Text: set("proxyProtocol: {}") + ", or turn the PROXY protocol off on the load balancer."},
+		proxies.ExpectNoProxyHeader: {
+			Text: "remove gatewayTopology.proxyProtocol from the gateway's settings, or the EnvoyFilter that adds it.",
+		},
+		proxies.TrustScheme:     {Text: trust + ", so that it believes X-Forwarded-Proto."},
+		proxies.TrustClient:     {Text: trust + "."},
+		proxies.StopRedirecting: {Text: "remove tls.httpsRedirect from the Gateway's server."},
+		proxies.WaitLonger:      {Text: "raise the route's timeout in the VirtualService."},
+		proxies.SendTLS:         {Text: "add a DestinationRule for the Service with trafficPolicy.tls.mode: SIMPLE."},
+		proxies.SendPlain:       {Text: "set trafficPolicy.tls.mode: DISABLE in the Service's DestinationRule."},
+		proxies.SendGRPC:        {Text: "give the Service's port appProtocol: grpc."},
+		proxies.SendHTTP1: {
+			Text: "give the Service's port appProtocol: http. Istio speaks HTTP/2 to one whose name begins with grpc or http2.",
+		},
+		proxies.Reorder: {Text: "put the narrower rule first, in the same VirtualService. Istio takes the first that matches."},
 		proxies.MatchPath: {Text: "match the path with prefix, or with a regex for the whole of it: a * in exact or prefix stands for itself. " +
 			"A request's host must be in both the Gateway and the VirtualService."},
 	}

@@ -123,7 +123,8 @@ type rejection struct{ server, by *boundServer }
 
 func (s *boundServer) conflicts(earlier *boundServer) bool {
 	own, other := s.mode(), earlier.mode()
-	if s.TLS != nil && earlier.TLS != nil && slices.ContainsFunc(s.Hosts, func(host string) bool { return slices.Contains(earlier.Hosts, host) }) {
+	if s.TLS != nil && earlier.TLS != nil &&
+		slices.ContainsFunc(s.Hosts, func(host string) bool { return slices.Contains(earlier.Hosts, host) }) {
 		return true
 	}
 	return own.isTLS() != other.isTLS() || !own.isTLS() && (own != plainHTTP || other != plainHTTP)
@@ -168,7 +169,8 @@ func (c *controller) listener(p *port) sim.Listener {
 			l.Proxy.ALPN = []string{h2.ALPN, "http/1.1"}
 		case unmodelled:
 			for _, vs := range c.boundTo(s) {
-				c.leaveOut(vs, nil, fmt.Sprintf("Gateway %s ends TLS on port %d and sends on bytes, which lbsim does not model.", keyOf(s.of), s.Port.Number))
+				c.leaveOut(vs, nil, fmt.Sprintf("Gateway %s ends TLS on port %d and sends on bytes, which lbsim does not model.",
+					keyOf(s.of), s.Port.Number))
 			}
 		}
 	}
@@ -224,7 +226,8 @@ func (c *controller) certificate(s *boundServer) *tls.Certificate {
 	secret := cmp.Or(append(slices.Clone(s.TLS.CredentialNames), s.TLS.CredentialName)...)
 	if secret == "" {
 		// It is a file in the pod, or the mesh's own.
-		return proxies.SelfSigned(append([]string{"gateway"}, slices.DeleteFunc(hosts, func(host string) bool { return validHost(host) != nil })...)...)
+		return proxies.SelfSigned(append([]string{"gateway"},
+			slices.DeleteFunc(hosts, func(host string) bool { return validHost(host) != nil })...)...)
 	}
 	cert, namespace := c.cluster.Certificate(c.ID.Namespace, secret), s.of.GetNamespace()
 	if c.cluster.Secret(c.ID.Namespace, secret) != nil || c.cluster.Secret(namespace, secret) == nil {
@@ -232,7 +235,8 @@ func (c *controller) certificate(s *boundServer) *tls.Certificate {
 		return cert
 	}
 	f := finding.Finding{Severity: finding.Error, Code: finding.TLSMismatch, Fix: "put the Secret in namespace " + c.ID.Namespace + ".",
-		Message: fmt.Sprintf("Secret %q is beside Gateway %s, and Istio looks for it only in namespace %s, where the gateway's pods are.", secret, keyOf(s.of), c.ID.Namespace)}
+		Message: fmt.Sprintf("Secret %q is beside Gateway %s, and Istio looks for it only in namespace %s, where the gateway's pods are.",
+			secret, keyOf(s.of), c.ID.Namespace)}
 	if c.Made() == proxies.Installed {
 		f.Severity, f.Code, f.Explains = finding.Warning, finding.NotModelled, []finding.Code{finding.TLSMismatch}
 	}

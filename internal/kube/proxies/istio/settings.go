@@ -64,8 +64,13 @@ func (c *controller) readSettings() {
 	const key = annotationPrefix + "config"
 	if err := yaml.Unmarshal([]byte(c.Template.Annotations[key]), &c.settings); err != nil {
 		c.Failure = "the annotation " + key + " cannot be read"
-		c.say(c.ID, finding.Finding{Severity: finding.Error, Code: finding.ProvisioningFailed, Field: c.PodField(finding.AnnotationField(key)...),
-			Message: "Istio starts no gateway, because " + c.Failure + ".", Fix: `write it as YAML or JSON, such as {"gatewayTopology": {"numTrustedProxies": 1}}.`})
+		c.say(c.ID, finding.Finding{
+			Severity: finding.Error,
+			Code:     finding.ProvisioningFailed,
+			Field:    c.PodField(finding.AnnotationField(key)...),
+			Message:  "Istio starts no gateway, because " + c.Failure + ".",
+			Fix:      `write it as YAML or JSON, such as {"gatewayTopology": {"numTrustedProxies": 1}}.`,
+		})
 	}
 	c.settings.Topology = cmp.Or(c.settings.Topology, &topology{})
 	// Envoy takes new connections while it drains, and is then killed.
@@ -118,7 +123,8 @@ func (c *controller) readFilters() {
 			}
 		}
 		if unknown {
-			f := finding.Warn(finding.NotModelled, nil, fmt.Sprintf("EnvoyFilter %s changes Istio's gateway in a way that lbsim does not model.", keyOf(u)),
+			f := finding.Warn(finding.NotModelled, nil,
+				fmt.Sprintf("EnvoyFilter %s changes Istio's gateway in a way that lbsim does not model.", keyOf(u)),
 				"try what it changes on a real cluster; these results leave it out.")
 			f.Explains = []finding.Code{finding.ErrorResponse, finding.RedirectLoop, finding.ProxyProtocolMismatch}
 			c.say(c.ID, f)

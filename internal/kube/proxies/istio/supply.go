@@ -37,9 +37,10 @@ func supply(cluster *proxies.Cluster) (supplied []proxies.Supplied) {
 			}
 			name, namespace, _ := strings.Cut(strings.TrimSuffix(host, clusterDomain), ".")
 			if len(vs.gatewayKeys()) > 0 && !slices.ContainsFunc(o.destinationRules, defines) {
-				add(destinationRuleKind, namespace+"/"+name+"-stand-in", vs, "", func(kind schema.GroupVersionKind, namespace, name string) proxies.Supplied {
-					return proxies.Supplied{Unstructured: proxies.StandIn(kind, namespace, name, o.assumedSubsets(host))}
-				})
+				add(destinationRuleKind, namespace+"/"+name+"-stand-in", vs,
+					"", func(kind schema.GroupVersionKind, namespace, name string) proxies.Supplied {
+						return proxies.Supplied{Unstructured: proxies.StandIn(kind, namespace, name, o.assumedSubsets(host))}
+					})
 			}
 		}
 	}

@@ -55,7 +55,8 @@ func refuse(wrong bool, why string) error {
 
 func validHost(host string) error {
 	name := strings.ToLower(strings.TrimSuffix(strings.TrimLeft(strings.TrimPrefix(host, "*"), ".-"), "."))
-	return refuse(host != "*" && len(validation.IsDNS1123Subdomain(name)) > 0, fmt.Sprintf("%q is not a host's name; a * may only come first", host))
+	return refuse(host != "*" && len(validation.IsDNS1123Subdomain(name)) > 0,
+		fmt.Sprintf("%q is not a host's name; a * may only come first", host))
 }
 
 func (g gateway) validate() error {
@@ -77,7 +78,8 @@ func (g gateway) validate() error {
 		)
 		for _, host := range s.Hosts {
 			host = host[strings.Index(host, "/")+1:]
-			err = cmp.Or(err, validHost(host), refuse(host != "*" && !strings.Contains(host, "."), fmt.Sprintf("the host %q is a short name", host)))
+			err = cmp.Or(err, validHost(host),
+				refuse(host != "*" && !strings.Contains(host, "."), fmt.Sprintf("the host %q is a short name", host)))
 		}
 		names[s.Port.Name] = true
 	}
@@ -88,7 +90,8 @@ func (vs virtualService) validate() error {
 	err := cmp.Or(
 		refuse(len(vs.Hosts) == 0 && len(vs.Gateways) > 0, "a VirtualService with gateways must have a host"),
 		refuse(len(vs.HTTP)+len(vs.TLS)+len(vs.TCP) == 0, "it must have an http, tls or tcp rule"),
-		refuse(slices.Contains(vs.Hosts, "*") && (len(vs.Gateways) == 0 || slices.Contains(vs.Gateways, "mesh")), "the host * is not allowed for the mesh"),
+		refuse(slices.Contains(vs.Hosts, "*") && (len(vs.Gateways) == 0 || slices.Contains(vs.Gateways, "mesh")),
+			"the host * is not allowed for the mesh"),
 	)
 	for _, host := range vs.Hosts {
 		err = cmp.Or(err, validHost(host))
@@ -100,24 +103,28 @@ func (vs virtualService) validate() error {
 		err = cmp.Or(err, refuse(len(r.Route) == 0, "a tls or tcp rule must have a route"), validDestinations(r.Route))
 	}
 	for _, r := range vs.TLS {
-		err = cmp.Or(err, refuse(len(r.Match) == 0 || slices.ContainsFunc(r.Match, func(m byteMatch) bool { return len(m.SNIHosts) == 0 }), "a tls rule must match sniHosts"))
+		err = cmp.Or(err, refuse(len(r.Match) == 0 || slices.ContainsFunc(r.Match, func(m byteMatch) bool { return len(m.SNIHosts) == 0 }),
+			"a tls rule must match sniHosts"))
 	}
 	return err
 }
 
 func (r httpRoute) validate() error {
-	actions := slices.DeleteFunc([]bool{len(r.Route) > 0, r.Redirect != nil, r.DirectResponse != nil, r.Delegate != nil}, func(has bool) bool { return !has })
+	actions := slices.DeleteFunc([]bool{len(r.Route) > 0, r.Redirect != nil, r.DirectResponse != nil, r.Delegate != nil},
+		func(has bool) bool { return !has })
 	_, notDuration := time.ParseDuration(cmp.Or(r.Timeout, "1s"))
 	err := cmp.Or(
 		refuse(len(actions) != 1, "an http rule must have exactly one of route, redirect, directResponse and delegate"),
 		refuse(r.Redirect != nil && r.Rewrite != nil, "an http rule cannot have both redirect and rewrite"),
 		refuse(r.Redirect != nil && r.Redirect.Code != 0 && r.Redirect.Code/100 != 3, "redirectCode must be from 300 to 399"),
-		refuse(r.DirectResponse != nil && (r.DirectResponse.Status < 200 || r.DirectResponse.Status > 600), "directResponse.status must be from 200 to 600"),
+		refuse(r.DirectResponse != nil && (r.DirectResponse.Status < 200 || r.DirectResponse.Status > 600),
+			"directResponse.status must be from 200 to 600"),
 		refuse(notDuration != nil, fmt.Sprintf("the timeout %q is not a duration such as 30s", r.Timeout)),
 		validDestinations(r.Route),
 	)
 	for _, m := range r.Match {
-		all := slices.Concat(slices.Collect(maps.Values(m.Headers)), slices.Collect(maps.Values(m.WithoutHeaders)), slices.Collect(maps.Values(m.QueryParams)))
+		all := slices.Concat(slices.Collect(maps.Values(m.Headers)), slices.Collect(maps.Values(m.WithoutHeaders)),
+			slices.Collect(maps.Values(m.QueryParams)))
 		for _, s := range append(all, *cmp.Or(m.URI, &stringMatch{}), *cmp.Or(m.Authority, &stringMatch{}), *cmp.Or(m.Method, &stringMatch{})) {
 			if s.Regex != nil {
 				_, notRE2 := regexp.Compile(*s.Regex)

@@ -88,7 +88,8 @@ func readRouting(u *unstructured.Unstructured) (spec routingSpec, err error) {
 func validateRouting(u *unstructured.Unstructured) error {
 	spec, err := readRouting(u)
 	if err == nil {
-		problems := slices.Concat(validation.IsDNS1123Subdomain(spec.IngressClassName), validation.IsDNS1035Label(cmp.Or(spec.ControllerNamePrefix, "nginx")))
+		problems := slices.Concat(validation.IsDNS1123Subdomain(spec.IngressClassName),
+			validation.IsDNS1035Label(cmp.Or(spec.ControllerNamePrefix, "nginx")))
 		if len(problems) > 0 {
 			err = errors.New("ingressClassName or controllerNamePrefix: " + problems[0])
 		}
@@ -98,7 +99,9 @@ func validateRouting(u *unstructured.Unstructured) error {
 	}
 	if err != nil {
 		message := fmt.Sprintf("%s %q is invalid: %v", routingKind, u.GetName(), err)
-		return &proxies.Refusal{StatusError: apierrors.NewBadRequest(message), Field: []string{"spec"}, Fix: "correct it. The values of annotations need quotes."}
+		return &proxies.Refusal{
+			StatusError: apierrors.NewBadRequest(message), Field: []string{"spec"}, Fix: "correct it. The values of annotations need quotes.",
+		}
 	}
 	return nil
 }
@@ -125,10 +128,15 @@ func (spec routingSpec) objects(resource, controller string) []runtime.Object {
 	const mostReplicas = 100
 	c := chart(routingNamespace, resource, spec.IngressClassName, controller,
 		"--shutdown-grace-period=15", "--enable-ssl-passthrough="+strconv.FormatBool(spec.EnableSSLPassthrough))
-	c.Labels = map[string]string{"app": resource, "app.kubernetes.io/component": "ingress-controller", "app.kubernetes.io/managed-by": "aks-app-routing-operator"}
-	c.Container.Image, c.Container.ReadinessProbe.PeriodSeconds = "mcr.microsoft.com/oss/kubernetes/ingress/nginx-ingress-controller:v1.13.0", 5
+	c.Labels = map[string]string{
+		"app": resource, "app.kubernetes.io/component": "ingress-controller", "app.kubernetes.io/managed-by": "aks-app-routing-operator",
+	}
+	c.Container.Image, c.Container.ReadinessProbe.PeriodSeconds =
+		"mcr.microsoft.com/oss/kubernetes/ingress/nginx-ingress-controller:v1.13.0", 5
 	c.Replicas, c.Grace = min(cmp.Or(spec.Scaling.MinReplicas, 2), mostReplicas), corev1.DefaultTerminationGracePeriodSeconds
-	c.Data = map[string]string{"allow-snippet-annotations": "true", "annotations-risk-level": "Critical", "annotation-value-word-blocklist": routingBlocklist}
+	c.Data = map[string]string{
+		"allow-snippet-annotations": "true", "annotations-risk-level": "Critical", "annotation-value-word-blocklist": routingBlocklist,
+	}
 	cert := spec.DefaultSSLCertificate
 	if cert.Secret.Name == "" && cert.KeyVaultURI != "" {
 		cert.Secret = corev1.SecretReference{Namespace: routingNamespace, Name: "keyvault-" + resource}
@@ -145,7 +153,9 @@ func (spec routingSpec) objects(resource, controller string) []runtime.Object {
 	}})
 	return append(objects, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: routingNamespace, Name: resource},
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: c.Labels}, MaxUnavailable: new(intstr.FromInt32(1))},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: c.Labels}, MaxUnavailable: new(intstr.FromInt32(1)),
+		},
 	})
 }
 
@@ -161,7 +171,8 @@ func installRouting(how proxies.Installation) ([]runtime.Object, error) {
 
 func assumeRouting(cluster *proxies.Cluster) (proxies.Assumption, bool) {
 	for _, ing := range cluster.Ingresses {
-		if cmp.Or(cluster.ClassName(ing), ing.Annotations[frontdoor.ClassAnnotation]) == routingClass && cluster.Service(routingNamespace, "nginx") == nil {
+		if cmp.Or(cluster.ClassName(ing), ing.Annotations[frontdoor.ClassAnnotation]) == routingClass &&
+			cluster.Service(routingNamespace, "nginx") == nil {
 			return proxies.Assumption{For: ing, What: "The cluster has the app routing add-on, with its default controller."}, true
 		}
 	}

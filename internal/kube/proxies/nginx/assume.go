@@ -42,7 +42,8 @@ func assume(cluster *proxies.Cluster) (a proxies.Assumption, needed bool) {
 			} else if owner != defaultController {
 				a.Settings["controller-class"] = owner
 			}
-			a.What = fmt.Sprintf(`Class %q is served by ingress-nginx, as its chart installs it in namespace %q, behind a public load balancer.`, class, name)
+			a.What = fmt.Sprintf(`Class %q is served by ingress-nginx, as its chart installs it in namespace %q, behind a public load balancer.`,
+				class, name)
 		}
 		if class != cmp.Or(a.Settings["ingress-class"], defaultClass) && owner != cmp.Or(a.Settings["controller-class"], defaultController) {
 			continue
@@ -78,12 +79,14 @@ func classOf(cluster *proxies.Cluster, ing *networkingv1.Ingress) (class, contro
 	}
 	if defined := cluster.Class(class); defined != nil {
 		controller = defined.Spec.Controller
-		return class, controller, strings.HasPrefix(controller, "k8s.io/") && strings.Contains(controller, "nginx") && !strings.ContainsAny(controller, `;"\`)
+		return class, controller, strings.HasPrefix(controller, "k8s.io/") && strings.Contains(controller, "nginx") &&
+			!strings.ContainsAny(controller, `;"\`)
 	}
 	if controller = defaultController; class != defaultClass {
 		controller = "k8s.io/" + class
 	}
-	return class, controller, nginxWord.MatchString(class) && (hasPrefixed(ing, prefix) || !hasPrefixed(ing, "nginx.org/") && !hasPrefixed(ing, "nginx.com/"))
+	return class, controller, nginxWord.MatchString(class) &&
+		(hasPrefixed(ing, prefix) || !hasPrefixed(ing, "nginx.org/") && !hasPrefixed(ing, "nginx.com/"))
 }
 
 func hasPrefixed(ing *networkingv1.Ingress, prefix string) bool {
@@ -104,7 +107,8 @@ func (c *controller) decline(ing *networkingv1.Ingress) {
 	case !named || !c.isMeantFor(class):
 		return
 	case !c.watches(ing.Namespace):
-		why, fix = "it is outside the namespaces that the controller watches", "move it, or widen --watch-namespace or --watch-namespace-selector."
+		why, fix = "it is outside the namespaces that the controller watches",
+			"move it, or widen --watch-namespace or --watch-namespace-selector."
 	case ing.Spec.IngressClassName == nil:
 		why = fmt.Sprintf("its class annotation is %q, and the controller's --ingress-class is %q", class, own)
 	case c.cluster.Class(class) == nil:
@@ -117,5 +121,6 @@ func (c *controller) decline(ing *networkingv1.Ingress) {
 	if c.Declined == nil {
 		c.Declined = map[provider.Object]finding.Finding{}
 	}
-	c.Declined[provider.ObjectOf("ingress", ing)] = finding.Warn(finding.NoController, field, "The ingress-nginx in "+c.ID.String()+" passes over it: "+why+".", fix)
+	c.Declined[provider.ObjectOf("ingress", ing)] = finding.Warn(finding.NoController, field,
+		"The ingress-nginx in "+c.ID.String()+" passes over it: "+why+".", fix)
 }

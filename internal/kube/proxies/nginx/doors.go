@@ -83,7 +83,8 @@ func (c *controller) route(s *server, r *rule, secure bool) proxies.Route {
 		route.Sharers = []provider.Object{c.backendOf(l.canary).Service}
 	}
 	if to := main.returns(); to != nil {
-		target, _ := url.Parse(strings.NewReplacer("#{protocol}", "http", "#{host}", r.host, "#{path}", r.path[1:], "#{query}", "").Replace(to.Location))
+		target, _ := url.Parse(strings.NewReplacer("#{protocol}", "http", "#{host}", r.host, "#{path}", r.path[1:], "#{query}", "").
+			Replace(to.Location))
 		// Only a redirect to itself is followed: another's target may be in other files.
 		route.Answer = cmp.Or(to.Status, http.StatusFound)
 		route.Leaves = target == nil || target.Host != r.host || r.host == "" || !strings.HasPrefix(cmp.Or(target.Path, "/"), r.path)
@@ -137,7 +138,8 @@ func (c *controller) review(s *server, r *rule) {
 		ing.findings[i].Explains, ing.findings[i].Rules = explains, append(ing.findings[i].Rules, r.host+r.path)
 	}
 	if s.snippet != nil && s.snippet != ing {
-		touch(fmt.Sprintf("The server-snippet of Ingress %s/%s holds for every path of its hosts, and lbsim does not model it.", s.snippet.Namespace, s.snippet.Name),
+		touch(fmt.Sprintf("The server-snippet of Ingress %s/%s holds for every path of its hosts, and lbsim does not model it.",
+			s.snippet.Namespace, s.snippet.Name),
 			snippetExplains...)
 	}
 	for _, l := range s.locations {
@@ -145,7 +147,8 @@ func (c *controller) review(s *server, r *rule) {
 			break
 		}
 		if regex && !c.compiles(l.rule) && c.Failure == "" {
-			touch(fmt.Sprintf("The path %s is tried first and may take some of its requests. lbsim runs only RE2's expressions, and that is none.", l.path))
+			touch(fmt.Sprintf("The path %s is tried first and may take some of its requests. "+
+				"lbsim runs only RE2's expressions, and that is none.", l.path))
 		}
 	}
 	target := ing.own["rewrite-target"]
@@ -153,8 +156,10 @@ func (c *controller) review(s *server, r *rule) {
 	case ing.canary() || r.location == nil:
 	case regex && !r.usesRegex() && r.path != "/":
 		other := s.regexBy.of
-		ing.say(finding.Note, finding.AnnotationIgnored, field, fmt.Sprintf("Ingress %s/%s uses use-regex or rewrite-target, so every path of %s is a regular expression. "+
-			"It matches in any case and with anything after it, whatever its pathType.", other.Namespace, other.Name, cmp.Or(r.host, "the default host")),
+		ing.say(finding.Note, finding.AnnotationIgnored, field,
+			fmt.Sprintf("Ingress %s/%s uses use-regex or rewrite-target, so every path of %s is a regular expression. "+
+				"It matches in any case and with anything after it, whatever its pathType.", other.Namespace, other.Name, cmp.Or(r.host,
+				"the default host")),
 			"nothing, unless a path must match exactly: then end it with $.")
 	case r.usesRegex() && target != "" && !strings.Contains(target, "$") && !r.exact && !strings.HasSuffix(r.path, "$") && r.returns() == nil:
 		ing.say(finding.Note, finding.AnnotationIgnored, c.field("rewrite-target"),
@@ -175,7 +180,8 @@ func (c *controller) reviewAnnotations(ing *ingress) {
 			"ingress-nginx runs without --enable-ssl-passthrough, so it ends TLS itself.", "give the controller that flag.")
 	}
 	if strings.EqualFold(strings.TrimSpace(ing.own["backend-protocol"]), "FCGI") {
-		ing.say(finding.Warning, finding.NotModelled, c.field("backend-protocol"), "lbsim speaks HTTP to the pods, and not FastCGI.", "try it on a real cluster.")
+		ing.say(finding.Warning, finding.NotModelled, c.field("backend-protocol"), "lbsim speaks HTTP to the pods, and not FastCGI.",
+			"try it on a real cluster.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(ing.own)) {
 		own := strings.Contains(key, "canary") || strings.HasPrefix(key, "upstream-hash-by") || strings.HasPrefix(key, "session-cookie") ||
@@ -183,7 +189,9 @@ func (c *controller) reviewAnnotations(ing *ingress) {
 		switch {
 		case !ing.canary() && strings.HasPrefix(key, "canary-"):
 			ignored(key, `the Ingress lacks `+c.prefix()+`canary: "true"`, "add that annotation.")
-		case ing.canary() && !own && slices.ContainsFunc(ing.rules, func(r *rule) bool { return r.location != nil && r.location.of.own[key] != ing.own[key] }):
+		case ing.canary() && !own && slices.ContainsFunc(ing.rules, func(r *rule) bool {
+			return r.location != nil && r.location.of.own[key] != ing.own[key]
+		}):
 			ignored(key, "a canary has the annotations of its main Ingress", "put it on the main Ingress.")
 		}
 	}
@@ -199,7 +207,9 @@ func (c *controller) reviewAnnotations(ing *ingress) {
 
 func (c *controller) fixesFor(ing *ingress) proxies.Fixes {
 	annotate := func(key, value, then string) finding.Fix {
-		return finding.Fix{Text: fmt.Sprintf("set %s to %q%s.", c.prefix()+key, value, then), Edits: []finding.Edit{finding.Annotate(c.prefix()+key, value)}}
+		return finding.Fix{
+			Text: fmt.Sprintf("set %s to %q%s.", c.prefix()+key, value, then), Edits: []finding.Edit{finding.Annotate(c.prefix()+key, value)},
+		}
 	}
 	raise := func(key string) finding.Fix { return finding.Fix{Text: "raise " + c.prefix() + key + "."} }
 	plain, secure := "HTTP", "HTTPS"
@@ -212,13 +222,16 @@ func (c *controller) fixesFor(ing *ingress) proxies.Fixes {
 		proxies.TakeLargerBodies: raise("proxy-body-size"), proxies.WaitLonger: raise("proxy-read-timeout"),
 		proxies.StopRedirecting: annotate("ssl-redirect", "false", ""),
 		proxies.AdmitClient:     {Text: "add it to " + c.prefix() + "allowlist-source-range, or whitelist-source-range, if it should get in."},
-		proxies.Reorder:         {Text: "remove one of the two rules. Of two alike the older Ingress's holds, and of two regular expressions the longer."},
+		proxies.Reorder: {
+			Text: "remove one of the two rules. Of two alike the older Ingress's holds, and of two regular expressions the longer.",
+		},
 	}
 	if ing.values.on("force-ssl-redirect", false) {
 		fixes[proxies.StopRedirecting] = annotate("force-ssl-redirect", "false", "")
 	}
 	if slices.ContainsFunc(ing.rules, func(r *rule) bool { return proxies.LooksLikePattern(r.path) && !r.usesRegex() }) {
-		fixes[proxies.MatchPath] = annotate("use-regex", "true", ", without which ingress-nginx takes * and brackets as they stand; or write the path as a plain prefix")
+		fixes[proxies.MatchPath] = annotate("use-regex", "true",
+			", without which ingress-nginx takes * and brackets as they stand; or write the path as a plain prefix")
 	}
 	return fixes
 }

@@ -132,7 +132,8 @@ func (c *controller) read(object *networkingv1.Ingress) *ingress {
 	maps.Copy(ing.values, ing.own)
 	if fault := c.unreadable(object); fault != nil {
 		ing.dropped = true
-		ing.say(finding.Error, finding.ProvisioningFailed, fault.field, "ingress-nginx passes over the whole Ingress, and only logs why: "+fault.reason+".", fault.fix)
+		ing.say(finding.Error, finding.ProvisioningFailed, fault.field,
+			"ingress-nginx passes over the whole Ingress, and only logs why: "+fault.reason+".", fault.fix)
 	}
 	ing.allow = c.list(ing, "whitelist-source-range", "allowlist-source-range", "whitelist-source-range")
 	ing.deny = c.list(ing, "denylist-source-range", "denylist-source-range")

@@ -48,10 +48,14 @@ func install(how proxies.Installation) ([]runtime.Object, error) {
 		resource = "nginx-" + instance + "-controller"
 	}
 	c := chart(name, resource, class, cmp.Or(how.Settings["controller-class"], defaultController), "--validating-webhook=:8443")
-	c.Labels = map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/instance": instance, "app.kubernetes.io/component": "controller"}
+	c.Labels = map[string]string{
+		"app.kubernetes.io/name": name, "app.kubernetes.io/instance": instance, "app.kubernetes.io/component": "controller",
+	}
 	c.Container.Image, c.Grace = "registry.k8s.io/ingress-nginx/controller:v1.15.1", 300
 	c.Container.Ports = append(c.Container.Ports, corev1.ContainerPort{Name: "webhook", ContainerPort: 8443})
-	c.Container.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"/wait-shutdown"}}}}
+	c.Container.Lifecycle = &corev1.Lifecycle{
+		PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"/wait-shutdown"}}},
+	}
 	for i, port := range c.Ports {
 		c.Ports[i].AppProtocol = new(port.Name)
 	}

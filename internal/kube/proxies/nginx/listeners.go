@@ -82,7 +82,9 @@ func (c *controller) serversInOrder() []*server {
 		}
 		return 0
 	}
-	return slices.SortedFunc(maps.Values(c.servers), func(a, b *server) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a.host, b.host)) })
+	return slices.SortedFunc(maps.Values(c.servers), func(a, b *server) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.host, b.host))
+	})
 }
 
 // hosts follows buildServerName: a host's wildcard is one label, and an alias's is nginx's own, which is any number.
@@ -130,7 +132,8 @@ func (c *controller) forwarding(p *sim.Proxy, secure bool) {
 	if h.ForwardedFor.Space = true; !forwarded || !c.global.on("compute-full-forwarded-for", false) {
 		h.ForwardedFor.Keep = true
 		h.RequestHeaders = append(h.RequestHeaders,
-			sim.Header{Name: "X-Original-Forwarded-For", Value: "{header:X-Forwarded-For}"}, sim.Header{Name: "X-Forwarded-For", Value: "{real_ip}"})
+			sim.Header{Name: "X-Original-Forwarded-For", Value: "{header:X-Forwarded-For}"},
+			sim.Header{Name: "X-Forwarded-For", Value: "{real_ip}"})
 	}
 }
 
@@ -186,12 +189,18 @@ func (c *controller) listenForStreams() {
 		}
 		if c.cluster.Service(namespace, name) == nil {
 			c.Echo = append(c.Echo, podspec.Port{Protocol: corev1.ProtocolTCP, Number: port})
-			c.sayOf(tcp, key, fmt.Sprintf("Port %d leads to Service %s, which is not there. The pods of ingress-nginx answer in its place.", port, parts[0]))
+			c.sayOf(tcp, key, fmt.Sprintf("Port %d leads to Service %s, which is not there. The pods of ingress-nginx answer in its place.",
+				port, parts[0]))
 			continue
 		}
 		to := upstream{service: frontdoor.Backend{Service: proxies.ServiceID(namespace, name), Port: intstr.Parse(parts[1])}}
 		to.proxyHeader = strings.EqualFold(parts[3], "PROXY")
-		l := sim.Listener{Protocol: sim.TCP, Ports: sim.Port(port), Pool: c.pool(to), Proxy: &sim.Proxy{Idle: c.global.duration("proxy-stream-timeout", 10*time.Minute)}}
+		l := sim.Listener{
+			Protocol: sim.TCP,
+			Ports:    sim.Port(port),
+			Pool:     c.pool(to),
+			Proxy:    &sim.Proxy{Idle: c.global.duration("proxy-stream-timeout", 10*time.Minute)},
+		}
 		if strings.EqualFold(parts[2], "PROXY") {
 			l.Proxy.AcceptProxy = &sim.AcceptProxy{}
 		}

@@ -43,7 +43,8 @@ func Proxy() *proxies.Proxy {
 // recognise goes by the program, which every chart names. The image alone shows none of its flags.
 func recognise(pod *corev1.PodTemplateSpec) string {
 	for _, c := range pod.Spec.Containers {
-		if slices.ContainsFunc(slices.Concat(c.Command, c.Args), func(word string) bool { return path.Base(word) == program && word[0] != '-' }) {
+		if slices.ContainsFunc(slices.Concat(c.Command, c.Args),
+			func(word string) bool { return path.Base(word) == program && word[0] != '-' }) {
 			return c.Name
 		}
 	}
@@ -142,7 +143,8 @@ func (c *controller) ranges(key string, otherwise []netip.Prefix) []netip.Prefix
 		c.fail(fmt.Sprintf("in %s, %v", key, err))
 		c.Findings = append(c.Findings, proxies.Finding{About: provider.ObjectOf("configmap", c.ConfigMap), Finding: finding.Finding{
 			Severity: finding.Error, Code: finding.ProvisioningFailed, Field: []string{"data", key},
-			Message: fmt.Sprintf("In %s, %v, so nginx refuses its configuration.", key, err), Fix: "write ranges such as 10.0.0.0/16, with commas between them.",
+			Message: fmt.Sprintf("In %s, %v, so nginx refuses its configuration.", key, err),
+			Fix:     "write ranges such as 10.0.0.0/16, with commas between them.",
 		}})
 	}
 	return ranges
@@ -167,9 +169,10 @@ func (c *controller) advise() {
 		proxies.ExpectProxyHeader:   c.set("use-proxy-protocol", "true", ", or turn the PROXY protocol off on the load balancer"),
 		proxies.ExpectNoProxyHeader: c.set("use-proxy-protocol", "false", ""),
 		proxies.TrustScheme:         c.set("use-forwarded-headers", "true", ", so that it believes the load balancer's X-Forwarded-Proto"),
-		proxies.TrustClient:         c.set("use-forwarded-headers", "true", ", and proxy-real-ip-cidr to the ranges of the load balancer and the nodes"),
-		proxies.ServeLonger:         {Text: "for ingress-nginx, --shutdown-grace-period does the same. Its /wait-shutdown hook is no sleep."},
-		proxies.TrustProxyHeader:    {Text: "add the addresses that ingress-nginx is called from to proxy-real-ip-cidr in its ConfigMap."},
+		proxies.TrustClient: c.set("use-forwarded-headers", "true",
+			", and proxy-real-ip-cidr to the ranges of the load balancer and the nodes"),
+		proxies.ServeLonger:      {Text: "for ingress-nginx, --shutdown-grace-period does the same. Its /wait-shutdown hook is no sleep."},
+		proxies.TrustProxyHeader: {Text: "add the addresses that ingress-nginx is called from to proxy-real-ip-cidr in its ConfigMap."},
 	}
 	if c.global.on("use-forwarded-headers", false) {
 		c.Fixes[proxies.TrustClient] = c.Fixes[proxies.TrustProxyHeader]

@@ -126,7 +126,8 @@ func (c *controller) compiles(r *rule) bool {
 	case syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingBracket:
 		c.fail(fmt.Sprintf("the path %s in Ingress %s/%s is no regular expression", r.path, r.of.Namespace, r.of.Name))
 		r.of.say(finding.Error, finding.ProvisioningFailed, field, fmt.Sprintf("The path %s is read as a regular expression, and is none: %s. "+
-			"nginx refuses its whole configuration, so no change to any Ingress takes effect and its new pods never become ready.", r.path, problem.Code),
+			"nginx refuses its whole configuration, so no change to any Ingress takes effect and "+
+			"its new pods never become ready.", r.path, problem.Code),
 			"mend the expression, or put a backslash before the bracket.")
 	}
 	return false
@@ -185,9 +186,10 @@ func (c *controller) redirectsToHTTPS(s *server, r *rule) bool {
 }
 
 var (
-	variables = strings.NewReplacer("$request_uri", "/#{path}?#{query}", "$scheme", "#{protocol}", "$host", "#{host}", "$http_host", "#{host}")
-	capture   = regexp.MustCompile(`\$(\d)`)
-	variable  = regexp.MustCompile(`\$\{?[a-zA-Z_]`)
+	variables = strings.NewReplacer("$request_uri", "/#{path}?#{query}", "$scheme",
+		"#{protocol}", "$host", "#{host}", "$http_host", "#{host}")
+	capture  = regexp.MustCompile(`\$(\d)`)
+	variable = regexp.MustCompile(`\$\{?[a-zA-Z_]`)
 )
 
 // returns is the redirect that a rule answers with in its backend's place, or nil.

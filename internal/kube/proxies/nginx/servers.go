@@ -147,15 +147,17 @@ func (c *controller) merge(ing *ingress) {
 		case r.backend.Service == nil:
 		case i < 0:
 			f := finding.Warn(finding.NotModelled, r.field,
-				fmt.Sprintf("No other Ingress has the host, path and pathType of the canary's rule for %s%s, so ingress-nginx drops that rule.", r.host, r.path),
+				fmt.Sprintf("No other Ingress has the host, path and pathType of the canary's rule for %s%s, so ingress-nginx drops that rule.",
+					r.host, r.path),
 				"add the main Ingress to the files, or give the two rules the same host, path and pathType.")
 			if c.servers[r.host] != nil && r.host != "" {
 				f.Severity, f.Code = finding.Error, finding.ProvisioningFailed
 			}
 			ing.findings = append(ing.findings, f)
 		case s.locations[i].canary != nil:
-			ing.say(finding.Error, finding.RouteShadowed, r.field, fmt.Sprintf("The rule for %s%s gets no requests: ingress-nginx uses one canary for a path, and Ingress %q is that.",
-				r.host, r.path, s.locations[i].canary.of.Name), "remove one of the two canaries.")
+			ing.say(finding.Error, finding.RouteShadowed, r.field,
+				fmt.Sprintf("The rule for %s%s gets no requests: ingress-nginx uses one canary for a path, and Ingress %q is that.",
+					r.host, r.path, s.locations[i].canary.of.Name), "remove one of the two canaries.")
 		default:
 			r.location, s.locations[i].canary = s.locations[i], r
 		}

@@ -75,7 +75,8 @@ func (c *controller) upstreamOf(s *server, r *rule, settings *ingress, secure bo
 	if v["affinity"] == "cookie" {
 		u.cookie = cmp.Or(v["session-cookie-name"], "INGRESSCOOKIE")
 	}
-	if spare := c.cluster.Service(r.of.Namespace, r.of.own["default-backend"]); spare != nil && len(spare.Spec.Ports) > 0 && len(c.targets(u)) == 0 {
+	if spare := c.cluster.Service(r.of.Namespace, r.of.own["default-backend"]); spare != nil &&
+		len(spare.Spec.Ports) > 0 && len(c.targets(u)) == 0 {
 		u.service.Service.Name, u.service.Port = spare.Name, intstr.FromInt32(spare.Spec.Ports[0].Port)
 	}
 	return u

@@ -80,7 +80,8 @@ func expected(key, value string) string {
 		"from-to-www-redirect", "use-port-in-redirects":
 		_, err := strconv.ParseBool(value)
 		return is(err == nil, `"true" or "false"`)
-	case "proxy-connect-timeout", "proxy-read-timeout", "proxy-send-timeout", "proxy-next-upstream-tries", "canary-weight", "canary-weight-total",
+	case "proxy-connect-timeout", "proxy-read-timeout", "proxy-send-timeout", "proxy-next-upstream-tries",
+		"canary-weight", "canary-weight-total",
 		"permanent-redirect-code", "temporal-redirect-code":
 		_, err := strconv.Atoi(value)
 		return is(err == nil, "a whole number, with no unit")
@@ -116,7 +117,8 @@ func riskOf(key string) risk {
 		return high
 	case "rewrite-target", "app-root", "force-ssl-redirect", "preserve-trailing-slash", "proxy-body-size", "proxy-next-upstream",
 		"allowlist-source-range", "whitelist-source-range", "denylist-source-range", "permanent-redirect", "temporal-redirect",
-		"canary-by-header", "canary-by-header-value", "canary-by-header-pattern", "canary-by-cookie", "x-forwarded-prefix", "session-cookie-name":
+		"canary-by-header", "canary-by-header-value", "canary-by-header-pattern",
+		"canary-by-cookie", "x-forwarded-prefix", "session-cookie-name":
 		return medium
 	case "configuration-snippet", "server-snippet", "stream-snippet", "auth-snippet", "modsecurity-snippet":
 		return critical

@@ -48,7 +48,8 @@ func (c *controller) refusal(object *networkingv1.Ingress) *fault {
 	for _, r := range ing.rules {
 		i, _ := strconv.Atoi(r.field[2])
 		j, _ := strconv.Atoi(r.field[5])
-		if kind := ptr.Deref(object.Spec.Rules[i].HTTP.Paths[j].PathType, ""); c.strictPaths() && kind != networkingv1.PathTypeImplementationSpecific &&
+		if kind := ptr.Deref(object.Spec.Rules[i].HTTP.Paths[j].PathType, ""); c.strictPaths() &&
+			kind != networkingv1.PathTypeImplementationSpecific &&
 			!strictPath.MatchString(r.path) {
 			return &fault{
 				reason: fmt.Sprintf("ingress contains invalid paths: path %s cannot be used with pathType %s", r.path, kind),
@@ -59,13 +60,18 @@ func (c *controller) refusal(object *networkingv1.Ingress) *fault {
 	}
 	for _, key := range slices.Sorted(maps.Keys(object.Annotations)) {
 		if c.prefix() != prefix && strings.HasPrefix(key, prefix) {
-			return &fault{reason: "this deployment has a custom annotation prefix defined", fix: "begin the key with " + c.prefix() + ".", field: finding.AnnotationField(key)}
+			return &fault{
+				reason: "this deployment has a custom annotation prefix defined",
+				fix:    "begin the key with " + c.prefix() + ".",
+				field:  finding.AnnotationField(key),
+			}
 		}
 		if !c.allowsSnippets() && strings.HasSuffix(key, "-snippet") {
 			return &fault{
 				reason: key + " annotation cannot be used. Snippet directives are disabled by the Ingress administrator",
-				fix:    `do without it, or set allow-snippet-annotations to "true" and annotations-risk-level to Critical in ingress-nginx's ConfigMap.`,
-				field:  finding.AnnotationField(key), lifted: map[string]string{"allow-snippet-annotations": "true"},
+				fix: `do without it, or set allow-snippet-annotations to "true" and annotations-risk-level ` +
+					`to Critical in ingress-nginx's ConfigMap.`,
+				field: finding.AnnotationField(key), lifted: map[string]string{"allow-snippet-annotations": "true"},
 			}
 		}
 	}
@@ -106,8 +112,9 @@ func (c *controller) unreadableAnnotation(key, value string) *fault {
 	if risk := riskOf(key); risk > c.mostRisk() {
 		level := []string{"Low", "Medium", "High", "Critical"}[risk]
 		return &fault{
-			reason: fmt.Sprintf("annotation %s is too risky for environment", c.prefix()+key), lifted: map[string]string{"annotations-risk-level": level},
-			fix: "do without it, or set annotations-risk-level to " + level + " in ingress-nginx's ConfigMap.",
+			reason: fmt.Sprintf("annotation %s is too risky for environment", c.prefix()+key),
+			lifted: map[string]string{"annotations-risk-level": level},
+			fix:    "do without it, or set annotations-risk-level to " + level + " in ingress-nginx's ConfigMap.",
 		}
 	}
 	// The parser of redirects is the only one here that does not fall back on a default.
@@ -133,8 +140,9 @@ func (c *controller) overlap(object *networkingv1.Ingress) *fault {
 		for _, r := range ing.rules {
 			if r.backend.Service != nil && declares(other, r.host, r.path) && c.takes(other) {
 				return &fault{
-					reason: fmt.Sprintf("host %q and path %q is already defined in ingress %s/%s", cmp.Or(r.host, "_"), r.path, other.Namespace, other.Name),
-					fix:    "remove one of the two rules, or make one Ingress a canary.", field: r.field,
+					reason: fmt.Sprintf("host %q and path %q is already defined in ingress %s/%s",
+						cmp.Or(r.host, "_"), r.path, other.Namespace, other.Name),
+					fix: "remove one of the two rules, or make one Ingress a canary.", field: r.field,
 				}
 			}
 		}

@@ -72,7 +72,8 @@ func (c *controller) readEntryPoints() {
 func (c *controller) fail(why, fix string) {
 	c.Failure = cmp.Or(c.Failure, why)
 	c.Findings = append(c.Findings, proxies.Finding{About: c.ID, Finding: finding.Finding{
-		Severity: finding.Error, Code: finding.ProvisioningFailed, Field: c.ContainerField("args"), Message: "Traefik does not start: " + why + ".", Fix: fix,
+		Severity: finding.Error, Code: finding.ProvisioningFailed, Field: c.ContainerField("args"),
+		Message: "Traefik does not start: " + why + ".", Fix: fix,
 	}})
 }
 
@@ -87,7 +88,9 @@ func (c *controller) entryPoint(name string) *entryPoint {
 // defaultEntryPoints are those of a router that names none.
 func (c *controller) defaultEntryPoints() []*entryPoint {
 	marked := slices.ContainsFunc(c.entryPoints, func(e *entryPoint) bool { return e.flags.on("asdefault") })
-	return slices.DeleteFunc(slices.Clone(c.entryPoints), func(e *entryPoint) bool { return marked && !e.flags.on("asdefault") || !marked && e.name == internal })
+	return slices.DeleteFunc(slices.Clone(c.entryPoints), func(e *entryPoint) bool {
+		return marked && !e.flags.on("asdefault") || !marked && e.name == internal
+	})
 }
 
 // An ownPath is one that Traefik answers itself.
@@ -110,7 +113,8 @@ func (c *controller) ownRouters(e *entryPoint) (routers []*router) {
 	for i, own := range c.ownPaths() {
 		if own.entryPoint == e.name {
 			routers = append(routers, &router{
-				priority: math.MaxInt - i, match: sim.Match{Paths: []sim.Pattern{{Kind: sim.Prefix, Text: own.path}}}, answer: &sim.Response{Body: "OK"},
+				priority: math.MaxInt - i, match: sim.Match{Paths: []sim.Pattern{{Kind: sim.Prefix, Text: own.path}}},
+				answer: &sim.Response{Body: "OK"},
 			})
 		}
 		if own.entryPoint == e.name && own.path == "/ping" && e.name != internal {
@@ -123,7 +127,8 @@ func (c *controller) ownRouters(e *entryPoint) (routers []*router) {
 		port = strconv.Itoa(int(to.port))
 		if called := c.calledOn(to); len(called) > 0 && !slices.Contains(called, int32(to.port)) {
 			c.Findings = append(c.Findings, proxies.Finding{About: c.ID, Finding: finding.Warn(finding.NoListener, c.ContainerField("args"),
-				fmt.Sprintf("Entry point %s redirects to %s by name, which sends clients to port %d. That is the pod's, and the Service has %d.", e.name, to.name, to.port, called[0]),
+				fmt.Sprintf("Entry point %s redirects to %s by name, which sends clients to port %d. That is the pod's, and the Service has %d.",
+					e.name, to.name, to.port, called[0]),
 				fmt.Sprintf("set --entryPoints.%s.http.redirections.entryPoint.to=:%d.", e.name, called[0]))})
 		}
 	} else if !byNumber {
@@ -133,9 +138,13 @@ func (c *controller) ownRouters(e *entryPoint) (routers []*router) {
 	if err != nil {
 		priority = math.MaxInt - len(routers) - 1
 	}
-	redirect := &schemeRedirect{Scheme: cmp.Or(e.flags[key+"scheme"], "https"), Port: portText(port), Permanent: !e.flags.off(key + "permanent")}
+	redirect := &schemeRedirect{
+		Scheme: cmp.Or(e.flags[key+"scheme"], "https"), Port: portText(port), Permanent: !e.flags.off(key + "permanent"),
+	}
 	// What is not redirected goes to noop@internal, which answers 418.
-	return append(routers, &router{priority: priority, own: []middleware{{spec: spec{RedirectScheme: redirect}}}, answer: &sim.Response{Status: 418}})
+	return append(routers, &router{
+		priority: priority, own: []middleware{{spec: spec{RedirectScheme: redirect}}}, answer: &sim.Response{Status: 418},
+	})
 }
 
 func (c *controller) listen() {
@@ -189,11 +198,13 @@ func (c *controller) serve(e *entryPoint) *sim.HTTP {
 		ForwardedFor: sim.ForwardedFor{Space: true, Keep: e.flags.on("forwardedheaders.notappendxforwardedfor")},
 		Trust: sim.Trust{
 			Peers: c.trusted(e, "forwardedheaders"),
-			Strip: []string{"X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Port", "X-Forwarded-Prefix", "X-Forwarded-Uri", "X-Forwarded-Method", "X-Real-Ip"},
+			Strip: []string{"X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Port", "X-Forwarded-Prefix",
+				"X-Forwarded-Uri", "X-Forwarded-Method", "X-Real-Ip"},
 		},
 		RequestHeaders: []sim.Header{{Name: "X-Forwarded-Server", Value: "{pod}"}},
 		DefaultRequestHeaders: []sim.Header{
-			{Name: "X-Real-Ip", Value: "{client_ip_address}"}, {Name: "X-Forwarded-Host", Value: "{host}"}, {Name: "X-Forwarded-Port", Value: "{host_port}"},
+			{Name: "X-Real-Ip", Value: "{client_ip_address}"}, {Name: "X-Forwarded-Host", Value: "{host}"},
+			{Name: "X-Forwarded-Port", Value: "{host_port}"},
 		},
 	}
 	if e.flags.off("http.sanitizepath") {

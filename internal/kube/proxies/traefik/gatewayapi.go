@@ -46,7 +46,8 @@ func implementation(cluster *proxies.Cluster) *gateway.Implementation {
 // checkGateway takes a nil controller, for a cluster without one.
 func (c *controller) checkGateway(g *gateway.Gateway) {
 	if g.NeedSecrets(); c == nil {
-		g.Remarks = append(g.Remarks, finding.Warn(finding.NoController, nil, "No Traefik that lbsim recognises runs in the cluster, so nothing serves it.",
+		g.Remarks = append(g.Remarks, finding.Warn(finding.NoController, nil,
+			"No Traefik that lbsim recognises runs in the cluster, so nothing serves it.",
 			"install Traefik, with its settings as flags."))
 		return
 	} else if !c.watches(gatewayProvider, g.Namespace) {
@@ -93,7 +94,8 @@ func checkRoute(g *gateway.Gateway, r *gateway.Route) *gateway.Fault {
 				"Traefik does not support RequestMirror, so the rule answers 500.", "remove the filter, or mirror through a TraefikService.")
 		}
 		if rule.Timeouts != nil || rule.Retry != nil {
-			r.Remark(finding.Warn(finding.AnnotationIgnored, rule.Field, fmt.Sprintf("Traefik passes over the timeouts and retries of rule %d.", rule.Index),
+			r.Remark(finding.Warn(finding.AnnotationIgnored, rule.Field,
+				fmt.Sprintf("Traefik passes over the timeouts and retries of rule %d.", rule.Index),
 				"remove them, and use a ServersTransport or a Middleware."))
 		}
 	}
@@ -147,7 +149,9 @@ func (c *controller) readGateways() (finish func()) {
 				case v1.TCPProtocolType:
 					e.pool = cmp.Or(e.pool, b.Stream(entry))
 				case v1.TLSProtocolType:
-					e.names = append(e.names, sim.ServerName{Hosts: gateways.HostPatterns(entry.Host), Pool: b.Stream(entry), Certificate: cmp.Or(b.Certificates(l)...)})
+					e.names = append(e.names, sim.ServerName{
+						Hosts: gateways.HostPatterns(entry.Host), Pool: b.Stream(entry), Certificate: cmp.Or(b.Certificates(l)...),
+					})
 				default:
 					for _, route := range withQuirks(entry, b.Translate(entry)) {
 						c.routers = append(c.routers, &router{
@@ -173,7 +177,8 @@ func (c *controller) readGateways() (finish func()) {
 	}
 }
 
-// withQuirks follows pkg/middlewares/gateway. A redirect keeps the port that was called, and "/api" keeps its name under the prefix "/api/".
+// withQuirks follows pkg/middlewares/gateway. A redirect keeps the port that was called, and "/api" keeps its name under the
+// prefix "/api/".
 func withQuirks(e gateway.Entry, route sim.Route) []sim.Route {
 	if to := route.Action.Redirect; to != nil && e.Rule.Filter(v1.HTTPRouteFilterRequestRedirect).RequestRedirect.Port == nil {
 		to.Port = 0

@@ -34,17 +34,20 @@ func install(how proxies.Installation) ([]runtime.Object, error) {
 		Container: corev1.Container{
 			Name: defaultClass, Image: "docker.io/traefik:v3.7.1",
 			Args: []string{
-				"--ping=true", "--providers.kubernetescrd", "--" + gatewayProvider, "--" + ingressProvider, "--" + ingressProvider + ".allowEmptyServices=true",
+				"--ping=true", "--providers.kubernetescrd", "--" + gatewayProvider, "--" + ingressProvider,
+				"--" + ingressProvider + ".allowEmptyServices=true",
 				"--" + ingressProvider + ".ingressendpoint.publishedservice=traefik/traefik", "--entryPoints.websecure.http.tls=true",
 			},
 			ReadinessProbe: &corev1.Probe{
 				ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/ping", Port: intstr.FromInt32(8080)}},
 				InitialDelaySeconds: 2, FailureThreshold: 1,
 			},
-			Ports: []corev1.ContainerPort{{Name: internal, ContainerPort: 8080}, {Name: "web", ContainerPort: 8000}, {Name: "websecure", ContainerPort: 8443}},
+			Ports: []corev1.ContainerPort{{Name: internal, ContainerPort: 8080}, {Name: "web", ContainerPort: 8000},
+				{Name: "websecure", ContainerPort: 8443}},
 		},
 		Ports: []corev1.ServicePort{
-			{Name: "web", Port: 80, TargetPort: intstr.FromString("web")}, {Name: "websecure", Port: 443, TargetPort: intstr.FromString("websecure")},
+			{Name: "web", Port: 80, TargetPort: intstr.FromString("web")},
+			{Name: "websecure", Port: 443, TargetPort: intstr.FromString("websecure")},
 		},
 	}
 	for _, key := range slices.Sorted(maps.Keys(how.Settings)) {
@@ -85,10 +88,12 @@ func assume(cluster *proxies.Cluster) (a proxies.Assumption, needed bool) {
 	first := slices.IndexFunc(cluster.Ingresses, func(ing *networkingv1.Ingress) bool { return namesIt(cluster, ing) })
 	served := cluster.Resolve(implementation(cluster)).Served
 	// One that is there and is not recognised leaves its Ingresses untested.
-	if first < 0 && len(served) == 0 || slices.ContainsFunc(cluster.Workloads, func(w proxies.Workload) bool { return slices.ContainsFunc(w.Template.Spec.Containers, hasImage) }) {
+	if first < 0 && len(served) == 0 || slices.ContainsFunc(cluster.Workloads,
+		func(w proxies.Workload) bool { return slices.ContainsFunc(w.Template.Spec.Containers, hasImage) }) {
 		return a, false
 	}
-	a.Settings, a.What = gatewaySettings(served), `Traefik is installed in namespace "traefik" as its chart does it, behind a public load balancer.`
+	a.Settings, a.What = gatewaySettings(served),
+		`Traefik is installed in namespace "traefik" as its chart does it, behind a public load balancer.`
 	if len(a.Settings) > 0 {
 		a.What += " It has an entry point on each listener's port, which the chart's defaults, 8000 and 8443, would not give."
 	}
@@ -98,7 +103,8 @@ func assume(cluster *proxies.Cluster) (a proxies.Assumption, needed bool) {
 		a.For = cluster.Gateways().Find(v1.GroupName, gateway.GatewayKind, served[0].Namespace, served[0].Name)
 	}
 	// A default class would take Ingresses that do not name it.
-	if slices.ContainsFunc(cluster.Ingresses, func(ing *networkingv1.Ingress) bool { return classOf(cluster, ing) == "" && !namesIt(cluster, ing) }) {
+	if slices.ContainsFunc(cluster.Ingresses,
+		func(ing *networkingv1.Ingress) bool { return classOf(cluster, ing) == "" && !namesIt(cluster, ing) }) {
 		a.Settings[notDefault] = "false"
 	}
 	for _, u := range slices.Concat(cluster.Custom(group, middlewareKind), cluster.Custom(oldGroup, middlewareKind)) {
@@ -118,7 +124,9 @@ func namesIt(cluster *proxies.Cluster, ing *networkingv1.Ingress) bool {
 		return class.Spec.Controller == classController
 	}
 	return named == defaultClass ||
-		named == "" && slices.ContainsFunc(slices.Collect(maps.Keys(ing.Annotations)), func(key string) bool { return strings.HasPrefix(key, prefix) })
+		named == "" && slices.ContainsFunc(slices.Collect(maps.Keys(ing.Annotations)), func(key string) bool {
+			return strings.HasPrefix(key, prefix)
+		})
 }
 
 func hasImage(c corev1.Container) bool { return image.MatchString(path.Base(c.Image)) }
@@ -136,7 +144,8 @@ func supply(cluster *proxies.Cluster) (supplied []proxies.Supplied) {
 			valid := fromObject && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Label(name)) == 0
 			if _, near := nearMiddleware(cluster, ref); valid && !near && !made[ref] && namesIt(cluster, ing) {
 				kind := schema.GroupVersionKind{Group: group, Version: "v1alpha1", Kind: middlewareKind}
-				made[ref], supplied = true, append(supplied, proxies.Supplied{For: ing, Unstructured: proxies.StandIn(kind, namespace, name, map[string]struct{}{"plugin": {}})})
+				made[ref], supplied = true, append(supplied,
+					proxies.Supplied{For: ing, Unstructured: proxies.StandIn(kind, namespace, name, map[string]struct{}{"plugin": {}})})
 			}
 		}
 	}

@@ -222,7 +222,8 @@ func (c *controller) reportMissing(ing *ingress, ref string, within []string) {
 		ing.drop(middlewaresKey, "it does not read the Middleware "+ref,
 			"give the Middleware apiVersion: traefik.io/v1alpha1, and have --providers.kubernetesCRD cover its namespace.")
 	case source != "" && source != "kubernetes" && "@"+source != crdSuffix:
-		ing.say(finding.Warning, finding.NotModelled, field, fmt.Sprintf("The middleware %s comes from a provider that lbsim does not read.", ref),
+		ing.say(finding.Warning, finding.NotModelled, field,
+			fmt.Sprintf("The middleware %s comes from a provider that lbsim does not read.", ref),
 			"try those rules on a real cluster; these results leave it out.", guesses...)
 	case near:
 		ing.drop(middlewaresKey, "there is no middleware "+ref, "did you mean "+meant+"?")
@@ -234,7 +235,8 @@ func (c *controller) reportMissing(ing *ingress, ref string, within []string) {
 	case len(within) > 0 || ing.Name == "":
 		// lbsim check makes up only what an Ingress names itself.
 		ing.dropped = true
-		ing.say(finding.Warning, finding.NotModelled, field, fmt.Sprintf("The middleware %s is not there. Without it, Traefik leaves the Ingress out.", ref),
+		ing.say(finding.Warning, finding.NotModelled, field,
+			fmt.Sprintf("The middleware %s is not there. Without it, Traefik leaves the Ingress out.", ref),
 			"add that Middleware to the files.", guesses...)
 	default:
 		ing.drop(middlewaresKey, "there is no middleware "+ref, "add that Middleware, and name it as NAMESPACE-NAME"+crdSuffix+".")
@@ -246,12 +248,14 @@ func (c *controller) review(ing *ingress, m middleware, before []middleware) {
 	field, what := finding.AnnotationField(prefix+middlewaresKey), m.kind
 	switch row, known := c.Proxy.Lookup(proxies.Field, middlewareKind+"."+m.kind); {
 	case m.made:
-		ing.say(finding.Warning, finding.NotModelled, field, fmt.Sprintf("The middleware %s is not in the files, so what it does is not known.", reference(m.namespace, m.name)),
+		ing.say(finding.Warning, finding.NotModelled, field,
+			fmt.Sprintf("The middleware %s is not in the files, so what it does is not known.", reference(m.namespace, m.name)),
 			"add that Middleware to the files. If there is none, Traefik answers 404.", guesses...)
 		return
 	case known && row.Effect == proxies.LeftOut:
-		ing.say(finding.Note, finding.Assumed, field, fmt.Sprintf("The %s of Middleware %s/%s is left out. It does not change which Service a request goes to.",
-			m.kind, m.namespace, m.name), finding.NothingToFix)
+		ing.say(finding.Note, finding.Assumed, field,
+			fmt.Sprintf("The %s of Middleware %s/%s is left out. It does not change which Service a request goes to.",
+				m.kind, m.namespace, m.name), finding.NothingToFix)
 		return
 	case !known || row.Effect == proxies.NotModelled:
 	case m.allowList() != nil && len(m.allowList().IPStrategy.ExcludedIPs) > 0 && m.allowList().IPStrategy.Depth == 0:
@@ -263,7 +267,8 @@ func (c *controller) review(ing *ingress, m middleware, before []middleware) {
 	default:
 		return
 	}
-	ing.say(finding.Warning, finding.NotModelled, field, fmt.Sprintf("Middleware %s/%s has %s, which lbsim does not model.", m.namespace, m.name, what),
+	ing.say(finding.Warning, finding.NotModelled, field,
+		fmt.Sprintf("Middleware %s/%s has %s, which lbsim does not model.", m.namespace, m.name, what),
 		"try those rules on a real cluster; these results leave it out.",
 		append(slices.Clone(guesses), finding.SourceRangeBlocksClient, finding.SourceRangeNotEnforced)...)
 }

@@ -47,14 +47,17 @@ type ingress struct {
 
 func (ing *ingress) say(severity finding.Severity, code finding.Code, field []string, message, fix string, explains ...finding.Code) {
 	if !slices.ContainsFunc(ing.Findings, func(f finding.Finding) bool { return f.Message == message }) {
-		ing.Findings = append(ing.Findings, finding.Finding{Severity: severity, Code: code, Field: field, Message: message, Fix: fix, Explains: explains})
+		ing.Findings = append(ing.Findings, finding.Finding{
+			Severity: severity, Code: code, Field: field, Message: message, Fix: fix, Explains: explains,
+		})
 	}
 }
 
 // drop is for a fault that Traefik only logs.
 func (ing *ingress) drop(key, why, fix string) {
 	ing.dropped = true
-	ing.say(finding.Error, finding.ProvisioningFailed, finding.AnnotationField(prefix+key), "Traefik leaves the Ingress out, and only logs that: "+why+".", fix)
+	ing.say(finding.Error, finding.ProvisioningFailed, finding.AnnotationField(prefix+key),
+		"Traefik leaves the Ingress out, and only logs that: "+why+".", fix)
 }
 
 // borrowed is an Ingress of ingress-nginx's class, which Traefik serves through another provider.
@@ -72,10 +75,12 @@ func (c *controller) readIngress(object *networkingv1.Ingress) proxies.Door {
 		}
 	}
 	if backend, field := ing.Spec.DefaultBackend, []string{"spec", "defaultBackend"}; backend != nil && len(ing.Spec.Rules) > 0 {
-		ing.say(finding.Warning, finding.AnnotationIgnored, field, "Traefik reads a defaultBackend only in an Ingress without rules, so what no rule takes gets 404.",
+		ing.say(finding.Warning, finding.AnnotationIgnored, field,
+			"Traefik reads a defaultBackend only in an Ingress without rules, so what no rule takes gets 404.",
 			"move it to an Ingress of its own, or add a rule for /.")
 	} else if backend != nil && c.fallback != nil {
-		ing.say(finding.Error, finding.RouteShadowed, field, "Traefik has one default backend, and may take either this or that of "+c.fallback.ID.String()+".",
+		ing.say(finding.Error, finding.RouteShadowed, field,
+			"Traefik has one default backend, and may take either this or that of "+c.fallback.ID.String()+".",
 			"remove one of the two, or give this one a rule with a host.")
 	} else if backend != nil {
 		r := ing.shared
@@ -131,16 +136,20 @@ func (c *controller) readEntryPointsOf(ing *ingress, named []string) {
 			lacking = append(lacking, strconv.Quote(name))
 		}
 	}
-	field, why, fix := finding.AnnotationField(prefix+entryPointsKey), "it has no entry point "+prose.List(lacking), "name some of "+prose.List(known)+"."
+	field, why, fix := finding.AnnotationField(prefix+entryPointsKey), "it has no entry point "+
+		prose.List(lacking), "name some of "+prose.List(known)+"."
 	switch {
 	case lacking == nil:
 	case c.Made() == proxies.Installed:
-		ing.say(finding.Warning, finding.NotModelled, field, "As its chart installs Traefik, "+why+".", fix+" If yours has it, add its manifests to the files.")
+		ing.say(finding.Warning, finding.NotModelled, field, "As its chart installs Traefik, "+why+".",
+			fix+" If yours has it, add its manifests to the files.")
 	case ing.shared.entryPoints == nil:
 		ing.drop(entryPointsKey, why, fix)
 		// These are what Traefik 1 called the chart's two.
 		meant := strings.NewReplacer("https", "websecure", "http", "web").Replace(strings.Join(named, ","))
-		ing.Findings[len(ing.Findings)-1].Candidates = []finding.Fix{{Text: "write " + meant + ".", Edits: []finding.Edit{finding.Set(field, meant)}}}
+		ing.Findings[len(ing.Findings)-1].Candidates = []finding.Fix{
+			{Text: "write " + meant + ".", Edits: []finding.Edit{finding.Set(field, meant)}},
+		}
 	default:
 		ing.say(finding.Warning, finding.AnnotationIgnored, field, "Traefik serves the Ingress on fewer ports than it names: "+why+".", fix)
 	}
@@ -168,7 +177,8 @@ func (c *controller) readPath(ing *ingress, host string, p networkingv1.HTTPIngr
 	case matcher == "PathRegexp" && err == nil:
 		pattern.Kind, meant.Kind = sim.Search, sim.Search
 	case matcher == "PathRegexp":
-		ing.say(finding.Error, finding.ProvisioningFailed, field, "Traefik leaves a path out, and only logs that: "+err.Error()+".", "write it in RE2's syntax.")
+		ing.say(finding.Error, finding.ProvisioningFailed, field, "Traefik leaves a path out, and only logs that: "+err.Error()+".",
+			"write it in RE2's syntax.")
 		r.entryPoints = nil
 	case matcher != "PathPrefix":
 		ing.drop(matcherKey, fmt.Sprintf("there is no matcher %q", matcher), "choose from Path, PathPrefix and PathRegexp.")
@@ -183,11 +193,14 @@ func (c *controller) readPath(ing *ingress, host string, p networkingv1.HTTPIngr
 		rule, r.match.Paths = append(rule, text), []sim.Pattern{pattern}
 	}
 	if rule == nil {
-		ing.say(finding.Error, finding.ProvisioningFailed, field, "Traefik leaves out a rule that has neither a host nor a path.", "give it the path /.")
+		ing.say(finding.Error, finding.ProvisioningFailed, field, "Traefik leaves out a rule that has neither a host nor a path.",
+			"give it the path /.")
 		r.entryPoints = nil
 	}
 	r.priority = cmp.Or(r.priority, len(strings.Join(rule, " && ")))
-	c.addRouter(ing, &r, p.Backend, proxies.Route{Route: frontdoor.Route{Rule: &frontdoor.Rule{Host: host, Path: cmp.Or(p.Path, "/")}, Field: field}, Path: meant})
+	c.addRouter(ing, &r, p.Backend, proxies.Route{
+		Route: frontdoor.Route{Rule: &frontdoor.Rule{Host: host, Path: cmp.Or(p.Path, "/")}, Field: field}, Path: meant,
+	})
 }
 
 // addRouter also gives the door what its author means the router to do, on each entry point. It reports whether its backend can be used.
@@ -227,14 +240,20 @@ func (c *controller) addRouter(ing *ingress, r *router, backend networkingv1.Ing
 
 func (c *controller) fixesFor(ing *ingress) proxies.Fixes {
 	annotate := func(key, value, then string) finding.Fix {
-		return finding.Fix{Text: fmt.Sprintf("set %s to %q%s.", prefix+key, value, then), Edits: []finding.Edit{finding.Annotate(prefix+key, value)}}
+		return finding.Fix{
+			Text: fmt.Sprintf("set %s to %q%s.", prefix+key, value, then), Edits: []finding.Edit{finding.Annotate(prefix+key, value)},
+		}
 	}
 	fixes := proxies.Fixes{
-		proxies.ServePlain: {Text: "send that port to an entry point without TLS, such as web; or remove " + prefix + "router.tls and the entry point's http.tls."},
-		proxies.ServeTLS:   annotate("router.tls", "true", ", or give Traefik --entryPoints.NAME.http.tls=true: spec.tls alone only loads the certificate"),
+		proxies.ServePlain: {Text: "send that port to an entry point without TLS, such as web; or remove " +
+			prefix + "router.tls and the entry point's http.tls."},
+		proxies.ServeTLS: annotate("router.tls", "true",
+			", or give Traefik --entryPoints.NAME.http.tls=true: spec.tls alone only loads the certificate"),
 	}
-	if slices.ContainsFunc(ing.Routes, func(r proxies.Route) bool { return r.Path.Kind >= sim.Glob }) && ing.settings[matcherKey] != "PathRegexp" {
-		fixes[proxies.MatchPath] = finding.Fix{Text: "write the path as a plain prefix. Traefik takes * and brackets as they stand, unless the path is " +
+	if slices.ContainsFunc(ing.Routes, func(r proxies.Route) bool { return r.Path.Kind >= sim.Glob }) &&
+		ing.settings[matcherKey] != "PathRegexp" {
+		fixes[proxies.MatchPath] = finding.Fix{Text: "write the path as a plain prefix. " +
+			"Traefik takes * and brackets as they stand, unless the path is " +
 			"ImplementationSpecific and " + prefix + matcherKey + " is PathRegexp."}
 	}
 	return fixes

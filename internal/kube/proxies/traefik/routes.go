@@ -104,7 +104,9 @@ func (s spec) pathEdits() []sim.Substitution {
 	case s.ReplacePath != nil:
 		return []sim.Substitution{{Regexp: "(?s)^.*$", With: literal(s.ReplacePath.Path), All: true, Note: "X-Replaced-Path"}}
 	case s.ReplacePathRegex != nil:
-		return []sim.Substitution{{Regexp: strings.TrimSpace(s.ReplacePathRegex.Regex), With: strings.TrimSpace(s.ReplacePathRegex.Replacement), All: true}}
+		return []sim.Substitution{
+			{Regexp: strings.TrimSpace(s.ReplacePathRegex.Regex), With: strings.TrimSpace(s.ReplacePathRegex.Replacement), All: true},
+		}
 	}
 	return nil
 }
@@ -131,10 +133,14 @@ func (r schemeRedirect) routes(from sim.Route) []sim.Route {
 	if port == usual || port == ":0" {
 		port, kept = "", "${2}"
 	}
-	to := sim.Redirect{Location: "#{url}", Edit: sim.Substitution{Regexp: `^https?://([^/:]*)(:\d+)?`, With: r.Scheme + "://${1}" + port, All: true}}
+	to := sim.Redirect{
+		Location: "#{url}", Edit: sim.Substitution{Regexp: `^https?://([^/:]*)(:\d+)?`, With: r.Scheme + "://${1}" + port, All: true},
+	}
 	byScheme, byPort := from, from
 	byScheme.Match.Scheme = other
-	byPort.Match.Changed = sim.Substitution{Regexp: `^(https?://[^/:]*)(?:(` + usual + `)|:\d+)?/`, With: "${1}" + kept + port + "/", All: true}
+	byPort.Match.Changed = sim.Substitution{
+		Regexp: `^(https?://[^/:]*)(?:(` + usual + `)|:\d+)?/`, With: "${1}" + kept + port + "/", All: true,
+	}
 	return slices.Concat(redirects(byScheme, to, r.Permanent), redirects(byPort, to, r.Permanent))
 }
 

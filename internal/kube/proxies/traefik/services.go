@@ -43,7 +43,8 @@ func (c *controller) readBackend(ing *ingress, r *router, backend networkingv1.I
 	svc := c.cluster.Service(ing.Namespace, backend.Service.Name)
 	if svc != nil && svc.Spec.Type == corev1.ServiceTypeExternalName {
 		if route.Untried = true; !c.flags.on(ingressProvider+".allowexternalnameservices") && c.Made() == "" {
-			ing.say(finding.Error, finding.BackendMissing, route.Field, fmt.Sprintf("Service %q is an ExternalName, which Traefik passes over.", svc.Name),
+			ing.say(finding.Error, finding.BackendMissing, route.Field,
+				fmt.Sprintf("Service %q is an ExternalName, which Traefik passes over.", svc.Name),
 				"give Traefik --providers.kubernetesIngress.allowExternalNameServices.")
 		}
 		return false
@@ -89,11 +90,13 @@ func (c *controller) pool(ing *ingress, svc *corev1.Service, port corev1.Service
 	}
 	switch {
 	case !found:
-		ing.say(finding.Warning, finding.NotModelled, nil, fmt.Sprintf("Service %q names the ServersTransport %s, which is not there.", svc.Name, settings[transportKey]),
+		ing.say(finding.Warning, finding.NotModelled, nil,
+			fmt.Sprintf("Service %q names the ServersTransport %s, which is not there.", svc.Name, settings[transportKey]),
 			"add it to the files, and name it as NAMESPACE-NAME@kubernetescrd.")
 	case p.TLS && !via.InsecureSkipVerify && via.ServerName == "":
-		ing.say(finding.Warning, finding.NotModelled, nil, fmt.Sprintf("Traefik speaks TLS to the pods of Service %q, and answers 500 unless their "+
-			"certificate is trusted and names the pod's own address. lbsim does not check that.", svc.Name),
+		ing.say(finding.Warning, finding.NotModelled, nil,
+			fmt.Sprintf("Traefik speaks TLS to the pods of Service %q, and answers 500 unless their "+
+				"certificate is trusted and names the pod's own address. lbsim does not check that.", svc.Name),
 			"name a ServersTransport with serverName and rootCAs, or with insecureSkipVerify, in "+prefix+transportKey+" on the Service.")
 	}
 	return p

@@ -1,5 +1,6 @@
-// Package traefik is Traefik's providers for Ingresses and the Gateway API, with the Middlewares that those name. It follows release 3.7.1:
-// pkg/provider/kubernetes/ingress for what an Ingress becomes, and pkg/server and pkg/middlewares for what that does.
+// Package traefik is Traefik's providers for Ingresses and the Gateway API, with the Middlewares that those name.
+// It follows release 3.7.1: pkg/provider/kubernetes/ingress for what an Ingress becomes, and pkg/server and pkg/middlewares for
+// what that does.
 package traefik
 
 import (
@@ -38,8 +39,10 @@ func Proxy() *proxies.Proxy {
 		Recognise: recognise, Translate: translate, Install: install, Assume: assume, Supply: supply, Gateway: implementation,
 	}
 	for _, g := range []string{group, oldGroup} {
-		middleware, transport := kinds.NewCustom(kinds.Setting, g, middlewareKind, "v1alpha1"), kinds.NewCustom(kinds.Setting, g, transportKind, "v1alpha1")
-		middleware.Verbatim = []string{"stripPrefix", "stripPrefixRegex", "addPrefix", "replacePath", "replacePathRegex", "redirectScheme", "redirectRegex",
+		middleware, transport := kinds.NewCustom(kinds.Setting, g, middlewareKind, "v1alpha1"),
+			kinds.NewCustom(kinds.Setting, g, transportKind, "v1alpha1")
+		middleware.Verbatim = []string{"stripPrefix", "stripPrefixRegex", "addPrefix", "replacePath",
+			"replacePathRegex", "redirectScheme", "redirectRegex",
 			"ipAllowList", "ipWhiteList", "chain", "Host", "X-Forwarded-Proto"}
 		transport.Verbatim = []string{"forwardingTimeouts"}
 		p.Kinds = append(p.Kinds, middleware, transport)
@@ -149,15 +152,17 @@ func (c *controller) advise() {
 		proxies.ExpectProxyHeader: {Text: proxied + ", or turn the PROXY protocol off on the load balancer."},
 		proxies.TrustProxyHeader:  {Text: proxied + "."},
 		proxies.TrustScheme:       {Text: forwarded + ", so that it believes X-Forwarded-Proto."},
-		proxies.TrustClient:       {Text: forwarded + ", and set ipStrategy.depth in the Middleware, which otherwise passes over X-Forwarded-For."},
-		proxies.StopRedirecting:   {Text: "remove the entry point's http.redirections, or the Middleware that redirects."},
-		proxies.AdmitClient:       {Text: "add it to sourceRange in the Middleware, if it should get in."},
-		proxies.TakeLargerBodies:  {Text: "raise buffering.maxRequestBodyBytes in the Middleware."},
-		proxies.WaitLonger:        {Text: "raise forwardingTimeouts.responseHeaderTimeout in the ServersTransport, or in Traefik's flags."},
-		proxies.SendTLS:           {Text: "set " + prefix + schemeKey + ` to "https" on the Service.`},
-		proxies.SendPlain:         {Text: "set " + prefix + schemeKey + ` to "http" on the Service. Traefik speaks TLS to port 443, and to a port whose name begins with https.`},
-		proxies.SendGRPC:          {Text: "set " + prefix + schemeKey + ` to "h2c" on the Service.`},
-		proxies.SendHTTP1:         {Text: "remove " + prefix + schemeKey + " from the Service."},
+		proxies.TrustClient: {Text: forwarded +
+			", and set ipStrategy.depth in the Middleware, which otherwise passes over X-Forwarded-For."},
+		proxies.StopRedirecting:  {Text: "remove the entry point's http.redirections, or the Middleware that redirects."},
+		proxies.AdmitClient:      {Text: "add it to sourceRange in the Middleware, if it should get in."},
+		proxies.TakeLargerBodies: {Text: "raise buffering.maxRequestBodyBytes in the Middleware."},
+		proxies.WaitLonger:       {Text: "raise forwardingTimeouts.responseHeaderTimeout in the ServersTransport, or in Traefik's flags."},
+		proxies.SendTLS:          {Text: "set " + prefix + schemeKey + ` to "https" on the Service.`},
+		proxies.SendPlain: {Text: "set " + prefix + schemeKey +
+			` to "http" on the Service. Traefik speaks TLS to port 443, and to a port whose name begins with https.`},
+		proxies.SendGRPC:  {Text: "set " + prefix + schemeKey + ` to "h2c" on the Service.`},
+		proxies.SendHTTP1: {Text: "remove " + prefix + schemeKey + " from the Service."},
 		proxies.Reorder: {Text: "move the rule to an Ingress of its own with a high " + prefix + "router.priority. " +
 			"Traefik tries the rule with the longest text first, even ahead of an Exact path."},
 	}

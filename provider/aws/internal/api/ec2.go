@@ -100,7 +100,9 @@ func (tables RouteTables) Public(subnet string) (bool, error) {
 	if i < 0 {
 		return false, fmt.Errorf("could not locate routing table for subnet %s", subnet)
 	}
-	return slices.ContainsFunc(tables[i].Routes, func(r ec2types.Route) bool { return strings.HasPrefix(aws.ToString(r.GatewayId), "igw") }), nil
+	return slices.ContainsFunc(tables[i].Routes, func(r ec2types.Route) bool {
+		return strings.HasPrefix(aws.ToString(r.GatewayId), "igw")
+	}), nil
 }
 
 // OnePerZone keeps each zone's subnet with the highest rank, then the lowest ID, in order of zone.

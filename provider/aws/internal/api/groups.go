@@ -139,7 +139,8 @@ func (a *Account) Authorize(ctx context.Context, group string, rules []Rule) err
 	if len(rules) == 0 {
 		return nil
 	}
-	_, err := a.EC2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: Map(rules, Rule.permission)})
+	_, err := a.EC2.AuthorizeSecurityGroupIngress(ctx,
+		&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: Map(rules, Rule.permission)})
 	return err
 }
 
@@ -148,6 +149,7 @@ func (a *Account) Revoke(ctx context.Context, group string, rules []Rule) error 
 	if len(rules) == 0 {
 		return nil
 	}
-	_, err := a.EC2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: Map(rules, Rule.permission)})
+	_, err := a.EC2.RevokeSecurityGroupIngress(ctx,
+		&ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: Map(rules, Rule.permission)})
 	return err
 }

@@ -74,7 +74,9 @@ func (b *Balancers) GetLoadBalancer(ctx context.Context, _ string, svc *corev1.S
 }
 
 // EnsureLoadBalancer creates or updates the Service's balancer.
-func (b *Balancers) EnsureLoadBalancer(ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (b *Balancers) EnsureLoadBalancer(
+	ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	if isExternal(svc) {
 		return nil, cloudprovider.ImplementedElsewhere
 	}

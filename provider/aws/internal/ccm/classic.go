@@ -125,17 +125,20 @@ func (b *Balancers) createClassic(ctx context.Context, r *request, subnets, grou
 // modifyClassic never looks at the scheme, which AWS cannot change.
 func (b *Balancers) modifyClassic(ctx context.Context, r *request, lb *classic, subnets, groups []string) error {
 	if surplus := api.Missing(lb.Subnets, subnets); len(surplus) > 0 {
-		if _, err := b.ELB.DetachLoadBalancerFromSubnets(ctx, &elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: &r.name, Subnets: surplus}); err != nil {
+		if _, err := b.ELB.DetachLoadBalancerFromSubnets(ctx,
+			&elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: &r.name, Subnets: surplus}); err != nil {
 			return api.Quote("error detaching AWS loadbalancer from subnets", err)
 		}
 	}
 	if lacking := api.Missing(subnets, lb.Subnets); len(lacking) > 0 {
-		if _, err := b.ELB.AttachLoadBalancerToSubnets(ctx, &elb.AttachLoadBalancerToSubnetsInput{LoadBalancerName: &r.name, Subnets: lacking}); err != nil {
+		if _, err := b.ELB.AttachLoadBalancerToSubnets(ctx,
+			&elb.AttachLoadBalancerToSubnetsInput{LoadBalancerName: &r.name, Subnets: lacking}); err != nil {
 			return api.Quote("error attaching AWS loadbalancer to subnets", err)
 		}
 	}
 	if detached := api.Missing(lb.SecurityGroups, groups); len(detached)+len(api.Missing(groups, lb.SecurityGroups)) > 0 {
-		if _, err := b.ELB.ApplySecurityGroupsToLoadBalancer(ctx, &elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: &r.name, SecurityGroups: groups}); err != nil {
+		if _, err := b.ELB.ApplySecurityGroupsToLoadBalancer(ctx,
+			&elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: &r.name, SecurityGroups: groups}); err != nil {
 			return api.Quote("error applying AWS loadbalancer security groups", err)
 		}
 		if err := b.dropGroups(ctx, r.name, detached); err != nil {
@@ -161,12 +164,14 @@ func (b *Balancers) setInstances(ctx context.Context, lb *classic, instances []i
 	have := api.Map(lb.Instances, func(i types.Instance) string { return aws.ToString(i.InstanceId) })
 	member := func(id string) types.Instance { return types.Instance{InstanceId: &id} }
 	if lacking := api.Map(api.Missing(want, have), member); len(lacking) > 0 {
-		if _, err := b.ELB.RegisterInstancesWithLoadBalancer(ctx, &elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: lacking}); err != nil {
+		if _, err := b.ELB.RegisterInstancesWithLoadBalancer(ctx,
+			&elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: lacking}); err != nil {
 			return err
 		}
 	}
 	if surplus := api.Map(api.Missing(have, want), member); len(surplus) > 0 {
-		_, err := b.ELB.DeregisterInstancesFromLoadBalancer(ctx, &elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: surplus})
+		_, err := b.ELB.DeregisterInstancesFromLoadBalancer(ctx,
+			&elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: surplus})
 		return err
 	}
 	return nil

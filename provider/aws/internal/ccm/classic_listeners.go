@@ -66,7 +66,8 @@ func (b *Balancers) setClassicListeners(ctx context.Context, r *request, lb *cla
 		}
 	}
 	if len(surplus) > 0 {
-		if _, err := b.ELB.DeleteLoadBalancerListeners(ctx, &elb.DeleteLoadBalancerListenersInput{LoadBalancerName: &r.name, LoadBalancerPorts: surplus}); err != nil {
+		if _, err := b.ELB.DeleteLoadBalancerListeners(ctx,
+			&elb.DeleteLoadBalancerListenersInput{LoadBalancerName: &r.name, LoadBalancerPorts: surplus}); err != nil {
 			return api.Quote("error deleting AWS loadbalancer listeners", err)
 		}
 	}
@@ -127,7 +128,8 @@ func (b *Balancers) setTLSPolicy(ctx context.Context, svc *corev1.Service, lb *c
 		return nil
 	}
 	name := tlsPolicyPrefix + reference
-	found, err := b.ELB.DescribeLoadBalancerPolicies(ctx, &elb.DescribeLoadBalancerPoliciesInput{LoadBalancerName: lb.LoadBalancerName, PolicyNames: []string{name}})
+	found, err := b.ELB.DescribeLoadBalancerPolicies(ctx,
+		&elb.DescribeLoadBalancerPoliciesInput{LoadBalancerName: lb.LoadBalancerName, PolicyNames: []string{name}})
 	if err != nil && !api.Is(err, "PolicyNotFound") {
 		return api.Quote("error describing security policies on load balancer", err)
 	}

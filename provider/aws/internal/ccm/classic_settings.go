@@ -39,7 +39,8 @@ func (b *Balancers) setClassicAttributes(ctx context.Context, name string, attri
 	if _, err := b.ELB.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &name}); err != nil {
 		return err
 	}
-	_, err := b.ELB.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{LoadBalancerName: &name, LoadBalancerAttributes: attributes})
+	_, err := b.ELB.ModifyLoadBalancerAttributes(ctx,
+		&elb.ModifyLoadBalancerAttributesInput{LoadBalancerName: &name, LoadBalancerAttributes: attributes})
 	return api.Quote("Unable to update load balancer attributes during attribute sync", err)
 }
 
@@ -89,7 +90,8 @@ func classicCadence(svc *corev1.Service) (cadence, error) {
 	atLeast("Timeout", c.timeout, 2)
 	atLeast("UnhealthyThreshold", c.unhealthy, 2)
 	if len(faults) > 0 {
-		return c, fmt.Errorf("some of the load balancer health check parameters are invalid: HealthCheck validation errors: %s", strings.Join(faults, "; "))
+		return c, fmt.Errorf("some of the load balancer health check parameters are invalid: HealthCheck validation errors: %s",
+			strings.Join(faults, "; "))
 	}
 	return c, nil
 }
@@ -108,7 +110,9 @@ func (b *Balancers) setClassicCheck(ctx context.Context, r *request, lb *classic
 	if err != nil {
 		return api.Quote(fmt.Sprintf("cannot update health check for load balancer %q", r.name), err)
 	}
-	check := &types.HealthCheck{Target: &target, Interval: &c.interval, Timeout: &c.timeout, HealthyThreshold: &c.healthy, UnhealthyThreshold: &c.unhealthy}
+	check := &types.HealthCheck{
+		Target: &target, Interval: &c.interval, Timeout: &c.timeout, HealthyThreshold: &c.healthy, UnhealthyThreshold: &c.unhealthy,
+	}
 	if reflect.DeepEqual(check, lb.HealthCheck) {
 		return nil
 	}

@@ -81,10 +81,13 @@ func (b *Balancers) repairTag(ctx context.Context, g api.Group) error {
 	case ownedLifecycle:
 		return nil
 	case "":
-		_, err := b.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{g.ID}, Tags: api.EC2Tags(map[string]string{b.ClusterTag(): ownedLifecycle})})
+		_, err := b.EC2.CreateTags(ctx, &ec2.CreateTagsInput{
+			Resources: []string{g.ID}, Tags: api.EC2Tags(map[string]string{b.ClusterTag(): ownedLifecycle}),
+		})
 		return api.Quote(fmt.Sprintf("error adding missing tags to resource %q", g.ID), err)
 	default:
-		return fmt.Errorf("resource %q has tag belonging to another cluster: %q=%q (expected %q)", g.ID, b.ClusterTag(), lifecycle, ownedLifecycle)
+		return fmt.Errorf("resource %q has tag belonging to another cluster: %q=%q (expected %q)",
+			g.ID, b.ClusterTag(), lifecycle, ownedLifecycle)
 	}
 }
 

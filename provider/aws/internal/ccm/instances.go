@@ -89,7 +89,8 @@ func nodeGroups(instances []instance, tagged map[string]api.Group) ([]string, er
 			names := api.Map(own, func(g ec2types.GroupIdentifier) string {
 				return fmt.Sprintf("%s(%s) ", aws.ToString(g.GroupId), aws.ToString(g.GroupName))
 			})
-			return nil, fmt.Errorf("Multiple tagged security groups found for instance %s; ensure only the k8s security group is tagged; the tagged groups were %s", i.id, strings.Join(names, ""))
+			return nil, fmt.Errorf("Multiple tagged security groups found for instance %s; ensure only the k8s security group is tagged; "+
+				"the tagged groups were %s", i.id, strings.Join(names, ""))
 		case len(own) == 1:
 			chosen[aws.ToString(own[0].GroupId)] = true
 		case len(i.groups) > 1:

@@ -96,10 +96,12 @@ func subnetMappings(svc *corev1.Service, subnets []string) ([]types.SubnetMappin
 		}
 		return nil
 	}
-	if err := assign(settings.EIPAllocations, "EIP AllocationIDs", func(m *types.SubnetMapping, v *string) { m.AllocationId = v }); err != nil {
+	if err := assign(settings.EIPAllocations, "EIP AllocationIDs",
+		func(m *types.SubnetMapping, v *string) { m.AllocationId = v }); err != nil {
 		return nil, err
 	}
-	return mappings, assign(settings.PrivateAddresses, "Private IPv4Addresses", func(m *types.SubnetMapping, v *string) { m.PrivateIPv4Address = v })
+	return mappings, assign(settings.PrivateAddresses, "Private IPv4Addresses",
+		func(m *types.SubnetMapping, v *string) { m.PrivateIPv4Address = v })
 }
 
 func (b *Balancers) createNLB(ctx context.Context, r *request, subnets []string) (*types.LoadBalancer, error) {
@@ -135,7 +137,8 @@ func (b *Balancers) modifyNLB(ctx context.Context, r *request, lb *types.LoadBal
 	if err := b.setNLBAttributes(ctx, r.svc, lb); err != nil {
 		return nil, err
 	}
-	out, err := b.ELBv2.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{LoadBalancerArns: []string{aws.ToString(lb.LoadBalancerArn)}})
+	out, err := b.ELBv2.DescribeLoadBalancers(ctx,
+		&elbv2.DescribeLoadBalancersInput{LoadBalancerArns: []string{aws.ToString(lb.LoadBalancerArn)}})
 	if err != nil || len(out.LoadBalancers) == 0 {
 		return nil, api.Quote("error retrieving load balancer after update", cmp.Or(err, errNotFound))
 	}
@@ -158,7 +161,8 @@ func (b *Balancers) setNLBAttributes(ctx context.Context, svc *corev1.Service, l
 	if err != nil {
 		return api.Quote("unable to retrieve load balancer attributes during attribute sync", err)
 	}
-	return api.Quote("unable to update load balancer attributes during attribute sync", b.SetBalancerAttributes(ctx, lb.LoadBalancerArn, want.Changes(have)))
+	return api.Quote("unable to update load balancer attributes during attribute sync",
+		b.SetBalancerAttributes(ctx, lb.LoadBalancerArn, want.Changes(have)))
 }
 
 // setGroupAttributes sets only what the annotation lists: removing an attribute from it does not restore the default.
@@ -174,7 +178,8 @@ func (b *Balancers) setGroupAttributes(ctx context.Context, svc *corev1.Service,
 		if err == nil {
 			err = b.SetGroupAttributes(ctx, g.TargetGroupArn, want.Changes(have))
 		}
-		failures = append(failures, api.Wrap(fmt.Sprintf("error updating target group attributes for target group %q", aws.ToString(g.TargetGroupArn)), err))
+		failures = append(failures,
+			api.Wrap(fmt.Sprintf("error updating target group attributes for target group %q", aws.ToString(g.TargetGroupArn)), err))
 	}
 	return errors.Join(failures...)
 }

@@ -32,7 +32,8 @@ type nlbCheck struct {
 func newNLBCheck(svc *corev1.Service) (nlbCheck, error) {
 	protocol, port, path := "TCP", api.TrafficPort, "/"
 	c := nlbCheck{cadence: cadence{interval: 30, healthy: 3, unhealthy: 3}}
-	if localPath, localPort := servicehelpers.GetServiceHealthCheckPathPort(svc); svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
+	if localPath, localPort := servicehelpers.GetServiceHealthCheckPathPort(
+		svc); svc.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
 		protocol, port, path = "HTTP", strconv.Itoa(int(localPort)), localPath
 		c.cadence = cadence{interval: 10, healthy: 2, unhealthy: 2}
 	}
@@ -63,7 +64,8 @@ func (p nlbPort) fits(g types.TargetGroup) bool {
 }
 
 func (b *Balancers) createTargetGroup(ctx context.Context, r *request, p nlbPort) (arn *string, err error) {
-	name := api.Name(r.svc.Namespace, r.svc.Name, fmt.Sprintln(b.Cluster, r.svc.Namespace, r.svc.Name, p.port, p.nodePort, p.backend, p.check.protocol, p.check.interval))
+	name := api.Name(r.svc.Namespace, r.svc.Name,
+		fmt.Sprintln(b.Cluster, r.svc.Namespace, r.svc.Name, p.port, p.nodePort, p.backend, p.check.protocol, p.check.interval))
 	out, err := b.ELBv2.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
 		Name: &name, VpcId: &b.VPC, Port: &p.nodePort, Protocol: p.backend, TargetType: types.TargetTypeEnumInstance,
 		HealthCheckProtocol: p.check.protocol, HealthCheckPort: &p.check.port, HealthCheckPath: p.check.path,

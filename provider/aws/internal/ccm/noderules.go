@@ -37,7 +37,9 @@ func sourceGroup(svc *corev1.Service, attached []string, tagged map[string]api.G
 // admitClassic opens the instances' groups to everything from a Classic
 // balancer's group, and closes the cluster's other groups to it. If that group is
 // among the doomed, every reference to it goes.
-func (b *Balancers) admitClassic(ctx context.Context, svc *corev1.Service, attached []string, instances []instance, doomed []string) error {
+func (b *Balancers) admitClassic(
+	ctx context.Context, svc *corev1.Service, attached []string, instances []instance, doomed []string,
+) error {
 	tagged, err := b.taggedGroups(ctx)
 	if err != nil {
 		return err

@@ -39,7 +39,8 @@ func (c *Controller) deploy(ctx context.Context, m *model, s *stack) (hostname s
 	if err := c.ensureListeners(ctx, m, lb.LoadBalancerArn, arns); err != nil {
 		return "", err
 	}
-	if err := c.rebind(ctx, m.id, api.Map(m.groups, func(g targetGroup) *binding { return c.bindingFor(m, g, arns[g.id], groups.backend) })); err != nil {
+	if err := c.rebind(ctx, m.id,
+		api.Map(m.groups, func(g targetGroup) *binding { return c.bindingFor(m, g, arns[g.id], groups.backend) })); err != nil {
 		return "", err
 	}
 	if err := c.ensureWebACL(ctx, lb.LoadBalancerArn, m.webACL); err != nil {
@@ -166,7 +167,8 @@ func sameSet(a, b []string) bool { return len(api.Missing(a, b))+len(api.Missing
 
 func (c *Controller) updateBalancer(ctx context.Context, m *model, lb *types.LoadBalancer, groups []string) error {
 	if !sameSet(groups, lb.SecurityGroups) {
-		if _, err := c.ELBv2.SetSecurityGroups(ctx, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: lb.LoadBalancerArn, SecurityGroups: groups}); err != nil {
+		if _, err := c.ELBv2.SetSecurityGroups(ctx,
+			&elbv2.SetSecurityGroupsInput{LoadBalancerArn: lb.LoadBalancerArn, SecurityGroups: groups}); err != nil {
 			return err
 		}
 	}

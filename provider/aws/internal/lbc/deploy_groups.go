@@ -15,7 +15,9 @@ import (
 
 // ensureTargetGroups returns the ARN of each of the model's groups by its ID, and the stack's groups that it does not want.
 // Only a new target type, protocol or protocol version replaces a group.
-func (c *Controller) ensureTargetGroups(ctx context.Context, m *model) (arns map[string]string, leftOver []tagged[types.TargetGroup], err error) {
+func (c *Controller) ensureTargetGroups(
+	ctx context.Context, m *model,
+) (arns map[string]string, leftOver []tagged[types.TargetGroup], err error) {
 	if leftOver, err = c.targetGroupsOf(ctx, m.id); err != nil {
 		return nil, nil, err
 	}
@@ -25,7 +27,8 @@ func (c *Controller) ensureTargetGroups(ctx context.Context, m *model) (arns map
 		var arn string
 		if i := slices.IndexFunc(leftOver, func(t tagged[types.TargetGroup]) bool {
 			have := t.resource
-			return t.tags[m.id.tag("resource")] == g.id && have.TargetType == g.kind && have.Protocol == g.protocol && aws.ToString(have.ProtocolVersion) == g.version
+			return t.tags[m.id.tag("resource")] == g.id && have.TargetType == g.kind && have.Protocol == g.protocol &&
+				aws.ToString(have.ProtocolVersion) == g.version
 		}); i >= 0 {
 			arn, err = leftOver[i].arn, c.updateTargetGroup(ctx, g, leftOver[i], tags)
 			leftOver = slices.Delete(leftOver, i, i+1)

@@ -90,7 +90,8 @@ func (c *Controller) updateListener(ctx context.Context, l listener, have types.
 		aws.ToString(have.MutualAuthentication.TrustStoreArn) == aws.ToString(l.mutual.TrustStoreArn)
 	samePolicy := l.policy == "" || aws.ToString(have.SslPolicy) == l.policy
 	if have.Protocol == l.protocol && contentOf(have.DefaultActions, nil, nil) == contentOf(l.actions, nil, nil) && samePolicy &&
-		api.DefaultCertificate(have.Certificates) == api.DefaultCertificate(certificates) && (l.alpn == nil || slices.Equal(have.AlpnPolicy, l.alpn)) && sameMutual {
+		api.DefaultCertificate(have.Certificates) == api.DefaultCertificate(certificates) &&
+		(l.alpn == nil || slices.Equal(have.AlpnPolicy, l.alpn)) && sameMutual {
 		return nil
 	}
 	_, err := c.ELBv2.ModifyListener(ctx, &elbv2.ModifyListenerInput{
@@ -131,12 +132,14 @@ func (c *Controller) setExtraCertificates(ctx context.Context, l listener, arn *
 		}
 	}
 	for _, surplus := range api.Missing(have, l.certificates) {
-		if _, err := c.ELBv2.RemoveListenerCertificates(ctx, &elbv2.RemoveListenerCertificatesInput{ListenerArn: arn, Certificates: api.Certificates(surplus)}); err != nil {
+		if _, err := c.ELBv2.RemoveListenerCertificates(ctx,
+			&elbv2.RemoveListenerCertificatesInput{ListenerArn: arn, Certificates: api.Certificates(surplus)}); err != nil {
 			return err
 		}
 	}
 	for _, lacking := range sets.List(sets.New(api.Missing(l.certificates, have)...)) {
-		if _, err := c.ELBv2.AddListenerCertificates(ctx, &elbv2.AddListenerCertificatesInput{ListenerArn: arn, Certificates: api.Certificates(lacking)}); err != nil {
+		if _, err := c.ELBv2.AddListenerCertificates(ctx,
+			&elbv2.AddListenerCertificatesInput{ListenerArn: arn, Certificates: api.Certificates(lacking)}); err != nil {
 			return err
 		}
 	}

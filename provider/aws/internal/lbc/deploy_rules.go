@@ -67,7 +67,8 @@ func contentOf(actions []types.Action, conditions []types.RuleCondition, transfo
 		c.Values, c.RegexValues = nil, nil
 		return c
 	})
-	text, _ := json.Marshal([]any{api.Map(actions, plain), conditions, append([]types.RuleTransform{}, transforms...)}) // the SDK's types all marshal
+	// The SDK's types all marshal.
+	text, _ := json.Marshal([]any{api.Map(actions, plain), conditions, append([]types.RuleTransform{}, transforms...)})
 	return strings.NewReplacer(":[]", ":null", ":{}", ":null").Replace(string(text))
 }
 
@@ -148,7 +149,9 @@ func (c *Controller) renumber(ctx context.Context, moves []types.RulePriorityPai
 }
 
 // replaceRules creates before it deletes, and takes turns once the balancer is full.
-func (c *Controller) replaceRules(ctx context.Context, id stackID, port int32, listener *string, lacking []wantedRule, obsolete []types.Rule) error {
+func (c *Controller) replaceRules(
+	ctx context.Context, id stackID, port int32, listener *string, lacking []wantedRule, obsolete []types.Rule,
+) error {
 	for len(lacking)+len(obsolete) > 0 {
 		if len(lacking) > 0 {
 			r := lacking[0]

@@ -90,7 +90,8 @@ func (c *Controller) releaseGates(ctx context.Context, b *binding) error {
 		if !b.gated(pod) {
 			continue
 		}
-		if err := c.setGate(ctx, b, pod, types.TargetHealth{State: types.TargetHealthStateEnumHealthy, Description: new("Target Group Binding is deleted")}); err != nil {
+		if err := c.setGate(ctx, b, pod, types.TargetHealth{State: types.TargetHealthStateEnumHealthy,
+			Description: new("Target Group Binding is deleted")}); err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,8 @@ func (c *Controller) setGate(ctx context.Context, b *binding, pod *corev1.Pod, h
 	if err != nil {
 		return err
 	}
-	_, err = c.env.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, k8stypes.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	_, err = c.env.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, k8stypes.StrategicMergePatchType,
+		patch, metav1.PatchOptions{}, "status")
 	return ignoreNotFound(err)
 }
 

@@ -74,7 +74,8 @@ func (c *Controller) readGateways(ctx context.Context) (*gateway.Objects, error)
 	services, _ := c.services.List(labels.Everything()) // a lister cannot fail
 	namespaces, _ := c.namespaces.List(labels.Everything())
 	objects := slices.Concat(
-		api.Map(services, func(o *corev1.Service) runtime.Object { return o }), api.Map(namespaces, func(o *corev1.Namespace) runtime.Object { return o }),
+		api.Map(services, func(o *corev1.Service) runtime.Object { return o }), api.Map(namespaces,
+			func(o *corev1.Namespace) runtime.Object { return o }),
 	)
 	for _, resource := range c.gatewayKinds {
 		list, err := c.env.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})

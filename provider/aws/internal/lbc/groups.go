@@ -69,7 +69,8 @@ func (c *Controller) resolveGroups(ctx context.Context, list []string) ([]string
 		ids, found = append(ids, g.ID), append(found, name)
 	}
 	if len(api.Missing(names, found)) > 0 {
-		return nil, fmt.Errorf("couldn't find all security groups: requested names [%s] but found [%s]", strings.Join(names, ", "), strings.Join(found, ", "))
+		return nil, fmt.Errorf("couldn't find all security groups: requested names [%s] but found [%s]",
+			strings.Join(names, ", "), strings.Join(found, ", "))
 	}
 	return ids, nil
 }

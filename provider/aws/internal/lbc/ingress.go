@@ -35,10 +35,15 @@ func (c *Controller) ingressEvents() control.Events {
 
 // classesNow is the cluster without its Ingresses, which is enough to classify one.
 func (c *Controller) classesNow() alb.Cluster {
-	cluster := alb.Cluster{Flags: c.flags, Name: c.Cluster, Params: c.cached(settings.ClassParams), Service: func(namespace, name string) *corev1.Service {
-		svc, _ := c.services.Services(namespace).Get(name)
-		return svc
-	}}
+	cluster := alb.Cluster{
+		Flags:  c.flags,
+		Name:   c.Cluster,
+		Params: c.cached(settings.ClassParams),
+		Service: func(namespace, name string) *corev1.Service {
+			svc, _ := c.services.Services(namespace).Get(name)
+			return svc
+		},
+	}
 	cluster.Classes, _ = c.classes.List(labels.Everything()) // a lister cannot fail
 	cluster.Namespaces, _ = c.namespaces.List(labels.Everything())
 	return cluster
@@ -146,7 +151,9 @@ func (c *Controller) syncGroup(ctx context.Context, cluster alb.Cluster, g *alb.
 	} else {
 		status.Hostname, err = c.deploy(ctx, m, s)
 		status.Hostname = strings.ToLower(status.Hostname)
-		status.Ports = api.Map(m.listeners, func(l listener) networkingv1.IngressPortStatus { return networkingv1.IngressPortStatus{Port: l.port} })
+		status.Ports = api.Map(m.listeners, func(l listener) networkingv1.IngressPortStatus {
+			return networkingv1.IngressPortStatus{Port: l.port}
+		})
 	}
 	if _, silent := errors.AsType[releaseError](err); silent {
 		return err
@@ -155,7 +162,8 @@ func (c *Controller) syncGroup(ctx context.Context, cluster alb.Cluster, g *alb.
 	}
 	for _, m := range g.Members {
 		if want := []networkingv1.IngressLoadBalancerIngress{status}; !equality.Semantic.DeepEqual(m.Status.LoadBalancer.Ingress, want) {
-			if err := control.Patch(ctx, ingresses(m.Namespace), m, "status", map[string]any{"loadBalancer": map[string]any{"ingress": want}}); err != nil {
+			if err := control.Patch(ctx, ingresses(m.Namespace), m, "status",
+				map[string]any{"loadBalancer": map[string]any{"ingress": want}}); err != nil {
 				return warn("FailedUpdateStatus", "update status", err)
 			}
 		}

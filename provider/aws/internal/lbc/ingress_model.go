@@ -66,7 +66,8 @@ func (m *model) take(asked *alb.Model, ownerOf func(*alb.Listener) provider.Obje
 	for _, g := range asked.TargetGroups {
 		k := g.Check
 		m.groups = append(m.groups, targetGroup{
-			id: g.ID, name: g.Name, kind: types.TargetTypeEnum(g.TargetType), protocol: types.ProtocolEnum(g.Protocol), version: g.Version, port: g.Port,
+			id: g.ID, name: g.Name, kind: types.TargetTypeEnum(g.TargetType),
+			protocol: types.ProtocolEnum(g.Protocol), version: g.Version, port: g.Port,
 			check:      check{types.ProtocolEnum(k.Protocol), k.Port, k.Path, k.Codes, k.Interval, k.Timeout, k.Healthy, k.Unhealthy},
 			attributes: g.Attributes, tags: g.Tags, nodeLabels: g.NodeLabels, nodes: g.Nodes, multiCluster: g.MultiCluster,
 			owner: g.Owner, namespace: g.Namespace, service: g.Service, targetPort: g.TargetPort,

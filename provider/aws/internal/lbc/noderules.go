@@ -161,7 +161,8 @@ func (c *Controller) syncNodeRules(ctx context.Context) error {
 // the lowest port to the highest, which keeps a cluster under the quota of rules.
 func spanned(rules []api.Rule) []api.Rule {
 	slices.SortFunc(rules, func(a, b api.Rule) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.From, b.From), cmp.Compare(a.IPv4+a.IPv6, b.IPv4+b.IPv6), cmp.Compare(a.To, b.To))
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.From, b.From),
+			cmp.Compare(a.IPv4+a.IPv6, b.IPv4+b.IPv6), cmp.Compare(a.To, b.To))
 	})
 	var joined []api.Rule
 	for _, r := range rules {

@@ -101,7 +101,8 @@ func (r *reader) targetGroup(cluster string, port corev1.ServicePort, protocol t
 		r.fail("unable to support instance target type with an unallocated NodePort")
 	}
 	g.check, g.attributes = r.check(g.kind), r.groupAttributes(port.Port)
-	g.name = api.Name(svc.Namespace, svc.Name, fmt.Sprintln(cluster, svc.UID, g.port, port.Port, g.kind, protocol, g.check.protocol, g.check.interval))
+	g.name = api.Name(svc.Namespace, svc.Name,
+		fmt.Sprintln(cluster, svc.UID, g.port, port.Port, g.kind, protocol, g.check.protocol, g.check.interval))
 	return g
 }
 

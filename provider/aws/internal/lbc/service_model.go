@@ -99,7 +99,8 @@ func (r *reader) balancerAttributes() api.Attributes {
 	const routing = "dns_record.client_routing_policy"
 	policies := []string{"any_availability_zone", "partial_availability_zone_affinity", "availability_zone_affinity"}
 	if policy, set := attributes[routing]; set && !slices.Contains(policies, policy) {
-		r.fail("invalid %s set in annotation %s: got '%s' expected one of ['%s']", routing, settings.Attributes.Short(), policy, strings.Join(policies, "', '"))
+		r.fail("invalid %s set in annotation %s: got '%s' expected one of ['%s']",
+			routing, settings.Attributes.Short(), policy, strings.Join(policies, "', '"))
 	}
 	if r.flag(settings.AccessLog, false) {
 		logs := map[string]string{

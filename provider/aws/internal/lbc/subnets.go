@@ -102,7 +102,8 @@ func (c *Controller) chooseSubnets(candidates []ec2types.Subnet) ([]ec2types.Sub
 		}
 	}
 	if len(eligible) == 0 {
-		return nil, fmt.Errorf("unable to resolve at least one subnet. Evaluated %d subnets: %d are tagged for other clusters, and %d have insufficient available IP addresses", len(candidates), foreign, full)
+		return nil, fmt.Errorf("unable to resolve at least one subnet. Evaluated %d subnets: %d are tagged for other clusters, "+
+			"and %d have insufficient available IP addresses", len(candidates), foreign, full)
 	}
 	return api.OnePerZone(eligible, func(s ec2types.Subnet) int {
 		if api.HasTag(s.Tags, c.ClusterTag()) {

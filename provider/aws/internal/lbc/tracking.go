@@ -86,7 +86,8 @@ func ofStack[T any](ctx context.Context, c *Controller, id stackID, all []T, arn
 		}
 		for _, d := range out.TagDescriptions {
 			tags := api.AttributesOf(d.Tags, func(t types.Tag) (_, _ *string) { return t.Key, t.Value })
-			if i := slices.Index(arns, aws.ToString(d.ResourceArn)); i >= 0 && tags[clusterTag] == c.Cluster && tags[id.tag("stack")] == id.String() {
+			if i := slices.Index(arns, aws.ToString(d.ResourceArn)); i >= 0 && tags[clusterTag] == c.Cluster &&
+				tags[id.tag("stack")] == id.String() {
 				own = append(own, tagged[T]{batch[i], arns[i], tags})
 			}
 		}

@@ -33,7 +33,8 @@ func (c *Controller) watch(ctx context.Context) bool {
 	endpoints := c.env.Informers.Discovery().V1().EndpointSlices().Informer()
 	ingresses, classes := networking.Ingresses().Informer(), networking.IngressClasses().Informer()
 	custom := c.startCustom(ctx)
-	all := append([]cache.SharedInformer{services, nodes, pods, endpoints, ingresses, classes, core.Namespaces().Informer()}, slices.Collect(maps.Values(custom))...)
+	all := append([]cache.SharedInformer{services, nodes, pods, endpoints, ingresses, classes, core.Namespaces().Informer()},
+		slices.Collect(maps.Values(custom))...)
 	if !cache.WaitFor(ctx, "", api.Map(all, cache.SharedInformer.HasSyncedChecker)...) {
 		return false
 	}

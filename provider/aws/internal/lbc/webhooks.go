@@ -73,7 +73,9 @@ func (w Webhooks) admitIngress(ctx context.Context, ing *networkingv1.Ingress) e
 	if err != nil {
 		return err
 	}
-	cluster := alb.Cluster{Flags: w.Flags, Classes: api.Map(classes.Items, func(class networkingv1.IngressClass) *networkingv1.IngressClass { return &class })}
+	cluster := alb.Cluster{
+		Flags: w.Flags, Classes: api.Map(classes.Items, func(class networkingv1.IngressClass) *networkingv1.IngressClass { return &class }),
+	}
 	return denied("vingress", cluster.Validate(ing))
 }
 
@@ -131,7 +133,8 @@ func (w Webhooks) admitBinding(ctx context.Context, u, old *unstructured.Unstruc
 		return failed
 	}
 	others = slices.DeleteFunc(others, func(other *settings.Binding) bool {
-		return other.Spec.ARN != b.Spec.ARN || other.Namespace == b.Namespace && other.Name == b.Name || other.Spec.MultiCluster && b.Spec.MultiCluster
+		return other.Spec.ARN != b.Spec.ARN || other.Namespace == b.Namespace && other.Name == b.Name ||
+			other.Spec.MultiCluster && b.Spec.MultiCluster
 	})
 	switch {
 	case err != nil:
@@ -188,13 +191,16 @@ func (w Webhooks) fillIn(ctx context.Context, b *settings.Binding, u *unstructur
 	}
 	g, err := w.TargetGroup(ctx, b.Spec.ARN, b.Spec.Name)
 	if err != nil && b.Spec.ARN != "" {
-		err = api.Wrap(map[bool]string{true: "couldn't determine TargetType", false: "unable to get target group IP address type"}[b.Spec.TargetType == ""], err)
+		err = api.Wrap(map[bool]string{
+			true: "couldn't determine TargetType", false: "unable to get target group IP address type",
+		}[b.Spec.TargetType == ""], err)
 	}
 	if err != nil {
 		return denied("mtargetgroupbinding", err)
 	}
 	s := &b.Spec
-	s.ARN, s.TargetType, s.Protocol = aws.ToString(g.TargetGroupArn), cmp.Or(s.TargetType, string(g.TargetType)), cmp.Or(s.Protocol, string(g.Protocol))
+	s.ARN, s.TargetType, s.Protocol = aws.ToString(g.TargetGroupArn), cmp.Or(s.TargetType,
+		string(g.TargetType)), cmp.Or(s.Protocol, string(g.Protocol))
 	if s.Protocol != string(g.Protocol) {
 		return denied("vtargetgroupbinding", fmt.Errorf("TargetGroup %s protocol differs (got %s, expected %s)", s.ARN, s.Protocol, g.Protocol))
 	}
@@ -241,11 +247,13 @@ func (w Webhooks) gatedBy(ctx context.Context, auto bool, pod *corev1.Pod) (name
 			continue
 		}
 		for _, b := range bindings {
-			if b.Spec.Service.Name == svc.Name && b.Spec.TargetType == "ip" && (!settings.Generated(b) || time.Since(b.CreationTimestamp.Time) >= bindingDelay) {
+			if b.Spec.Service.Name == svc.Name && b.Spec.TargetType == "ip" &&
+				(!settings.Generated(b) || time.Since(b.CreationTimestamp.Time) >= bindingDelay) {
 				names = append(names, b.Name)
 			}
 		}
-		served := svc.DeletionTimestamp == nil && len(svc.Status.LoadBalancer.Ingress) > 0 && time.Since(svc.CreationTimestamp.Time) >= bindingDelay
+		served := svc.DeletionTimestamp == nil && len(svc.Status.LoadBalancer.Ingress) > 0 &&
+			time.Since(svc.CreationTimestamp.Time) >= bindingDelay
 		if !defined && served && settings.IsAuto(&svc) == auto && w.Flags.OwnerOf(&svc) == settings.LBC && w.Flags.IPTargets(&svc) {
 			_, groups := (&reader{svc: &svc, flags: w.Flags}).listeners(w.Cluster)
 			names = append(names, api.Map(groups, func(g targetGroup) string { return g.name })...)

@@ -87,7 +87,8 @@ func allowedBy(f *compute.Firewall) (all []string) {
 }
 
 func gcloudFlags(f *compute.Firewall) string {
-	flags := fmt.Sprintf(" --description %q --allow %s --source-ranges %s", f.Description, strings.Join(allowedBy(f), ","), strings.Join(f.SourceRanges, ","))
+	flags := fmt.Sprintf(" --description %q --allow %s --source-ranges %s",
+		f.Description, strings.Join(allowedBy(f), ","), strings.Join(f.SourceRanges, ","))
 	if len(f.DestinationRanges) > 0 {
 		flags += " --destination-ranges " + f.DestinationRanges[0]
 	}

@@ -128,7 +128,8 @@ func (c *Client) ensureGroup(ctx context.Context, zone string, members []string,
 		}
 	}
 	if len(named) > len(group.NamedPorts) {
-		if err := Do(ctx, c, g.SetNamedPorts(c.Project, zone, name, &compute.InstanceGroupsSetNamedPortsRequest{NamedPorts: named})); err != nil {
+		if err := Do(ctx, c, g.SetNamedPorts(c.Project, zone, name,
+			&compute.InstanceGroupsSetNamedPortsRequest{NamedPorts: named})); err != nil {
 			return err
 		}
 	}

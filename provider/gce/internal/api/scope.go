@@ -35,8 +35,9 @@ func healthChecks(p *compute.HealthCheckList) []*compute.HealthCheck           {
 func globalScope(c *Client) Scope {
 	g := c.Compute
 	s := Scope{
-		Addresses:       global(c, "addresses", g.GlobalAddresses.Get, g.GlobalAddresses.Insert, g.GlobalAddresses.Delete),
-		ForwardingRules: global(c, "forwardingRules", g.GlobalForwardingRules.Get, g.GlobalForwardingRules.Insert, g.GlobalForwardingRules.Delete),
+		Addresses: global(c, "addresses", g.GlobalAddresses.Get, g.GlobalAddresses.Insert, g.GlobalAddresses.Delete),
+		ForwardingRules: global(c, "forwardingRules", g.GlobalForwardingRules.Get,
+			g.GlobalForwardingRules.Insert, g.GlobalForwardingRules.Delete),
 		HTTPProxies:     global(c, "targetHttpProxies", g.TargetHttpProxies.Get, g.TargetHttpProxies.Insert, g.TargetHttpProxies.Delete),
 		HTTPSProxies:    global(c, "targetHttpsProxies", g.TargetHttpsProxies.Get, g.TargetHttpsProxies.Insert, g.TargetHttpsProxies.Delete),
 		Certificates:    global(c, "sslCertificates", g.SslCertificates.Get, g.SslCertificates.Insert, g.SslCertificates.Delete),
@@ -89,12 +90,17 @@ func regionalScope(c *Client) Scope {
 	s := Scope{
 		Addresses:       located(c, "regions", r, "addresses", g.Addresses.Get, g.Addresses.Insert, g.Addresses.Delete),
 		ForwardingRules: located(c, "regions", r, "forwardingRules", g.ForwardingRules.Get, g.ForwardingRules.Insert, g.ForwardingRules.Delete),
-		HTTPProxies:     located(c, "regions", r, "targetHttpProxies", g.RegionTargetHttpProxies.Get, g.RegionTargetHttpProxies.Insert, g.RegionTargetHttpProxies.Delete),
-		HTTPSProxies:    located(c, "regions", r, "targetHttpsProxies", g.RegionTargetHttpsProxies.Get, g.RegionTargetHttpsProxies.Insert, g.RegionTargetHttpsProxies.Delete),
-		Certificates:    located(c, "regions", r, "sslCertificates", g.RegionSslCertificates.Get, g.RegionSslCertificates.Insert, g.RegionSslCertificates.Delete),
-		URLMaps:         located(c, "regions", r, "urlMaps", g.RegionUrlMaps.Get, g.RegionUrlMaps.Insert, g.RegionUrlMaps.Delete),
-		BackendServices: located(c, "regions", r, "backendServices", g.RegionBackendServices.Get, g.RegionBackendServices.Insert, g.RegionBackendServices.Delete),
-		HealthChecks:    located(c, "regions", r, "healthChecks", g.RegionHealthChecks.Get, g.RegionHealthChecks.Insert, g.RegionHealthChecks.Delete),
+		HTTPProxies: located(c, "regions", r, "targetHttpProxies", g.RegionTargetHttpProxies.Get,
+			g.RegionTargetHttpProxies.Insert, g.RegionTargetHttpProxies.Delete),
+		HTTPSProxies: located(c, "regions", r, "targetHttpsProxies", g.RegionTargetHttpsProxies.Get,
+			g.RegionTargetHttpsProxies.Insert, g.RegionTargetHttpsProxies.Delete),
+		Certificates: located(c, "regions", r, "sslCertificates", g.RegionSslCertificates.Get,
+			g.RegionSslCertificates.Insert, g.RegionSslCertificates.Delete),
+		URLMaps: located(c, "regions", r, "urlMaps", g.RegionUrlMaps.Get, g.RegionUrlMaps.Insert, g.RegionUrlMaps.Delete),
+		BackendServices: located(c, "regions", r, "backendServices", g.RegionBackendServices.Get,
+			g.RegionBackendServices.Insert, g.RegionBackendServices.Delete),
+		HealthChecks: located(c, "regions", r, "healthChecks", g.RegionHealthChecks.Get,
+			g.RegionHealthChecks.Insert, g.RegionHealthChecks.Delete),
 
 		SetTarget:      regionalVerb(c, g.ForwardingRules.SetTarget),
 		SetHTTPURLMap:  regionalVerb(c, g.RegionTargetHttpProxies.SetUrlMap),

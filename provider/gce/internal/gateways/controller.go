@@ -75,7 +75,8 @@ func New(ctx context.Context, env provider.Env, cloud *api.Client, released func
 	})
 	core := env.Informers.Core().V1()
 	c.nodes = core.Nodes().Lister()
-	return c, errors.Join(control.OnChange(core.Services().Informer(), c.serviceChanged), control.OnChange(core.Nodes().Informer(), c.nodeChanged))
+	return c, errors.Join(control.OnChange(core.Services().Informer(), c.serviceChanged),
+		control.OnChange(core.Nodes().Informer(), c.nodeChanged))
 }
 
 // Run works until ctx ends.

@@ -81,7 +81,8 @@ func (p *pass) ensureSecurityPolicy(ctx context.Context, b backend) error {
 	if err != nil || api.SameLink(service.SecurityPolicy, want) {
 		return err
 	}
-	err = api.Do(ctx, p.cloud, p.cloud.Compute.BackendServices.SetSecurityPolicy(p.cloud.Project, b.name, &compute.SecurityPolicyReference{SecurityPolicy: want}))
+	err = api.Do(ctx, p.cloud, p.cloud.Compute.BackendServices.SetSecurityPolicy(p.cloud.Project,
+		b.name, &compute.SecurityPolicyReference{SecurityPolicy: want}))
 	if err != nil {
 		return fmt.Errorf("failed to set security policy to %q for backend service %s: %w", policy.Name, b.name, err)
 	}
@@ -117,8 +118,9 @@ func (p *pass) ensureBackendService(ctx context.Context, b backend, groups []str
 	scope := p.scope(p.routing.internal)
 	fresh := &compute.BackendService{
 		Name: b.name, LoadBalancingScheme: "EXTERNAL",
-		Description: fmt.Sprintf(`{"kubernetes.io/service-name":"%s/%s","kubernetes.io/service-port":"%d"}`, b.svc.Namespace, b.svc.Name, b.port.Port),
-		LogConfig:   &compute.BackendServiceLogConfig{Enable: true, SampleRate: 1},
+		Description: fmt.Sprintf(`{"kubernetes.io/service-name":"%s/%s","kubernetes.io/service-port":"%d"}`,
+			b.svc.Namespace, b.svc.Name, b.port.Port),
+		LogConfig: &compute.BackendServiceLogConfig{Enable: true, SampleRate: 1},
 	}
 	if p.routing.internal {
 		fresh.LoadBalancingScheme = "INTERNAL_MANAGED"

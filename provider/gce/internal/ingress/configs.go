@@ -41,7 +41,9 @@ type configWatch struct {
 }
 
 // follow is like get, and has changes reported from now until ctx ends.
-func (w *configWatch) follow(ctx context.Context, versions []schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+func (w *configWatch) follow(
+	ctx context.Context, versions []schema.GroupVersionResource, namespace, name string,
+) (*unstructured.Unstructured, error) {
 	for _, resource := range versions {
 		if w.watched[resource] {
 			continue
@@ -63,7 +65,9 @@ func (w *configWatch) follow(ctx context.Context, versions []schema.GroupVersion
 }
 
 // get returns nil if there is no such object.
-func (w *configWatch) get(ctx context.Context, versions []schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+func (w *configWatch) get(
+	ctx context.Context, versions []schema.GroupVersionResource, namespace, name string,
+) (*unstructured.Unstructured, error) {
 	for _, resource := range versions {
 		o, err := w.client.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 		if !apierrors.IsNotFound(err) {

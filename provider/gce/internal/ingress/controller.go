@@ -43,7 +43,9 @@ type Controller struct {
 }
 
 // New returns a controller that hears of changes at once and acts on them when run.
-func New(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster, legacy bool, released func()) (*Controller, error) {
+func New(
+	ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster, legacy bool, released func(),
+) (*Controller, error) {
 	c := &Controller{
 		env: env, cloud: cloud, cluster: cluster, legacy: legacy, released: released,
 		events: control.Events{Client: env.Client, Component: "loadbalancer-controller", APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},

@@ -134,7 +134,8 @@ func checkOf(h *compute.HealthCheck) check {
 		protocol: h.Type, interval: h.CheckIntervalSec, timeout: h.TimeoutSec,
 		healthyAfter: h.HealthyThreshold, unhealthyAfter: h.UnhealthyThreshold,
 	}
-	if request := cmp.Or(h.HttpHealthCheck, (*compute.HTTPHealthCheck)(h.HttpsHealthCheck), (*compute.HTTPHealthCheck)(h.Http2HealthCheck)); request != nil {
+	if request := cmp.Or(h.HttpHealthCheck, (*compute.HTTPHealthCheck)(h.HttpsHealthCheck),
+		(*compute.HTTPHealthCheck)(h.Http2HealthCheck)); request != nil {
 		c.host, c.path = request.Host, request.RequestPath
 		if request.PortSpecification != "USE_SERVING_PORT" {
 			c.port = request.Port

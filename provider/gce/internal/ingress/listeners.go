@@ -52,7 +52,9 @@ func (f *frontend) ensureRule(ctx context.Context, name, ports, proxy string, at
 	}
 	switch {
 	case rule == nil:
-		rule = &compute.ForwardingRule{Name: name, Description: f.description(), IPAddress: at.ip, IPProtocol: "TCP", PortRange: ports, Target: proxy}
+		rule = &compute.ForwardingRule{
+			Name: name, Description: f.description(), IPAddress: at.ip, IPProtocol: "TCP", PortRange: ports, Target: proxy,
+		}
 		if f.internal {
 			rule.LoadBalancingScheme, rule.Network = "INTERNAL_MANAGED", f.cloud.NetworkLink()
 			rule.Subnetwork = cmp.Or(at.subnet, f.cloud.SubnetworkLink(f.cloud.Subnetwork))
@@ -123,7 +125,8 @@ func (f *frontend) ensureHTTPS(ctx context.Context, w wishes, at place) error {
 	if err != nil {
 		return err
 	}
-	f.status[settings.StatusHTTPSProxy], f.status[settings.StatusHTTPSRule], f.status[settings.StatusCerts] = name, f.name(httpsRule), joinNames(certs)
+	f.status[settings.StatusHTTPSProxy], f.status[settings.StatusHTTPSRule], f.status[settings.StatusCerts] = name,
+		f.name(httpsRule), joinNames(certs)
 	if err := f.ensureRule(ctx, f.name(httpsRule), "443-443", f.HTTPSProxies.Link(name), at); err != nil {
 		return err
 	}
@@ -135,7 +138,8 @@ func (f *frontend) ensureSSLPolicy(ctx context.Context, name, policy string) err
 	if err != nil || api.SameLink(proxy.SslPolicy, policy) {
 		return err
 	}
-	return api.Do(ctx, f.cloud, f.cloud.Compute.TargetHttpsProxies.SetSslPolicy(f.cloud.Project, name, &compute.SslPolicyReference{SslPolicy: policy}))
+	return api.Do(ctx, f.cloud, f.cloud.Compute.TargetHttpsProxies.SetSslPolicy(f.cloud.Project,
+		name, &compute.SslPolicyReference{SslPolicy: policy}))
 }
 
 func (f *frontend) deleteHTTP(ctx context.Context) error {

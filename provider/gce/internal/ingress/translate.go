@@ -98,7 +98,8 @@ func (t translator) translate(ctx context.Context, ing *networkingv1.Ingress) ro
 		var err error
 		system := settings.SystemDefault()
 		if r.fallback, err = t.use(ctx, &r, system); err != nil {
-			r.complain(fmt.Errorf("failed to retrieve the system default backend service %q with port %q: %w", system.Service(), portText(system), err))
+			r.complain(fmt.Errorf("failed to retrieve the system default backend service %q with port %q: %w",
+				system.Service(), portText(system), err))
 		}
 	}
 	r.dropUnrouted()
@@ -172,7 +173,8 @@ func (t translator) resolve(ctx context.Context, ref settings.Ref) (*backend, er
 
 func (t translator) backendConfig(ctx context.Context, ref settings.Ref, b *backend) (settings.BackendConfig, error) {
 	unavailable := func(err error) (settings.BackendConfig, error) {
-		return settings.BackendConfig{}, fmt.Errorf("error getting BackendConfig for port %q on service %q, err: %w", portText(ref), ref.Service(), err)
+		return settings.BackendConfig{}, fmt.Errorf("error getting BackendConfig for port %q on service %q, err: %w",
+			portText(ref), ref.Service(), err)
 	}
 	name, err := settings.BackendConfigOf(b.svc, b.port)
 	if err != nil {

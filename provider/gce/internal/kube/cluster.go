@@ -108,7 +108,9 @@ func (c *Cluster) slicesOf(svc *corev1.Service) []*discoveryv1.EndpointSlice {
 
 // NewQueue returns the queue of one of ingress-gce's loops. Each has its own time to gather:
 // two that woke in the same instant would see each other's writes in an order that the seed does not fix.
-func NewQueue(ctx context.Context, env provider.Env, task string, gather time.Duration, reconcile func(context.Context, provider.Object) error) *control.Queue {
+func NewQueue(
+	ctx context.Context, env provider.Env, task string, gather time.Duration, reconcile func(context.Context, provider.Object) error,
+) *control.Queue {
 	return NewQueueOf(ctx, env, control.Loop{Controller: settings.IngressController, Task: task, Reconcile: reconcile, Gather: gather})
 }
 

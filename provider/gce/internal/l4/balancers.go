@@ -61,7 +61,9 @@ func (l Balancers) GetLoadBalancer(ctx context.Context, _ string, svc *corev1.Se
 }
 
 // EnsureLoadBalancer replaces the balancer when the Service changes between internal and external.
-func (l Balancers) EnsureLoadBalancer(ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node) (*corev1.LoadBalancerStatus, error) {
+func (l Balancers) EnsureLoadBalancer(
+	ctx context.Context, _ string, svc *corev1.Service, nodes []*corev1.Node,
+) (*corev1.LoadBalancerStatus, error) {
 	if svc.Spec.LoadBalancerClass != nil {
 		return nil, cloudprovider.ImplementedElsewhere
 	}

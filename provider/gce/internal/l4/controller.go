@@ -45,9 +45,13 @@ type Controller struct {
 }
 
 // NewController returns a controller that hears of changes at once and acts on them when run.
-func NewController(ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster, features Features) (*Controller, error) {
+func NewController(
+	ctx context.Context, env provider.Env, cloud *api.Client, cluster *kube.Cluster, features Features,
+) (*Controller, error) {
 	c := &Controller{Features: features, cloud: cloud, client: env.Client, cluster: cluster}
-	c.balancers = kube.NewQueueOf(ctx, env, control.Loop{Controller: name, Task: "l4", Gather: 211 * time.Millisecond, Reconcile: c.reconcile})
+	c.balancers = kube.NewQueueOf(ctx, env, control.Loop{
+		Controller: name, Task: "l4", Gather: 211 * time.Millisecond, Reconcile: c.reconcile,
+	})
 	c.members = kube.NewQueueOf(ctx, env, control.Loop{
 		Controller: name, Task: "l4-neg", Gather: 181 * time.Millisecond, Reconcile: c.reconcileMembers,
 	})
@@ -64,7 +68,8 @@ func (c *Controller) Loops() []func(context.Context) {
 }
 
 func (c *Controller) serves(svc *corev1.Service) bool {
-	ignored := c.NoInternalClass && settings.HasClass(svc, settings.L4Internal) || c.NoExternalClass && settings.HasClass(svc, settings.L4External)
+	ignored := c.NoInternalClass && settings.HasClass(svc, settings.L4Internal) ||
+		c.NoExternalClass && settings.HasClass(svc, settings.L4External)
 	return svc.DeletionTimestamp == nil && c.Takes(svc) && !ignored
 }
 

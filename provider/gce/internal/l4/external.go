@@ -247,14 +247,16 @@ func (b balancer) updatePool(ctx context.Context) error {
 	})
 	pools := b.Compute.TargetPools
 	err = api.InBatches(api.Without(want, have), maxOnUpdate, func(links []string) error {
-		return api.Do(ctx, b.Client, pools.AddInstance(b.Project, b.Region, b.name, &compute.TargetPoolsAddInstanceRequest{Instances: api.References(links)}))
+		return api.Do(ctx, b.Client,
+			pools.AddInstance(b.Project, b.Region, b.name, &compute.TargetPoolsAddInstanceRequest{Instances: api.References(links)}))
 	})
 	if err != nil {
 		b.ForgetInstances()
 		return err
 	}
 	return api.InBatches(api.Without(have, want), maxOnUpdate, func(links []string) error {
-		return api.Do(ctx, b.Client, pools.RemoveInstance(b.Project, b.Region, b.name, &compute.TargetPoolsRemoveInstanceRequest{Instances: api.References(links)}))
+		return api.Do(ctx, b.Client,
+			pools.RemoveInstance(b.Project, b.Region, b.name, &compute.TargetPoolsRemoveInstanceRequest{Instances: api.References(links)}))
 	})
 }
 

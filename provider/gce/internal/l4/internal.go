@@ -67,7 +67,8 @@ func (b balancer) ensureInternal(ctx context.Context, rule *compute.ForwardingRu
 
 func sameInternalRule(a, b *compute.ForwardingRule) bool {
 	return a.IPAddress == b.IPAddress && a.IPProtocol == b.IPProtocol && api.SameSet(a.Ports, b.Ports) && a.AllPorts == b.AllPorts &&
-		a.AllowGlobalAccess == b.AllowGlobalAccess && api.SameLink(a.Subnetwork, b.Subnetwork) && api.SameLink(a.BackendService, b.BackendService)
+		a.AllowGlobalAccess == b.AllowGlobalAccess && api.SameLink(a.Subnetwork, b.Subnetwork) &&
+		api.SameLink(a.BackendService, b.BackendService)
 }
 
 // holdInternalAddress takes any free address of the subnet that the Service asks for, reserved or not.
@@ -82,7 +83,8 @@ func (b balancer) holdInternalAddress(ctx context.Context, rule *compute.Forward
 		case err != nil:
 			return "", err
 		case reserved != nil && reserved.AddressType != "INTERNAL":
-			return "", fmt.Errorf("address %q does not have the expected address type \"INTERNAL\", actual: %q", reserved.Name, reserved.AddressType)
+			return "", fmt.Errorf("address %q does not have the expected address type \"INTERNAL\", actual: %q",
+				reserved.Name, reserved.AddressType)
 		case reserved != nil:
 			return ip, nil
 		}

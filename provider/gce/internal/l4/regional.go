@@ -41,7 +41,8 @@ func (c *Controller) regional(svc *corev1.Service, internal bool) regional {
 
 func (r regional) nameWith(prefix string) string {
 	id := r.ClusterID[:8]
-	return prefix + id + "-" + settings.Fit(44-len(prefix), r.svc.Namespace, r.svc.Name) + "-" + settings.Hash(8, id, r.svc.Namespace, r.svc.Name)
+	return prefix + id + "-" + settings.Fit(44-len(prefix), r.svc.Namespace, r.svc.Name) +
+		"-" + settings.Hash(8, id, r.svc.Namespace, r.svc.Name)
 }
 
 func (r regional) ruleName(protocol string) string {
@@ -152,7 +153,8 @@ func (r regional) place(ctx context.Context, have []*compute.ForwardingRule) (ru
 		current = have[0]
 	}
 	rule = compute.ForwardingRule{
-		Description: r.description(), LoadBalancingScheme: r.scheme(), BackendService: r.Regional.BackendServices.Link(r.name), NetworkTier: "PREMIUM",
+		Description: r.description(), LoadBalancingScheme: r.scheme(),
+		BackendService: r.Regional.BackendServices.Link(r.name), NetworkTier: "PREMIUM",
 	}
 	if r.internal {
 		rule.Network, rule.Subnetwork = r.NetworkLink(), r.SubnetworkLink(cmp.Or(settings.L4Subnet(r.svc), r.Subnetwork))

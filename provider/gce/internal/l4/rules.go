@@ -54,9 +54,10 @@ func (b balancer) admitClients(ctx context.Context, name, address string, ports 
 		return err
 	}
 	return b.EnsureRule(ctx, api.Rule{
-		Name:        name,
-		Description: fmt.Sprintf(`{"kubernetes.io/service-name":"%s/%s", "kubernetes.io/service-ip":"%s"}`, b.svc.Namespace, b.svc.Name, address),
-		Sources:     sources.StringSlice(), Destination: address,
+		Name: name,
+		Description: fmt.Sprintf(`{"kubernetes.io/service-name":"%s/%s", "kubernetes.io/service-ip":"%s"}`,
+			b.svc.Namespace, b.svc.Name, address),
+		Sources: sources.StringSlice(), Destination: address,
 		Ports: ranges,
 	}, b.askAdmin(ctx))
 }

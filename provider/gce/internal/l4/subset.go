@@ -109,16 +109,18 @@ func (r regional) fillGroups(ctx context.Context) error {
 		return api.Map(names, func(name string) *compute.NetworkEndpoint { return &compute.NetworkEndpoint{Instance: name} })
 	}
 	for _, zone := range exist {
-		err = errors.Join(err, api.InBatches(endpoints(api.Without(want[zone], have[zone])), maxBatch, func(batch []*compute.NetworkEndpoint) error {
-			request := &compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: batch}
-			return api.Do(ctx, r.Client, negs.AttachNetworkEndpoints(r.Project, zone, r.name, request))
-		}))
+		err = errors.Join(err, api.InBatches(endpoints(api.Without(want[zone], have[zone])),
+			maxBatch, func(batch []*compute.NetworkEndpoint) error {
+				request := &compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: batch}
+				return api.Do(ctx, r.Client, negs.AttachNetworkEndpoints(r.Project, zone, r.name, request))
+			}))
 	}
 	for _, zone := range exist {
-		err = errors.Join(err, api.InBatches(endpoints(api.Without(have[zone], want[zone])), maxBatch, func(batch []*compute.NetworkEndpoint) error {
-			request := &compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: batch}
-			return api.Do(ctx, r.Client, negs.DetachNetworkEndpoints(r.Project, zone, r.name, request))
-		}))
+		err = errors.Join(err, api.InBatches(endpoints(api.Without(have[zone], want[zone])),
+			maxBatch, func(batch []*compute.NetworkEndpoint) error {
+				request := &compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: batch}
+				return api.Do(ctx, r.Client, negs.DetachNetworkEndpoints(r.Project, zone, r.name, request))
+			}))
 	}
 	return err
 }

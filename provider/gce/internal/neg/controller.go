@@ -192,7 +192,8 @@ func (c *Controller) portsOf(svc *corev1.Service) ([]port, error) {
 		case name == "":
 			wanted[number] = generated(p)
 		case request.Ingress:
-			return nil, fmt.Errorf("configuration for negs in service (%s/%s) is invalid, custom neg name cannot be used with ingress enabled", svc.Namespace, svc.Name)
+			return nil, fmt.Errorf("configuration for negs in service (%s/%s) is invalid, custom neg name cannot be used with ingress enabled",
+				svc.Namespace, svc.Name)
 		default:
 			wanted[number] = port{p, name}
 		}

@@ -87,7 +87,8 @@ func (c *Controller) openGates(ctx context.Context) error {
 			gate := round.judge(ctx, pod)
 			if was := gateOf(pod); was.Status != gate.Status || was.Message != gate.Message {
 				gate.Type, gate.LastTransitionTime = settings.ReadinessGate, metav1.Now()
-				err := control.Patch(ctx, c.env.Client.CoreV1().Pods(pod.Namespace), pod, "status", map[string]any{"conditions": []corev1.PodCondition{gate}})
+				err := control.Patch(ctx, c.env.Client.CoreV1().Pods(pod.Namespace), pod, "status",
+					map[string]any{"conditions": []corev1.PodCondition{gate}})
 				if err != nil {
 					return err
 				}
@@ -135,7 +136,8 @@ func (p poll) judge(ctx context.Context, pod *corev1.Pod) corev1.PodCondition {
 			case service != "":
 				return open("LoadBalancerNegReady", "Pod has become Healthy in NEG %q attached to BackendService %q.", neg, service)
 			case attached && !r.checked:
-				return open("LoadBalancerNegWithoutHealthCheck", "Pod is in NEG %q. NEG is not attached to any BackendService with health checking.", neg)
+				return open("LoadBalancerNegWithoutHealthCheck",
+					"Pod is in NEG %q. NEG is not attached to any BackendService with health checking.", neg)
 			}
 		}
 	}

@@ -75,7 +75,8 @@ func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port
 		}
 		annotation, _ = json.Marshal(told)
 	}
-	if err := control.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc, map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
+	if err := control.Annotate(ctx, c.env.Client.CoreV1().Services(svc.Namespace), svc,
+		map[string]string{string(settings.NEGStatus): string(annotation)}); err != nil {
 		return err
 	}
 
@@ -168,10 +169,14 @@ func (g group) fill(ctx context.Context, want []endpoint) error {
 	negs, project := g.cloud.Compute.NetworkEndpointGroups, g.cloud.Project
 	return errors.Join(
 		g.change(ctx, "Detach", api.Without(have, want), func(batch []*compute.NetworkEndpoint) error {
-			return api.Do(ctx, g.cloud, negs.DetachNetworkEndpoints(project, g.zone, g.port.neg, &compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: batch}))
+			return api.Do(ctx, g.cloud,
+				negs.DetachNetworkEndpoints(project, g.zone, g.port.neg,
+					&compute.NetworkEndpointGroupsDetachEndpointsRequest{NetworkEndpoints: batch}))
 		}),
 		g.change(ctx, "Attach", api.Without(want, have), func(batch []*compute.NetworkEndpoint) error {
-			return api.Do(ctx, g.cloud, negs.AttachNetworkEndpoints(project, g.zone, g.port.neg, &compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: batch}))
+			return api.Do(ctx, g.cloud,
+				negs.AttachNetworkEndpoints(project, g.zone, g.port.neg,
+					&compute.NetworkEndpointGroupsAttachEndpointsRequest{NetworkEndpoints: batch}))
 		}))
 }
 
@@ -200,12 +205,13 @@ func (c *Controller) list(ctx context.Context, zone, name, health string) ([]*co
 // collect deletes the cluster's NEGs that no Service wants. One that a backend service still holds stays until that lets go.
 func (c *Controller) collect(ctx context.Context) error {
 	var unwanted []*compute.NetworkEndpointGroup
-	err := c.cloud.Compute.NetworkEndpointGroups.AggregatedList(c.cloud.Project).Pages(ctx, func(page *compute.NetworkEndpointGroupAggregatedList) error {
-		for _, inZone := range page.Items {
-			unwanted = append(unwanted, slices.DeleteFunc(inZone.NetworkEndpointGroups, c.keeps)...)
-		}
-		return nil
-	})
+	err := c.cloud.Compute.NetworkEndpointGroups.AggregatedList(c.cloud.Project).
+		Pages(ctx, func(page *compute.NetworkEndpointGroupAggregatedList) error {
+			for _, inZone := range page.Items {
+				unwanted = append(unwanted, slices.DeleteFunc(inZone.NetworkEndpointGroups, c.keeps)...)
+			}
+			return nil
+		})
 	if err != nil {
 		return err
 	}

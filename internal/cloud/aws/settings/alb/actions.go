@@ -66,7 +66,9 @@ func (m *Member) ActionOf(p Path) (a Action, err error) {
 		if svc.Port.Name != "" {
 			port = intstr.FromString(svc.Port.Name)
 		}
-		return Action{Type: types.ActionTypeEnumForward, ForwardConfig: &Forward{TargetGroups: []Target{{ServiceName: &svc.Name, ServicePort: &port}}}}, nil
+		return Action{
+			Type: types.ActionTypeEnumForward, ForwardConfig: &Forward{TargetGroups: []Target{{ServiceName: &svc.Name, ServicePort: &port}}},
+		}, nil
 	}
 	key := Actions + Key(svc.Name)
 	if !m.Settings.Has(key) {
@@ -182,7 +184,8 @@ func (b *builder) actions(m *Member, p Path, protocol string) ([]types.Action, e
 		if err != nil {
 			return nil, err
 		}
-		last.ForwardConfig.TargetGroups = append(last.ForwardConfig.TargetGroups, types.TargetGroupTuple{TargetGroupArn: &group, Weight: t.Weight})
+		last.ForwardConfig.TargetGroups = append(last.ForwardConfig.TargetGroups,
+			types.TargetGroupTuple{TargetGroupArn: &group, Weight: t.Weight})
 	}
 	return append(actions, last), nil
 }

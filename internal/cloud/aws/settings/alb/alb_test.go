@@ -42,7 +42,8 @@ func TestRedactionHidesSecretsAndKeepsWhatDiffers(t *testing.T) {
 			if !row.Matches(string(key)) {
 				continue
 			}
-			one, other := row.Redact(strings.ReplaceAll(template, "SECRET", "hunter2")), row.Redact(strings.ReplaceAll(template, "SECRET", "hunter3"))
+			one, other := row.Redact(strings.ReplaceAll(template, "SECRET", "hunter2")),
+				row.Redact(strings.ReplaceAll(template, "SECRET", "hunter3"))
 			if strings.Contains(one, "hunter") || one == other {
 				t.Errorf("%s: %s and %s", key, one, other)
 			}

@@ -45,7 +45,9 @@ type Cluster struct {
 // NewCluster sorts objects by kind, and passes over other kinds. Of two with one name the later counts.
 func NewCluster(flags settings.Cluster, name string, objects []runtime.Object) Cluster {
 	services := map[[2]string]*corev1.Service{}
-	c := Cluster{Flags: flags, Name: name, Service: func(namespace, name string) *corev1.Service { return services[[2]string{namespace, name}] }}
+	c := Cluster{Flags: flags, Name: name, Service: func(namespace, name string) *corev1.Service {
+		return services[[2]string{namespace, name}]
+	}}
 	for _, o := range objects {
 		switch o := o.(type) {
 		case *networkingv1.Ingress:
@@ -135,7 +137,9 @@ func (c Cluster) ClassOf(ing *networkingv1.Ingress) (*networkingv1.IngressClass,
 		return class, nil
 	case name == ChartClass && !c.Flags.NoLBC:
 		// The chart's class is not stored, so that manifests may bring another of that name.
-		return &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: networkingv1.IngressClassSpec{Controller: Controller}}, nil
+		return &networkingv1.IngressClass{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: networkingv1.IngressClassSpec{Controller: Controller},
+		}, nil
 	}
 	return nil, fmt.Errorf("%w: IngressClass.networking.k8s.io %q not found", ErrClass, name)
 }

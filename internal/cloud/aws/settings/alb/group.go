@@ -117,7 +117,8 @@ func (g *Group) sort() {
 		case err != nil:
 			g.fail(m.Ingress, fmt.Errorf("failed to load Ingress group order for ingress: %s: %w", m.Key(), err))
 		case order < FirstOrder || order > LastOrder:
-			g.fail(m.Ingress, fmt.Errorf("explicit Ingress group order must be within [%d:%d], Ingress: %s, order: %d", FirstOrder, LastOrder, m.Key(), order))
+			g.fail(m.Ingress, fmt.Errorf("explicit Ingress group order must be within [%d:%d], Ingress: %s, order: %d",
+				FirstOrder, LastOrder, m.Key(), order))
 		}
 	}
 	slices.SortStableFunc(g.Members, func(a, b *Member) int { return cmp.Compare(a.Order(), b.Order()) })

@@ -124,7 +124,9 @@ func (b *builder) wishes(m *Member) (wishes []*Listener, err error) {
 		return nil, fmt.Errorf("ingress: %s: %w", m.Key(), err)
 	}
 	for port, protocol := range ports {
-		l := &Listener{Port: port, Protocol: protocol, Sources: sources, PrefixLists: sets.List(sets.New(m.List(PrefixLists)...)), Members: []*Member{m}}
+		l := &Listener{
+			Port: port, Protocol: protocol, Sources: sources, PrefixLists: sets.List(sets.New(m.List(PrefixLists)...)), Members: []*Member{m},
+		}
 		if protocol == HTTPS {
 			l.Certificates, l.Mutual = certificates, mutual[port]
 			l.Policy, l.policyStated = m.Text(TLSPolicy)

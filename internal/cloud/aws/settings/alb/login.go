@@ -68,16 +68,20 @@ func (b *builder) login(m *Member, a Annotations, protocol string) ([]types.Acti
 		return nil, errors.New("authentication and jwt validation can't both be configured")
 	case kind == "cognito":
 		return []types.Action{{Type: types.ActionTypeEnumAuthenticateCognito, AuthenticateCognitoConfig: &types.AuthenticateCognitoActionConfig{
-			UserPoolArn: filled(cognito.UserPoolArn), UserPoolClientId: filled(cognito.UserPoolClientId), UserPoolDomain: filled(cognito.UserPoolDomain),
-			AuthenticationRequestExtraParams: cognito.AuthenticationRequestExtraParams, Scope: &scope, SessionCookieName: &cookie, SessionTimeout: &timeout,
+			UserPoolArn: filled(cognito.UserPoolArn), UserPoolClientId: filled(cognito.UserPoolClientId),
+			UserPoolDomain:                   filled(cognito.UserPoolDomain),
+			AuthenticationRequestExtraParams: cognito.AuthenticationRequestExtraParams, Scope: &scope,
+			SessionCookieName: &cookie, SessionTimeout: &timeout,
 			OnUnauthenticatedRequest: types.AuthenticateCognitoActionConditionalBehaviorEnum(otherwise),
 		}}}, nil
 	}
 	id, secret, err := b.Client(m.Namespace, provider.SecretName)
 	return []types.Action{{Type: types.ActionTypeEnumAuthenticateOidc, AuthenticateOidcConfig: &types.AuthenticateOidcActionConfig{
-		Issuer: filled(provider.Issuer), AuthorizationEndpoint: filled(provider.AuthorizationEndpoint), TokenEndpoint: filled(provider.TokenEndpoint),
+		Issuer: filled(provider.Issuer), AuthorizationEndpoint: filled(provider.AuthorizationEndpoint),
+		TokenEndpoint:    filled(provider.TokenEndpoint),
 		UserInfoEndpoint: filled(provider.UserInfoEndpoint), ClientId: &id, ClientSecret: &secret,
-		AuthenticationRequestExtraParams: provider.AuthenticationRequestExtraParams, Scope: &scope, SessionCookieName: &cookie, SessionTimeout: &timeout,
+		AuthenticationRequestExtraParams: provider.AuthenticationRequestExtraParams, Scope: &scope,
+		SessionCookieName: &cookie, SessionTimeout: &timeout,
 		OnUnauthenticatedRequest: types.AuthenticateOidcActionConditionalBehaviorEnum(otherwise),
 	}}}, err
 }

@@ -186,7 +186,9 @@ func plainly(what string) func([]string) string {
 }
 
 // merged joins the members' pairs. Those of over win, and settle conflicts.
-func (b *builder) merged(members []*Member, what string, over map[string]string, read func(*Member) (map[string]string, error)) map[string]string {
+func (b *builder) merged(
+	members []*Member, what string, over map[string]string, read func(*Member) (map[string]string, error),
+) map[string]string {
 	all, from := map[string]string{}, map[string]*Member{}
 	for _, m := range members {
 		pairs, err := read(m)

@@ -27,9 +27,12 @@ func (m *Member) mutual() (map[int32]*types.MutualAuthenticationAttributes, erro
 		if err := e.validate(); err != nil {
 			return nil, err
 		}
-		modes[e.Port] = &types.MutualAuthenticationAttributes{Mode: &e.Mode, AdvertiseTrustStoreCaNames: ptr.Deref(e.AdvertiseTrustStoreCaNames, "")}
+		modes[e.Port] = &types.MutualAuthenticationAttributes{
+			Mode: &e.Mode, AdvertiseTrustStoreCaNames: ptr.Deref(e.AdvertiseTrustStoreCaNames, ""),
+		}
 		if e.Mode == "verify" {
-			modes[e.Port].TrustStoreArn, modes[e.Port].IgnoreClientCertificateExpiry = &e.TrustStore, cmp.Or(e.IgnoreClientCertificateExpiry, new(false))
+			modes[e.Port].TrustStoreArn, modes[e.Port].IgnoreClientCertificateExpiry = &e.TrustStore,
+				cmp.Or(e.IgnoreClientCertificateExpiry, new(false))
 		}
 	}
 	return modes, nil
@@ -54,7 +57,8 @@ func (e mutualEntry) validate() error {
 	case e.Mode == "":
 		return fmt.Errorf("mutualAuthentication mode cannot be empty for port %d", e.Port)
 	case !slices.Contains([]string{"off", "passthrough", "verify"}, e.Mode):
-		return fmt.Errorf("mutualAuthentication mode value must be among [off, passthrough, verify] for protocol HTTPS port %d : %s", e.Port, e.Mode)
+		return fmt.Errorf("mutualAuthentication mode value must be among [off, passthrough, verify] for protocol HTTPS port %d : %s",
+			e.Port, e.Mode)
 	case e.Mode == "verify" && e.TrustStore == "":
 		return fmt.Errorf("trustStore is required when mutualAuthentication mode is verify for port %d", e.Port)
 	case e.Mode == "verify" && advertise != "on" && advertise != "off":
@@ -77,7 +81,8 @@ func showMutual(l *Listener) string {
 		return ""
 	}
 	if m := l.Mutual; m.TrustStoreArn != nil {
-		return fmt.Sprintf("verify %s, ignoring expiry: %t, advertising: %q", *m.TrustStoreArn, *m.IgnoreClientCertificateExpiry, m.AdvertiseTrustStoreCaNames)
+		return fmt.Sprintf("verify %s, ignoring expiry: %t, advertising: %q",
+			*m.TrustStoreArn, *m.IgnoreClientCertificateExpiry, m.AdvertiseTrustStoreCaNames)
 	}
 	return *l.Mutual.Mode
 }

@@ -63,7 +63,9 @@ func (m *Member) Paths() (all []Path) {
 
 // DefaultPath returns the default backend, if it has one.
 func (m *Member) DefaultPath() (Path, bool) {
-	return Path{Backend: ptr.Deref(m.Spec.DefaultBackend, networkingv1.IngressBackend{}), Field: []string{"spec", "defaultBackend"}}, m.Spec.DefaultBackend != nil
+	return Path{
+		Backend: ptr.Deref(m.Spec.DefaultBackend, networkingv1.IngressBackend{}), Field: []string{"spec", "defaultBackend"},
+	}, m.Spec.DefaultBackend != nil
 }
 
 // AllPaths returns the paths, and then the default backend.
@@ -197,13 +199,17 @@ func (m *Member) ConditionsOf(p Path) (all []types.RuleCondition, err error) {
 	case len(paths) > 0 && len(pathRegex) > 0:
 		return nil, fmt.Errorf(both, "path", paths, pathRegex)
 	case len(hosts)+len(hostRegex) > 0:
-		all = append(all, types.RuleCondition{Field: new(HostField), HostHeaderConfig: &types.HostHeaderConditionConfig{Values: hosts, RegexValues: hostRegex}})
+		all = append(all, types.RuleCondition{
+			Field: new(HostField), HostHeaderConfig: &types.HostHeaderConditionConfig{Values: hosts, RegexValues: hostRegex},
+		})
 	}
 	if len(all)+len(paths)+len(pathRegex) == 0 {
 		paths = []string{"/*"}
 	}
 	if len(paths)+len(pathRegex) > 0 {
-		all = append(all, types.RuleCondition{Field: new(PathField), PathPatternConfig: &types.PathPatternConditionConfig{Values: paths, RegexValues: pathRegex}})
+		all = append(all, types.RuleCondition{
+			Field: new(PathField), PathPatternConfig: &types.PathPatternConditionConfig{Values: paths, RegexValues: pathRegex},
+		})
 	}
 	return all, nil
 }

@@ -68,7 +68,8 @@ func (s *sampler) route(m *Member, p Path, isDefault bool) (r frontdoor.Route, w
 		conditions = nil
 	}
 	redirect := action.Type == types.ActionTypeEnumRedirect
-	if redirect && !isDefault && s.listener.loops(Rule{Conditions: conditions, Actions: []types.Action{{RedirectConfig: action.RedirectConfig}}}) {
+	if redirect && !isDefault &&
+		s.listener.loops(Rule{Conditions: conditions, Actions: []types.Action{{RedirectConfig: action.RedirectConfig}}}) {
 		return r, false, true
 	}
 	// No step sends a POST over TLS.
@@ -89,7 +90,8 @@ func (s *sampler) route(m *Member, p Path, isDefault bool) (r frontdoor.Route, w
 	asked := url.URL{Path: q.path, RawQuery: q.query}
 	r = frontdoor.Route{
 		Port: uint16(s.listener.Port), Protocol: corev1.ProtocolTCP, TLS: s.listener.Protocol == HTTPS, Field: p.Field,
-		Rule: &frontdoor.Rule{Host: p.Host, Path: cmp.Or(p.Path, "/")}, Sample: frontdoor.Rule{Host: q.host, Path: asked.RequestURI()}, Header: q.header, Post: q.post,
+		Rule: &frontdoor.Rule{Host: p.Host, Path: cmp.Or(p.Path, "/")}, Sample: frontdoor.Rule{Host: q.host, Path: asked.RequestURI()},
+		Header: q.header, Post: q.post,
 	}
 	switch {
 	case redirect:

@@ -60,7 +60,8 @@ func (b *builder) targetGroup(m *Member, svc *corev1.Service, ref intstr.IntOrSt
 	}
 	a := b.Over(m, svc.Name)
 	g := &TargetGroup{
-		ID: id, Member: m, Owner: provider.ObjectOf("ingress", m), Namespace: m.Namespace, Service: settings.ServiceRef{Name: svc.Name, Port: ref},
+		ID: id, Member: m, Owner: provider.ObjectOf("ingress", m), Namespace: m.Namespace,
+		Service:    settings.ServiceRef{Name: svc.Name, Port: ref},
 		TargetType: b.TargetTypeOf(m, svc.Name), Protocol: a.Or(BackendProtocol, HTTP), Version: a.Or(BackendVersion, "HTTP1"),
 	}
 	switch {

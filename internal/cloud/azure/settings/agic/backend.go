@@ -89,7 +89,8 @@ func poolName(namespace string, b *networkingv1.IngressServiceBackend, port int3
 // ServicePorts returns the entries that a backend means. Its port may also be an entry's targetPort.
 func ServicePorts(svc *corev1.Service, port string) []corev1.ServicePort {
 	return slices.DeleteFunc(slices.Clone(svc.Spec.Ports), func(p corev1.ServicePort) bool {
-		return cmp.Or(p.Protocol, corev1.ProtocolTCP) != corev1.ProtocolTCP || strconv.Itoa(int(p.Port)) != port && p.Name != port && p.TargetPort.String() != port
+		return cmp.Or(p.Protocol, corev1.ProtocolTCP) != corev1.ProtocolTCP ||
+			strconv.Itoa(int(p.Port)) != port && p.Name != port && p.TargetPort.String() != port
 	})
 }
 
@@ -176,7 +177,8 @@ func (s Service) probeFor(ing *networkingv1.Ingress, host string, path networkin
 		get := own.HTTPGet
 		p.Host, p.Path, p.Port, p.TLS = cmp.Or(get.Host, p.Host), cmp.Or(get.Path, "/"), port, get.Scheme == corev1.URISchemeHTTPS || port == 443
 		// The API server has filled in these defaults.
-		p.Interval, p.Timeout, p.Threshold = cmp.Or(own.PeriodSeconds, 10), cmp.Or(own.TimeoutSeconds, 1), min(cmp.Or(own.FailureThreshold, 3), 20)
+		p.Interval, p.Timeout, p.Threshold = cmp.Or(own.PeriodSeconds, 10), cmp.Or(own.TimeoutSeconds,
+			1), min(cmp.Or(own.FailureThreshold, 3), 20)
 	}
 	p.TLS, p.Statuses = statedTLS(ing, p.TLS), ProbeStatuses.List(ing)
 	p.Host, p.Path = cmp.Or(ProbeHost.Get(ing), p.Host), strings.TrimRight(cmp.Or(ProbePath.Get(ing), p.Path), "*")
@@ -200,7 +202,8 @@ func (s Service) podProbe(b *networkingv1.IngressServiceBackend) (*corev1.Probe,
 				continue
 			}
 			port := probe.HTTPGet.Port
-			if i := slices.IndexFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }); port.Type == intstr.String && i >= 0 {
+			if i := slices.IndexFunc(c.Ports,
+				func(p corev1.ContainerPort) bool { return p.Name == port.StrVal }); port.Type == intstr.String && i >= 0 {
 				return probe, c.Ports[i].ContainerPort
 			}
 			return probe, port.IntVal

@@ -72,7 +72,8 @@ type builder struct {
 	rules     map[Site]*Rule
 }
 
-// Build makes the whole configuration. Where Ingresses disagree, the first in order of name has a path, and the last a listener and its default.
+// Build makes the whole configuration. Where Ingresses disagree, the first in order of name has a path, and the last a listener
+// and its default.
 func Build(in Input) Model {
 	b := &builder{Input: in, listeners: map[Site]Listener{}, rules: map[Site]*Rule{}, Model: Model{
 		Pools:    map[string][]string{DefaultPool: nil},
@@ -143,7 +144,8 @@ func (b *builder) addListeners(ing *networkingv1.Ingress) {
 		}
 		secret := SecretFor(ing, rule.Host, func(string) bool { return true })
 		if secret != "" && !b.Secrets[ing.Namespace+"/"+secret] && Certificate.Get(ing) == "" {
-			b.warn(ing, false, "SecretNotFound", "Secret %q is missing or holds no TLS certificate, so its hosts are served over plain HTTP", secret)
+			b.warn(ing, false, "SecretNotFound",
+				"Secret %q is missing or holds no TLS certificate, so its hosts are served over plain HTTP", secret)
 		}
 	}
 }
@@ -218,7 +220,8 @@ func (b *builder) target(ing *networkingv1.Ingress, host string, path networking
 		to.Pool = poolName(ing.Namespace, backend, port)
 		b.Pools[to.Pool], b.Owners[to.Pool] = addresses, ing
 	} else if svc.Service != nil && len(ServicePorts(svc.Service, PortText(backend))) == 0 {
-		b.warn(ing, false, "PortResolutionError", "Service %q has no TCP port %s, so its paths lead to an empty pool", backend.Name, PortText(backend))
+		b.warn(ing, false, "PortResolutionError", "Service %q has no TCP port %s, so its paths lead to an empty pool",
+			backend.Name, PortText(backend))
 	}
 	return to
 }

@@ -46,7 +46,8 @@ func defaultEndpointSlice(s *discoveryv1.EndpointSlice) {
 
 func (r *report) endpointSlice(s, old *discoveryv1.EndpointSlice) {
 	const mostEndpoints = 1000
-	oneOf(r, field.NewPath("addressType"), s.AddressType, discoveryv1.AddressTypeFQDN, discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6)
+	oneOf(r, field.NewPath("addressType"), s.AddressType, discoveryv1.AddressTypeFQDN,
+		discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6)
 	if old != nil {
 		r.immutable(field.NewPath("addressType"), s.AddressType, old.AddressType)
 	}

@@ -63,7 +63,8 @@ func (r *report) ingressPath(at *field.Path, p networkingv1.HTTPIngressPath) {
 		r.add(field.Required(at.Child("pathType"), "pathType must be specified"))
 		return
 	}
-	oneOf(r, at.Child("pathType"), *p.PathType, networkingv1.PathTypeExact, networkingv1.PathTypeImplementationSpecific, networkingv1.PathTypePrefix)
+	oneOf(r, at.Child("pathType"), *p.PathType, networkingv1.PathTypeExact,
+		networkingv1.PathTypeImplementationSpecific, networkingv1.PathTypePrefix)
 	portable := *p.PathType == networkingv1.PathTypeExact || *p.PathType == networkingv1.PathTypePrefix
 	if portable || *p.PathType == networkingv1.PathTypeImplementationSpecific && p.Path != "" {
 		r.invalidIf(!strings.HasPrefix(p.Path, "/"), at.Child("path"), p.Path, "must be an absolute path")

@@ -93,7 +93,8 @@ func (r *report) podSpec(at *field.Path, s *corev1.PodSpec) {
 			hostPort := container.Child("ports").Index(j).Child("hostPort")
 			r.portNumber(hostPort, port.HostPort)
 			unique(r, hostPort, fmt.Sprintf("%s/%s/%d", port.HostIP, port.Protocol, port.HostPort), hostPorts)
-			r.invalidIf(s.HostNetwork && port.HostPort != port.ContainerPort, hostPort, port.HostPort, "must match `containerPort` when `hostNetwork` is true")
+			r.invalidIf(s.HostNetwork && port.HostPort != port.ContainerPort, hostPort, port.HostPort,
+				"must match `containerPort` when `hostNetwork` is true")
 		}
 	}
 	for i := range s.InitContainers {
@@ -108,7 +109,8 @@ func (r *report) podSpec(at *field.Path, s *corev1.PodSpec) {
 		r.name(at.Child("nodeName"), s.NodeName, validation.IsDNS1123Subdomain)
 	}
 	for i, gate := range s.ReadinessGates {
-		r.invalid(at.Child("readinessGates").Index(i).Child("conditionType"), gate.ConditionType, validation.IsQualifiedName(string(gate.ConditionType))...)
+		r.invalid(at.Child("readinessGates").Index(i).Child("conditionType"), gate.ConditionType,
+			validation.IsQualifiedName(string(gate.ConditionType))...)
 	}
 	for i, toleration := range s.Tolerations {
 		r.toleration(at.Child("tolerations").Index(i), toleration)
@@ -195,7 +197,8 @@ func (r *report) probe(at *field.Path, p *corev1.Probe, readiness bool) {
 
 func (r *report) toleration(at *field.Path, t corev1.Toleration) {
 	exists := t.Operator == corev1.TolerationOpExists
-	r.invalidIf(t.Key == "" && !exists, at.Child("operator"), t.Operator, "operator must be Exists when `key` is empty, which means \"match all values and all keys\"")
+	r.invalidIf(t.Key == "" && !exists, at.Child("operator"), t.Operator,
+		"operator must be Exists when `key` is empty, which means \"match all values and all keys\"")
 	r.invalidIf(exists && t.Value != "", at.Child("operator"), t.Value, "value must be empty when `operator` is 'Exists'")
 	if t.Operator != "" {
 		oneOf(r, at.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)

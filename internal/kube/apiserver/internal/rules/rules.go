@@ -117,7 +117,8 @@ func keep(obj, old kinds.Object, name string) {
 func hasGeneration(obj kinds.Object) bool {
 	switch obj.(type) {
 	case *corev1.Pod, *discoveryv1.EndpointSlice, *networkingv1.Ingress, *networkingv1.IngressClass, *networkingv1.NetworkPolicy,
-		*appsv1.Deployment, *appsv1.DaemonSet, *appsv1.StatefulSet, *appsv1.ReplicaSet, *policyv1.PodDisruptionBudget, *unstructured.Unstructured:
+		*appsv1.Deployment, *appsv1.DaemonSet, *appsv1.StatefulSet, *appsv1.ReplicaSet,
+		*policyv1.PodDisruptionBudget, *unstructured.Unstructured:
 		return true
 	}
 	return false
@@ -201,8 +202,10 @@ func (r *report) metadata(kind schema.GroupKind, obj, old kinds.Object) {
 	at := field.NewPath("metadata")
 	if _, custom := obj.(*unstructured.Unstructured); !custom {
 		for i, name := range obj.GetFinalizers() {
-			standard := name == string(corev1.FinalizerKubernetes) || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
-			r.invalidIf(!standard && !strings.Contains(name, "/"), at.Child("finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified")
+			standard := name == string(corev1.FinalizerKubernetes) || name == metav1.FinalizerOrphanDependents ||
+				name == metav1.FinalizerDeleteDependents
+			r.invalidIf(!standard && !strings.Contains(name, "/"), at.Child("finalizers").Index(i), name,
+				"name is neither a standard finalizer name nor is it fully qualified")
 		}
 	}
 	if old != nil {
@@ -218,7 +221,8 @@ func (r *report) metadata(kind schema.GroupKind, obj, old kinds.Object) {
 		name = apivalidation.NameIsDNS1035Label
 	case kind == schema.GroupKind{Kind: "Namespace"}, kind == schema.GroupKind{Group: "apps", Kind: "StatefulSet"}:
 		name = apivalidation.NameIsDNSLabel
-	case kind.Kind == "Event", kind.Group == "policy", kind.Group == "rbac.authorization.k8s.io", kind.Group == "apiregistration.k8s.io", kind.Group == "certificates.k8s.io":
+	case kind.Kind == "Event", kind.Group == "policy", kind.Group == "rbac.authorization.k8s.io",
+		kind.Group == "apiregistration.k8s.io", kind.Group == "certificates.k8s.io":
 		name = func(name string, _ bool) []string { return pathSegment(name) }
 	}
 	r.add(apivalidation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", name, at)...)

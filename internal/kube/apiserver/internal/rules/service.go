@@ -41,7 +41,8 @@ func (r *report) service(s, old *corev1.Service) {
 	oneOf(r, spec("sessionAffinity"), s.Spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
 	if s.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
 		seconds := *s.Spec.SessionAffinityConfig.ClientIP.TimeoutSeconds
-		r.invalidIf(seconds <= 0 || seconds > 86400, spec("sessionAffinityConfig", "clientIP", "timeoutSeconds"), seconds, "must be greater than 0 and less than 86400")
+		r.invalidIf(seconds <= 0 || seconds > 86400, spec("sessionAffinityConfig", "clientIP", "timeoutSeconds"), seconds,
+			"must be greater than 0 and less than 86400")
 	}
 	for i, ip := range s.Spec.ExternalIPs {
 		r.routableIP(spec("externalIPs").Index(i), ip)
@@ -57,8 +58,10 @@ func (r *report) service(s, old *corev1.Service) {
 }
 
 func (r *report) serviceType(s *corev1.Service) {
-	oneOf(r, spec("type"), s.Spec.Type, corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
-	r.invalidIf(HasNodePorts(s) && isHeadless(s), spec("clusterIPs").Index(0), corev1.ClusterIPNone, fmt.Sprintf("may not be set to 'None' for %s services", s.Spec.Type))
+	oneOf(r, spec("type"), s.Spec.Type, corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName,
+		corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
+	r.invalidIf(HasNodePorts(s) && isHeadless(s), spec("clusterIPs").Index(0), corev1.ClusterIPNone,
+		fmt.Sprintf("may not be set to 'None' for %s services", s.Spec.Type))
 	if isExternalName(s) {
 		const reason = "may not be set for ExternalName services"
 		r.forbiddenIf(len(s.Spec.ClusterIPs) > 0, spec("clusterIPs"), reason)
@@ -132,7 +135,8 @@ func (r *report) trafficPolicies(s *corev1.Service) {
 	if port := s.Spec.HealthCheckNodePort; HasHealthCheck(s) {
 		r.portNumber(spec("healthCheckNodePort"), port)
 	} else {
-		r.invalidIf(port != 0, spec("healthCheckNodePort"), port, "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'")
+		r.invalidIf(port != 0, spec("healthCheckNodePort"), port,
+			"may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'")
 	}
 	if policy := s.Spec.InternalTrafficPolicy; policy != nil {
 		oneOf(r, spec("internalTrafficPolicy"), *policy, internalPolicies()...)

@@ -56,7 +56,8 @@ func SettleAddresses(s, old *corev1.Service) field.ErrorList {
 		}
 		return nil
 	}
-	r.invalidIf(*policy == corev1.IPFamilyPolicyRequireDualStack, spec("ipFamilyPolicy"), policy, "this cluster is not configured for dual-stack services")
+	r.invalidIf(*policy == corev1.IPFamilyPolicyRequireDualStack, spec("ipFamilyPolicy"), policy,
+		"this cluster is not configured for dual-stack services")
 	for i, family := range *families {
 		r.invalidIf(family != ipv4, spec("ipFamilies").Index(i), family, "not configured on this cluster")
 	}
@@ -104,7 +105,8 @@ func (r *report) addressSyntax(s *corev1.Service) {
 		oneOf(r, spec("ipFamilies").Index(i), family, ipv4, ipv6)
 		unique(r, spec("ipFamilies").Index(i), family, seen)
 	}
-	oneOf(r, spec("ipFamilyPolicy"), *s.Spec.IPFamilyPolicy, corev1.IPFamilyPolicyPreferDualStack, corev1.IPFamilyPolicyRequireDualStack, singleStack)
+	oneOf(r, spec("ipFamilyPolicy"), *s.Spec.IPFamilyPolicy, corev1.IPFamilyPolicyPreferDualStack,
+		corev1.IPFamilyPolicyRequireDualStack, singleStack)
 
 	before := len(r.errs)
 	for i, ip := range ips {

@@ -50,7 +50,8 @@ func serviceWarnings(s *corev1.Service) (warnings []string) {
 		}
 	}
 	_, hasHints := s.Annotations[corev1.DeprecatedAnnotationTopologyAwareHints]
-	warnIf(hasHints, "annotation "+corev1.DeprecatedAnnotationTopologyAwareHints+" is deprecated, please use "+corev1.AnnotationTopologyMode+" instead")
+	warnIf(hasHints, "annotation "+corev1.DeprecatedAnnotationTopologyAwareHints+
+		" is deprecated, please use "+corev1.AnnotationTopologyMode+" instead")
 	if isHeadless(s) {
 		warnIf(s.Spec.LoadBalancerIP != "", "spec.loadBalancerIP is ignored for headless services")
 		warnIf(len(s.Spec.ExternalIPs) > 0, "spec.externalIPs is ignored for headless services")

@@ -63,10 +63,12 @@ func defaultStatefulSet(s *appsv1.StatefulSet) {
 func (r *report) workload(kind string, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	r.requiredIf(selector == nil, spec("selector"), "")
 	r.selector(selector)
-	r.invalidIf(selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0, spec("selector"), selector, "empty selector is invalid for "+kind)
+	r.invalidIf(selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0,
+		spec("selector"), selector, "empty selector is invalid for "+kind)
 	at := spec("template")
 	if s, err := metav1.LabelSelectorAsSelector(selector); err == nil {
-		r.invalidIf(!s.Matches(labels.Set(template.Labels)), at.Child("metadata", "labels"), template.Labels, "`selector` does not match template `labels`")
+		r.invalidIf(!s.Matches(labels.Set(template.Labels)), at.Child("metadata", "labels"), template.Labels,
+			"`selector` does not match template `labels`")
 	}
 	r.add(metavalidation.ValidateLabels(template.Labels, at.Child("labels"))...)
 	r.add(apivalidation.ValidateAnnotations(template.Annotations, at.Child("annotations"))...)
@@ -100,7 +102,8 @@ func (r *report) deployment(d, old *appsv1.Deployment) {
 		surge := r.amount(at.Child("maxSurge"), rolling.MaxSurge, math.MaxInt)
 		r.invalidIf(unavailable == 0 && surge == 0, at.Child("maxUnavailable"), rolling.MaxUnavailable, "may not be 0 when `maxSurge` is 0")
 	} else {
-		r.forbiddenIf(rolling != nil && strategy.Type == appsv1.RecreateDeploymentStrategyType, at, "may not be specified when strategy `type` is 'Recreate'")
+		r.forbiddenIf(rolling != nil && strategy.Type == appsv1.RecreateDeploymentStrategyType, at,
+			"may not be specified when strategy `type` is 'Recreate'")
 	}
 	r.notNegative(spec("minReadySeconds"), d.Spec.MinReadySeconds)
 	r.notNegative(spec("revisionHistoryLimit"), *d.Spec.RevisionHistoryLimit)
@@ -132,20 +135,27 @@ func (r *report) statefulSet(s, old *appsv1.StatefulSet) {
 	r.notNegative(spec("minReadySeconds"), s.Spec.MinReadySeconds)
 	r.workload("statefulset", s.Spec.Selector, &s.Spec.Template)
 	policy := s.Spec.PodManagementPolicy
-	r.invalidIf(policy != appsv1.OrderedReadyPodManagement && policy != appsv1.ParallelPodManagement, spec("podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
+	r.invalidIf(policy != appsv1.OrderedReadyPodManagement && policy != appsv1.ParallelPodManagement, spec("podManagementPolicy"), policy,
+		"must be 'OrderedReady' or 'Parallel'")
 	switch strategy, at := s.Spec.UpdateStrategy, spec("updateStrategy"); strategy.Type {
 	case appsv1.RollingUpdateStatefulSetStrategyType:
 		if strategy.RollingUpdate != nil {
 			r.notNegative(at.Child("rollingUpdate", "partition"), *strategy.RollingUpdate.Partition)
 		}
 	case appsv1.OnDeleteStatefulSetStrategyType:
-		r.invalidIf(strategy.RollingUpdate != nil, at.Child("rollingUpdate"), strategy.RollingUpdate, "only allowed for updateStrategy 'RollingUpdate'")
+		r.invalidIf(strategy.RollingUpdate != nil, at.Child("rollingUpdate"), strategy.RollingUpdate,
+			"only allowed for updateStrategy 'RollingUpdate'")
 	default:
 		r.invalid(at, strategy, "must be 'RollingUpdate' or 'OnDelete'")
 	}
 	if old != nil {
 		fixed := func(s appsv1.StatefulSetSpec) appsv1.StatefulSetSpec {
-			return appsv1.StatefulSetSpec{Selector: s.Selector, ServiceName: s.ServiceName, PodManagementPolicy: s.PodManagementPolicy, VolumeClaimTemplates: s.VolumeClaimTemplates}
+			return appsv1.StatefulSetSpec{
+				Selector:             s.Selector,
+				ServiceName:          s.ServiceName,
+				PodManagementPolicy:  s.PodManagementPolicy,
+				VolumeClaimTemplates: s.VolumeClaimTemplates,
+			}
 		}
 		r.forbiddenIf(!equality.Semantic.DeepEqual(fixed(s.Spec), fixed(old.Spec)), spec(),
 			"updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+
