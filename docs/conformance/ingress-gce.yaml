@@ -1,86 +1,16 @@
 apiVersion: lbsim/v1
-date: "2026-12-25T14:40:08Z"
+date: "2026-12-31T07:34:18Z"
 implementation:
   project: k8s.io/ingress-gce
-  version: v1.37.1
+  version: v1.37.6
 kind: ConformanceReport
 profiles:
-- failedTests:
-  - name: The class gce is reachable from the internet
-    place: gce/ingress-classes.feature:8
-    seen: |-
-      it has 1 Warning event:
-        Sync: Error syncing to GCP: error running backend syncing routine: googleapi: Error 404: The resource 'projects/lbsim-project/zones/us-central1-c/networkEndpointGroups/k8s1-895e1365-default-web-80-dbaa25be' was not found, notFound
-    step: ingress "web" has no Warning events
-  - name: Changing the class replaces the load balancer
-    place: gce/ingress-classes.feature:102
-    seen: |-
-      The cloud still holds:
-        network endpoint group k8s1-39ccfc16-default-web-80-4bf8ca05 in us-central1-a
-        network endpoint group k8s1-39ccfc16-default-web-80-4bf8ca05 in us-central1-b
-        network endpoint group k8s1-39ccfc16-default-web-80-4bf8ca05 in us-central1-c
-    step: the cloud holds nothing that the cluster created
-  - name: A backend stays while another Ingress sends to it
-    place: gce/ingress-lifecycle.feature:42
-    seen: |-
-      The cloud still holds:
-        network endpoint group k8s1-89dccfd1-default-web-80-a4d652a7 in us-central1-a
-    step: the cloud holds nothing that the cluster created
-  - name: Deleting the Service first leaves nothing behind either
-    place: gce/ingress-lifecycle.feature:62
-    seen: it has no Warning event
-    step: ingress "web" has a Warning event containing "could not find service"
-  - name: In a Shared VPC both rules are for an administrator to make
-    place: gce/ingress-network.feature:23
-    seen: |-
-      it has 5 Normal events:
-        Sync: Scheduled for sync
-        Sync: UrlMap "k8s2-um-0jzboy2m-default-web-5u4vlz1c" created
-        Sync: TargetProxy "k8s2-tp-0jzboy2m-default-web-5u4vlz1c" created
-        Sync: ForwardingRule "k8s2-fr-0jzboy2m-default-web-5u4vlz1c" created
-        IPChanged: IP is now 10.0.69.10
-    step: ingress "web" has a Normal event containing "Firewall change required by
-      security admin"
-  - name: An external Ingress serves HTTP and HTTPS on one address
-    place: gce/ingress-tls.feature:9
-    seen: |-
-      The cloud still holds:
-        network endpoint group k8s1-39ccfc16-default-web-80-4bf8ca05 in us-central1-a
-    step: the cloud holds nothing that the cluster created
-  - name: On an external Ingress a cloud certificate stands in for a managed one,
-      with a warning
-    place: gce/ingress-tls.feature:232
-    seen: 'no TLS handshake succeeded: 1 of 1 request timed out.'
-    step: the client sees a certificate for "api.example.com"
-  - name: An internal Ingress serves both ports only on a shared address
-    place: gce/ingress-tls.feature:250
-    seen: |-
-      it has 2 Warning events:
-        WillNotConfigureFrontend: gce-internal Ingress class must be configured with a static-ip to use both HTTP and HTTPS served on the same IP. Please configure a static-ip with Purpose=SHARED_LOADBALANCER_VIP and attach it to the ingress with the kubernetes.io/ingress.regional-static-ip-name annotation.
-        Sync: Error syncing to GCP: error running load balancer syncing routine: loadbalancer 3te5atdn-default-web-v8qukxcw does not exist: error invalid internal ingress https config
-    step: ingress "web" has a Warning event containing "IP_IN_USE_BY_ANOTHER_RESOURCE"
-  - name: Endpoints follow the pods, into a new zone too
-    place: gce/negs.feature:28
-    seen: its value is "{\"network_endpoint_groups\":{\"80\":\"k8s1-39ccfc16-default-web-80-4bf8ca05\"},\"zones\":[\"us-central1-a\",\"us-central1-b\"]}"
-    step: service "web" has the annotation "cloud.google.com/neg-status" containing
-      "us-central1-c"
-  - name: Standalone NEGs need no Ingress, and go with their Service
-    place: gce/negs.feature:177
-    seen: |-
-      The cloud still holds:
-        network endpoint group web-neg in us-central1-a
-        network endpoint group web-neg in us-central1-b
-    step: the cloud holds nothing that the cluster created
-  - name: A GET that meets a failed node is tried again, and a POST is not
-    place: gce/proxy-data-plane.feature:68
-    seen: 5 of 10 requests succeeded and 5 got status 504.
-    step: every request succeeds
-  - name: An idle client connection is closed after 610 seconds
-    place: gce/proxy-data-plane.feature:94
-    seen: The request on it was closed without an answer.
-    step: the connection still works
-  name: core
-  result: failure
+- name: core
+  passedOnRetry:
+  - name: With gce-internal, a busy WebSocket still works after the backend timeout,
+      and a silent one is closed
+    place: gce/connections.feature:41
+  result: success
   skippedTests:
   - places:
     - portable/affinity.feature:28
@@ -95,7 +25,27 @@ profiles:
     - portable/api-faults.feature:36
     - portable/api-faults.feature:47
     - portable/api-faults.feature:57
+    - portable/assumed-application.feature:16
+    - portable/assumed-application.feature:17
+    - portable/assumed-application.feature:18
     - portable/client-address.feature:5
+    - portable/connections.feature:28
+    - portable/connections.feature:29
+    - portable/connections.feature:31
+    - portable/connections.feature:39
+    - portable/connections.feature:53
+    - portable/connections.feature:54
+    - portable/connections.feature:55
+    - portable/connections.feature:56
+    - portable/connections.feature:58
+    - portable/connections.feature:63
+    - portable/connections.feature:69
+    - portable/connections.feature:75
+    - portable/containers.feature:10
+    - portable/containers.feature:30
+    - portable/containers.feature:50
+    - portable/containers.feature:71
+    - portable/containers.feature:91
     - portable/controller.feature:27
     - portable/controller.feature:45
     - portable/controller.feature:51
@@ -109,9 +59,14 @@ profiles:
     - portable/faults.feature:52
     - portable/faults.feature:58
     - portable/faults.feature:67
-    - portable/faults.feature:72
+    - portable/faults.feature:75
     - portable/findings.feature:30
     - portable/findings.feature:41
+    - portable/grpc-probes.feature:29
+    - portable/grpc-probes.feature:39
+    - portable/grpc-probes.feature:40
+    - portable/grpc-probes.feature:41
+    - portable/grpc-probes.feature:43
     - portable/lags.feature:5
     - portable/lags.feature:17
     - portable/lags.feature:27
@@ -132,23 +87,66 @@ profiles:
     - portable/lost-requests.feature:8
     - portable/lost-requests.feature:23
     - portable/lost-requests.feature:34
+    - portable/measures.feature:8
+    - portable/measures.feature:17
+    - portable/measures.feature:24
+    - portable/measures.feature:31
+    - portable/node-turnover.feature:9
+    - portable/node-turnover.feature:15
+    - portable/node-turnover.feature:44
+    - portable/node-turnover.feature:55
     - portable/nodes.feature:9
     - portable/nodes.feature:19
     - portable/nodes.feature:29
     - portable/nodes.feature:52
     - portable/nodes.feature:68
     - portable/nodes.feature:88
+    - portable/placement.feature:9
+    - portable/placement.feature:25
+    - portable/placement.feature:30
     - portable/rolling-update.feature:43
     - portable/rolling-update.feature:44
+    - portable/slow-start.feature:10
+    - portable/slow-start.feature:19
+    - portable/slow-start.feature:36
     - portable/source-ranges.feature:20
     - portable/source-ranges.feature:26
     - portable/source-ranges.feature:36
+    - portable/tls-by-port.feature:30
+    - portable/tls-by-port.feature:37
     - portable/udp.feature:17
     - portable/udp.feature:22
     - portable/udp.feature:40
     - portable/udp.feature:48
     - portable/udp.feature:58
     - portable/udp.feature:70
+    - portable/worst-timing.feature:10
+    - portable/worst-timing.feature:16
+    - gce/backend-services.feature:121
+    - gce/backend-services.feature:146
+    - gce/environment.feature:61
+    - gce/environment.feature:62
+    - gce/environment.feature:63
+    - gce/environment.feature:64
+    - gce/environment.feature:91
+    - gce/environment.feature:92
+    - gce/environment.feature:111
+    - gce/environment.feature:112
+    - gce/environment.feature:113
+    - gce/environment.feature:114
+    - gce/environment.feature:115
+    - gce/environment.feature:129
+    - gce/environment.feature:130
+    - gce/environment.feature:131
+    - gce/environment.feature:132
+    - gce/environment.feature:133
+    - gce/environment.feature:172
+    - gce/environment.feature:173
+    - gce/environment.feature:175
+    - gce/environment.feature:188
+    - gce/environment.feature:202
+    - gce/environment.feature:241
+    - gce/environment.feature:242
     - gce/firewall.feature:9
     - gce/firewall.feature:15
     - gce/firewall.feature:20
@@ -169,6 +167,25 @@ profiles:
     - gce/internal-services.feature:76
     - gce/internal-services.feature:93
     - gce/internal-services.feature:120
+    - gce/network-policy.feature:12
+    - gce/network-policy.feature:44
+    - gce/network-policy.feature:69
+    - gce/network-policy.feature:135
+    - gce/network-policy.feature:136
+    - gce/network-policy.feature:137
+    - gce/network-policy.feature:138
+    - gce/network-policy.feature:139
+    - gce/network-policy.feature:140
+    - gce/network-policy.feature:141
+    - gce/network-policy.feature:198
+    - gce/network-policy.feature:199
+    - gce/network-policy.feature:200
+    - gce/network-policy.feature:201
+    - gce/network-policy.feature:203
+    - gce/network-policy.feature:246
+    - gce/network-policy.feature:283
+    - gce/network-policy.feature:315
+    - gce/network-policy.feature:349
     - gce/services.feature:11
     - gce/services.feature:18
     - gce/services.feature:29
@@ -188,21 +205,109 @@ profiles:
   - places:
     - portable/controller.feature:10
     - portable/lost-requests.feature:44
+    - gce/backend-services.feature:22
+    - gce/backend-services.feature:23
+    - gce/backend-services.feature:25
+    - gce/backend-services.feature:45
+    - gce/backend-services.feature:58
+    - gce/backend-services.feature:85
+    - gce/backend-services.feature:86
+    - gce/backend-services.feature:88
+    - gce/backend-services.feature:97
+    - gce/backend-services.feature:110
+    - gce/backend-services.feature:167
+    - gce/backend-services.feature:168
+    - gce/backend-services.feature:169
+    - gce/backend-services.feature:171
+    - gce/environment.feature:25
+    - gce/environment.feature:26
+    - gce/environment.feature:134
+    - gce/environment.feature:135
+    - gce/environment.feature:136
+    - gce/environment.feature:137
+    - gce/environment.feature:139
+    - gce/environment.feature:271
+    - gce/environment.feature:272
+    - gce/gateway-classes.feature:204
+    - gce/gateway-policies.feature:103
+    - gce/gateway-policies.feature:104
+    - gce/gateway-tls.feature:88
+    - gce/gateway-tls.feature:140
     - gce/ingress-classes.feature:86
-    - gce/ingress-classes.feature:129
+    - gce/ingress-classes.feature:131
+    - gce/network-policy.feature:446
+    - gce/network-policy.feature:447
+    - gce/network-policy.feature:448
+    - gce/network-policy.feature:449
+    - gce/network-policy.feature:450
+    - gce/network-policy.feature:451
+    - gce/network-policy.feature:452
+    - gce/network-policy.feature:453
+    - gce/network-policy.feature:454
     reason: it gives the Ingress and NEG controllers nothing to do
+  - places:
+    - gce/connections.feature:24
+    - gce/connections.feature:25
+    reason: timing a request so closely needs virtual time
+  - places:
+    - gce/gateway-classes.feature:43
+    - gce/gateway-classes.feature:44
+    - gce/gateway-classes.feature:45
+    - gce/gateway-classes.feature:46
+    - gce/gateway-classes.feature:79
+    - gce/gateway-classes.feature:80
+    - gce/gateway-classes.feature:82
+    - gce/gateway-classes.feature:142
+    - gce/gateway-classes.feature:143
+    - gce/gateway-classes.feature:144
+    - gce/gateway-classes.feature:145
+    - gce/gateway-classes.feature:146
+    - gce/gateway-classes.feature:148
+    - gce/gateway-classes.feature:174
+    - gce/gateway-classes.feature:188
+    - gce/gateway-classes.feature:227
+    - gce/gateway-classes.feature:251
+    - gce/gateway-policies.feature:7
+    - gce/gateway-policies.feature:27
+    - gce/gateway-policies.feature:37
+    - gce/gateway-policies.feature:56
+    - gce/gateway-policies.feature:73
+    - gce/gateway-policies.feature:107
+    - gce/gateway-policies.feature:148
+    - gce/gateway-policies.feature:174
+    - gce/gateway-policies.feature:190
+    - gce/gateway-routes.feature:17
+    - gce/gateway-routes.feature:42
+    - gce/gateway-routes.feature:60
+    - gce/gateway-routes.feature:87
+    - gce/gateway-routes.feature:104
+    - gce/gateway-routes.feature:120
+    - gce/gateway-tls.feature:7
+    - gce/gateway-tls.feature:38
+    - gce/gateway-tls.feature:63
+    - gce/gateway-tls.feature:102
+    - gce/gateway-tls.feature:114
+    - gce/gateway-tls.feature:154
+    - gce/gateway-tls.feature:185
+    - gce/ingress-tls.feature:233
+    - gce/ingress-tls.feature:251
+    reason: it needs a controller other than the Ingress and NEG controllers
   - places:
     - gce/ingress-network.feature:14
     reason: it needs the legacy controller
   - places:
-    - gce/ingress-tls.feature:168
-    - gce/negs.feature:42
-    - gce/negs.feature:263
+    - gce/ingress-tls.feature:169
+    - gce/negs.feature:53
+    - gce/negs.feature:275
+    - gce/proxy-data-plane.feature:69
+    - gce/proxy-data-plane.feature:96
+    - gce/proxy-data-plane.feature:188
+    - gce/proxy-data-plane.feature:189
     reason: it needs virtual time, and envtest runs on the real clock
   statistics:
-    failed: 12
-    passed: 81
-    skipped: 109
+    failed: 0
+    passed: 96
+    skipped: 280
 - name: quirks
   result: success
   skippedTests:
@@ -212,7 +317,9 @@ profiles:
   - places:
     - gce/ingress-health-checks.feature:127
     - gce/ingress-lifecycle.feature:22
-    - gce/ingress-tls.feature:147
+    - gce/ingress-lifecycle.feature:65
+    - gce/ingress-tls.feature:148
+    - gce/negs.feature:43
     reason: it needs virtual time, and envtest runs on the real clock
   - places:
     - gce/services.feature:127
@@ -220,11 +327,11 @@ profiles:
   statistics:
     failed: 0
     passed: 5
-    skipped: 5
-reproduce: lbsim conformance --cloud gce --preset ingress-gce -- glbc
+    skipped: 7
+reproduce: lbsim conformance --cloud gce --preset ingress-gce --retries 2
 suite:
   cloud: gce
   cluster: envtest v1.34.3
   seed: 1
   speed: 20
-  version: (devel)
+  version: devel

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lbsim/lbsim/internal/kube/frontdoor"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
+	"github.com/lbsim/lbsim/internal/kube/policy"
 	"github.com/lbsim/lbsim/internal/world"
 	"github.com/lbsim/lbsim/internal/world/traffic"
 	"github.com/lbsim/lbsim/sim"
@@ -18,10 +19,7 @@ import (
 // mostClients is how many of a front door's source ranges get a client.
 const mostClients = 4
 
-// isPrivate includes the shared address space of RFC 6598, which VPCs use too.
-func isPrivate(a netip.Addr) bool {
-	return a.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(a)
-}
+func isPrivate(a netip.Addr) bool { return policy.IsPrivate(netip.PrefixFrom(a, a.BitLen())) }
 
 func placeOf(e world.Provision) sim.Place {
 	if e.Balancer.Internal {

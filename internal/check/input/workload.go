@@ -18,6 +18,7 @@ import (
 	"github.com/lbsim/lbsim/internal/kube/labelindex"
 	"github.com/lbsim/lbsim/internal/kube/manifest"
 	"github.com/lbsim/lbsim/internal/world"
+	"github.com/lbsim/lbsim/provider"
 )
 
 // standInLabel ties a made-up Deployment to its pods.
@@ -215,18 +216,18 @@ func (in *Input) drop(unwanted func(manifest.Object) bool) {
 // selector matches nothing there are none, since one of them is what it meant.
 func (in *Input) bystanders() func(manifest.Object) bool {
 	all := slices.Concat(in.Before, in.Objects)
-	workloads, astray, selected := workloadsAmong(all), map[string]bool{}, map[*unstructured.Unstructured]bool{}
+	workloads, astray, selected := workloadsAmong(all), map[string]bool{}, map[provider.Object]bool{}
 	for _, o := range all {
 		if is(o, "Service") && len(selectorOf(o)) > 0 {
 			found := workloads.selectedBy(o)
 			astray[o.GetNamespace()] = astray[o.GetNamespace()] || len(found) == 0
 			for _, workload := range found {
-				selected[workload] = true
+				selected[world.ID(manifest.Object{Unstructured: workload})] = true
 			}
 		}
 	}
 	return func(o manifest.Object) bool {
-		if !IsWorkload(o) || astray[o.GetNamespace()] || selected[o.Unstructured] {
+		if !IsWorkload(o) || astray[o.GetNamespace()] || selected[world.ID(o)] {
 			return false
 		}
 		_, proxy := instanceOf(o)

@@ -22,7 +22,7 @@ func withSettings(repository fs.FS, path string, p *proxies.Proxy) (string, erro
 		return "", fmt.Errorf("%s needs the lines %s and %s", path, strings.TrimSpace(begin), end)
 	}
 	effects := map[proxies.Effect]string{
-		proxies.Modelled: "Modelled", proxies.NoTraffic: "Passed over", proxies.LeftOut: "Left out, with a note",
+		proxies.Modelled: "Modelled", proxies.NoTraffic: "No bearing on traffic", proxies.LeftOut: "Left out, with a note",
 		proxies.NotModelled: "Not modelled",
 	}
 	var table strings.Builder

@@ -45,5 +45,18 @@ func stepsPage(library *steps.Library, clouds []cloud.Definition) string {
 	for _, title := range titles {
 		page.WriteString("\n## " + title + "\n\n" + header("Step", "Meaning") + rows[title])
 	}
-	return page.String()
+	return page.String() + tagsSection(clouds)
+}
+
+func tagsSection(clouds []cloud.Definition) string {
+	section := "\n## Tags\n\nA tag says what a scenario needs. Where that is lacking, the scenario is skipped with the reason. " +
+		"`@needs-virtual-time` skips it on envtest and kind.\n\n" + header("Tag", "Skipped on", "Why")
+	for _, need := range cloud.Needs() {
+		for _, c := range clouds {
+			if why := c.Lacks[need]; why != "" {
+				section += row("`@needs-"+string(need)+"`", c.Title, literal(prose.Sentence(why)))
+			}
+		}
+	}
+	return section
 }

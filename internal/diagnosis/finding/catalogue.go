@@ -7,7 +7,7 @@ type Entry struct {
 	Severity   Severity
 	Otherwise  string
 	Cause, Fix string
-	// Check is a command that can give a finding that only lbsim check makes. Any other must have a scenario.
+	// Check is a command, for the repository's root, that gives a finding that only lbsim check makes. Any other must have a scenario.
 	Check string
 }
 
@@ -171,7 +171,7 @@ func Catalogue() []Entry {
 		Code: Assumed, Severity: Note,
 		Cause: "`check` made up something that the manifests name and do not give, such as pods or a certificate.",
 		Fix:   "Nothing, if the guess is right. Otherwise add the object to the files.",
-		Check: "lbsim check --cloud aws service-without-pods.yaml",
+		Check: "lbsim check --cloud aws examples/service.yaml",
 	}, {
 		Code: LeakedResource, Severity: Warning,
 		Cause: "Something that the cluster made is still in the cloud, and no controller looks after it.",
@@ -216,7 +216,7 @@ func Catalogue() []Entry {
 		Code: AddressChanged, Severity: Error,
 		Cause: "Applying the new manifests gives the object another address.",
 		Fix:   "Reserve the address, or move DNS records and allow lists over while both load balancers exist.",
-		Check: "lbsim check --cloud aws --from old.yaml new.yaml",
+		Check: "lbsim check --cloud azure --from examples/service.yaml examples/internal.yaml",
 	}, {
 		Code: ExposureWidened, Severity: Warning, Otherwise: "An error if an internal load balancer becomes public.",
 		Cause: "After the change, a client reaches an application that it could not reach before, or a login is gone.",
@@ -233,21 +233,21 @@ func Catalogue() []Entry {
 		Code: ChangeStalled, Severity: Error, Otherwise: "A warning if it is the first apply that is slow.",
 		Cause: "A change has not finished after 30 virtual minutes. The finding says what it waits for.",
 		Fix:   "Remove what it waits for, such as a disruption budget that allows no eviction.",
-		Check: "lbsim check --cloud aws --drain manifests/",
+		Check: "lbsim check --cloud aws --drain examples/service.yaml examples/budget.yaml",
 	}, {
 		Code: ClientAddressHidden, Severity: Note,
 		Cause: "The Service has `externalTrafficPolicy: Local`, and pods still see the load balancer's address, because it is a proxy.",
 		Fix:   "If the address matters, use the PROXY protocol, or an HTTP listener and `X-Forwarded-For`.",
-		Check: "lbsim check --cloud linode local-service.yaml",
+		Check: "lbsim check --cloud linode examples/local.yaml",
 	}, {
 		Code: DependsOnCluster, Severity: Warning, Otherwise: "A note if it works on each of them.",
 		Cause: "Common clusters do different things with the front door, and no Environment says which yours is. The finding gives the outcome on each.",
 		Fix:   "Put the line that the finding gives in an [Environment](environment.md).",
-		Check: "lbsim check --cloud aws service.yaml",
+		Check: "lbsim check --cloud aws examples/service.yaml",
 	}, {
 		Code: SnapshotDisagrees, Severity: Error, Otherwise: "A warning if the real object works, and differs in another way.",
 		Cause: "A dump's own status or Events contradict the simulation. Usually the account has a fault that lbsim was not told of.",
 		Fix:   "Mend what the Event names. To see the fault here, import the account as an [Environment](environment.md).",
-		Check: "lbsim check --cloud aws --snapshot dump.yaml",
+		Check: "lbsim check --cloud aws --snapshot examples/dump.yaml",
 	}}
 }
