@@ -107,11 +107,11 @@ func (s *Server) start(o Options) error {
 	if err := s.populate(o.Objects); err != nil {
 		return err
 	}
+	// A client that knows the ports may have called already. It waits: for the machines at the API, and for the pods at the proxy.
+	api.Serve(w.Cloud)
 	if err := s.awaitPods(); err != nil {
 		return err
 	}
-	// A client that knows the ports may have called already. It has waited, and sees the whole cluster.
-	api.Serve(w.Cloud)
 	s.closers = append(s.closers, door.serve(listener))
 	return nil
 }

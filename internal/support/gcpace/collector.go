@@ -14,8 +14,8 @@ import (
 const (
 	roomForOne = 24 << 20
 	mostWorlds = 8
-	// wantedPeak is the heap that a large cluster's is held to, while that leaves room for half as much as is live.
-	wantedPeak = 400 << 20
+	// wantedPeak is the heap that a large cluster's is held to, while that leaves room for a third as much as is live.
+	wantedPeak = 350 << 20
 )
 
 var (
@@ -37,7 +37,7 @@ func pace() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), smallestHeap)
-	room := max(leastRoom.Load(), live/2, min(2*live, wantedPeak-min(live, wantedPeak)))
+	room := max(leastRoom.Load(), live/3, min(2*live, wantedPeak-min(live, wantedPeak)))
 	debug.SetGCPercent(int(100 * room / live))
 	// The next collection frees this, and so sets the pace again.
 	runtime.AddCleanup(new([64]byte), func(struct{}) { pace() }, struct{}{})

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	k8stypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	discoverylisters "k8s.io/client-go/listers/discovery/v1"
 	networkinglisters "k8s.io/client-go/listers/networking/v1"
@@ -71,6 +72,8 @@ type Controller struct {
 
 	stacks   map[provider.Object]*stack
 	bindings map[provider.Object]*binding
+	// ruledGroups are the security groups in which it keeps, or has kept, rules for bindings.
+	ruledGroups sets.Set[string]
 	// unbound holds the bindings that it has deleted, which a cache may still show.
 	unbound map[provider.Object]k8stypes.UID
 	// unclassified holds the Ingresses whose class or group was invalid when they were last looked at.

@@ -140,7 +140,7 @@ func (c *Controller) syncNodeRules(ctx context.Context) error {
 			wanted[group] = append(wanted[group], rules...)
 		}
 	}
-	groups, err := c.Groups(ctx, nil, c.InVPC()...)
+	groups, err := c.nodeGroups(ctx, slices.Collect(maps.Keys(wanted)))
 	if err != nil {
 		return err
 	}
@@ -155,6 +155,25 @@ func (c *Controller) syncNodeRules(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// nodeGroups reads the groups that are to have rules, and those that have had some. Like upstream's trackedEndpointSGs,
+// it searches the VPC for the latter only once, since each load balancer adds a group to that list.
+func (c *Controller) nodeGroups(ctx context.Context, wanted []string) ([]api.Group, error) {
+	if len(c.ruledGroups) > 0 {
+		return c.Groups(ctx, nil, c.InVPC(api.Filter("group-id", sets.List(c.ruledGroups.Insert(wanted...))...))...)
+	}
+	groups, err := c.Groups(ctx, nil, c.InVPC()...)
+	if err != nil {
+		return nil, err
+	}
+	c.ruledGroups = sets.New(wanted...)
+	for _, g := range groups {
+		if len(api.Described(g.Rules, nodeRule)) > 0 {
+			c.ruledGroups.Insert(g.ID)
+		}
+	}
+	return groups, nil
 }
 
 // spanned joins the rules for one source group and protocol into one range from
