@@ -123,7 +123,9 @@ Feature: What the network plugins do differently
         podSelector: {matchLabels: {app: web}}
         ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/8}}]}]
       """
-    When an internet client sends 40 requests to service "web" on port 80
+    # Under Calico a node with a pod fails some of its probes, so it comes and goes. A short burst could miss it.
+    When an internet client keeps sending 2 requests per second to service "web" on port 80
+    And 2 minutes pass
     Then <outcome>
 
     Examples:

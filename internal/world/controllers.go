@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"k8s.io/client-go/informers"
 
@@ -65,6 +66,7 @@ func (w *World) StartControllers() error {
 			w.spawn(func() { loop.Run(ctx) })
 		}
 	}
+	time.Sleep(servicecontroller.HeadStart)
 	w.Quiesce()
 	return nil
 }

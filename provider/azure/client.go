@@ -20,6 +20,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 
 	"github.com/lbsim/lbsim/provider"
+	"github.com/lbsim/lbsim/provider/internal/control"
 )
 
 type clients struct {
@@ -42,6 +43,7 @@ func newClients(env provider.Env, subscription string) (clients, error) {
 		}},
 		Transport:                       env.HTTP,
 		InsecureAllowCredentialWithHTTP: true,
+		Retry:                           policy.RetryOptions{RetryDelay: -1},
 		PerCallPolicies:                 []policy.Policy{folding{}},
 		PerRetryPolicies:                []policy.Policy{seededRetry(env.Seed)},
 	}}
@@ -68,12 +70,18 @@ type seededRetry uint64
 
 func (seed seededRetry) Do(req *policy.Request) (*http.Response, error) {
 	resp, err := req.Next()
-	if err == nil && resp.StatusCode >= http.StatusRequestTimeout && resp.Header.Get("Retry-After") == "" {
-		jitter := fnv.New32a()
-		_, _ = fmt.Fprint(jitter, uint64(seed), req.Raw().URL.Path)
-		resp.Header.Set("Retry-After-Ms", strconv.Itoa(4000+int(jitter.Sum32()%2500)))
+	if err != nil {
+		control.Sleep(req.Raw().Context(), seed.delay(req))
+	} else if resp.StatusCode >= http.StatusRequestTimeout && resp.Header.Get("Retry-After") == "" {
+		resp.Header.Set("Retry-After-Ms", strconv.FormatInt(seed.delay(req).Milliseconds(), 10))
 	}
 	return resp, err
+}
+
+func (seed seededRetry) delay(req *policy.Request) time.Duration {
+	jitter := fnv.New32a()
+	_, _ = fmt.Fprint(jitter, uint64(seed), req.Raw().URL.Path)
+	return time.Duration(4000+jitter.Sum32()%2500) * time.Millisecond
 }
 
 // ifMatch makes a write conditional on an entity tag, if there is one.

@@ -1,6 +1,9 @@
 package servicecontroller
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // A guard supplies a lock that k8s.io/cloud-provider v0.37 lacks. In
 // controllers/service/controller.go a Service's worker writes cachedService.state
@@ -11,7 +14,8 @@ import "sync"
 // nodes, and the two are never inside together. Nobody sleeps inside, so waiting
 // takes no virtual time and the order of the calls to the cloud stays as it is.
 type guard struct {
-	mu sync.Mutex
+	made time.Time
+	mu   sync.Mutex
 	// left is a Cond because waiting on one, unlike waiting for a mutex, lets a bubble go on.
 	left     sync.Cond
 	nodes    bool
@@ -19,7 +23,7 @@ type guard struct {
 }
 
 func newGuard() *guard {
-	g := &guard{services: map[string]bool{}}
+	g := &guard{made: time.Now(), services: map[string]bool{}}
 	g.left.L = &g.mu
 	return g
 }

@@ -3,6 +3,7 @@ package servicecontroller
 import (
 	"context"
 	"reflect"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,8 +24,17 @@ func (g *guard) attach(c *service.Controller) {
 	nodes, services := queueOf(c, "nodeQueue"), queueOf(c, "serviceQueue")
 	if nodes != nil && services != nil {
 		*nodes = guardedQueue{*nodes, g.enterNodes, g.leaveNodes}
-		*services = guardedQueue{*services, g.enterService, func(key string) { g.leaveService(key) }}
+		*services = guardedQueue{*services, g.enterServiceLast, func(key string) { g.leaveService(key) }}
 	}
+}
+
+// HeadStart is how long a new controller syncs only nodes. On virtual time, the scheduler would otherwise decide
+// whether that first sync finds a Service, and updates its load balancer.
+const HeadStart = time.Nanosecond
+
+func (g *guard) enterServiceLast(key string) {
+	time.Sleep(HeadStart - time.Since(g.made))
+	g.enterService(key)
 }
 
 // queueOf returns the address of an unexported field, or nil if no queue has that name.

@@ -1,7 +1,9 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -59,7 +61,7 @@ func (q *Queue) RunInTurn(ctx context.Context) {
 		if firstDone == nil {
 			return
 		}
-		Sleep(ctx, q.loop.Gather)
+		Sleep(ctx, max(q.loop.Gather, instant))
 		// Taking it afresh drops a repeat that came during the pause.
 		q.Done(first)
 		q.TypedRateLimitingInterface.Add(first)
@@ -91,10 +93,32 @@ func (q *Queue) RunTogether(ctx context.Context) {
 			return
 		}
 		running.Go(func() {
-			Sleep(ctx, q.loop.Gather)
+			Sleep(ctx, q.loop.Gather+offset(o))
 			q.attempt(ctx, o, done)
 		})
 	}
+}
+
+// instant is a pause that, on virtual time, ends only once all else that is due has happened.
+const instant = time.Nanosecond
+
+// offset gives each object its own moment within a millisecond, or the order of their calls would be the scheduler's.
+func offset(o provider.Object) time.Duration {
+	return time.Duration(crc32.ChecksumIEEE([]byte(o.String()))) % time.Millisecond
+}
+
+// Together runs tasks at the same time, each from a moment of its own, and returns the error of the first that has one.
+func Together(ctx context.Context, tasks int, task func(i int) error) error {
+	errs := make([]error, tasks)
+	var running sync.WaitGroup
+	for i := range tasks {
+		running.Go(func() {
+			Sleep(ctx, time.Duration(i)*time.Microsecond)
+			errs[i] = task(i)
+		})
+	}
+	running.Wait()
+	return cmp.Or(errs...)
 }
 
 // next waits for an object and reports the start of its reconcile. Done is nil once the queue has shut down.
@@ -126,6 +150,7 @@ func (q *Queue) attempt(ctx context.Context, o provider.Object, done func(error)
 	err := ctx.Err()
 	if err == nil {
 		err = q.loop.Reconcile(ctx, o)
+		Sleep(ctx, instant) // the caches hear of its writes before the next one begins
 	}
 	if err != nil {
 		q.AddRateLimited(o)

@@ -183,7 +183,8 @@ func (b *Balancers) deleteGroups(ctx context.Context, balancer string, ids []str
 	if len(ids) == 0 {
 		return nil
 	}
-	err := wait.PollUntilContextTimeout(ctx, deleteEvery, deleteFor, true, func(ctx context.Context) (bool, error) {
+	// The limit falls between two tries, so that chance does not decide whether the last is made.
+	err := wait.PollUntilContextTimeout(ctx, deleteEvery, deleteFor-deleteEvery/2, true, func(ctx context.Context) (bool, error) {
 		for _, id := range slices.Clone(ids) {
 			switch err := b.DeleteGroup(ctx, id); {
 			case err == nil:

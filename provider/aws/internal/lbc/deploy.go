@@ -118,7 +118,8 @@ func (c *Controller) deleteGroups(ctx context.Context, unused []api.Group, attac
 
 // whileInUse repeats a deletion for as long as AWS answers with the code.
 func whileInUse(ctx context.Context, code string, remove func() error) (last error) {
-	_ = wait.PollUntilContextTimeout(ctx, deleteEvery, deleteFor, true, func(context.Context) (bool, error) {
+	// The limit falls between two tries, so that chance does not decide whether the last is made.
+	_ = wait.PollUntilContextTimeout(ctx, deleteEvery, deleteFor-deleteEvery/2, true, func(context.Context) (bool, error) {
 		last = remove()
 		return !api.Is(last, code), nil
 	})

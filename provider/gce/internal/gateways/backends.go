@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
-	"sync"
 	"time"
 
 	compute "google.golang.org/api/compute/v1"
@@ -48,17 +47,7 @@ func (b *balancer) ensureBackends(ctx context.Context, backends []backend) error
 	if err := b.BackendServices.Ensure(ctx, spare.Name, spare, asItIs); err != nil {
 		return err
 	}
-	errs := make([]error, len(backends))
-	var running sync.WaitGroup
-	for i, to := range backends {
-		running.Go(func() {
-			// Each has its own instant, or the order of their calls would be the scheduler's.
-			control.Sleep(ctx, time.Duration(i)*time.Microsecond)
-			errs[i] = b.ensureBackend(ctx, to, authentications[i])
-		})
-	}
-	running.Wait()
-	return cmp.Or(errs...)
+	return control.Together(ctx, len(backends), func(i int) error { return b.ensureBackend(ctx, backends[i], authentications[i]) })
 }
 
 func (c *Controller) service(ctx context.Context, p servicePort) (*corev1.Service, error) {

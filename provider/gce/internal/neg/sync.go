@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"sync"
 
 	compute "google.golang.org/api/compute/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -82,17 +81,11 @@ func (c *Controller) sync(ctx context.Context, svc *corev1.Service, ports []port
 
 	// A zone that has just lost its last node keeps its NEGs, emptied.
 	zones := api.Set(slices.Concat(now.Zones, before.Zones))
-	errs := make([]error, len(ports)*len(zones))
-	var running sync.WaitGroup
-	for i, p := range ports {
-		want := c.endpointsByZone(svc, p)
-		for j, zone := range zones {
-			g := group{c, svc, p, zone}
-			running.Go(func() { errs[i*len(zones)+j] = g.sync(ctx, want[zone], slices.Contains(now.Zones, zone)) })
-		}
-	}
-	running.Wait()
-	err := cmp.Or(errs...)
+	wanted := api.Map(ports, func(p port) map[string][]endpoint { return c.endpointsByZone(svc, p) })
+	err := control.Together(ctx, len(ports)*len(zones), func(n int) error {
+		i, zone := n/len(zones), zones[n%len(zones)]
+		return group{c, svc, ports[i], zone}.sync(ctx, wanted[i][zone], slices.Contains(now.Zones, zone))
+	})
 	if err != nil {
 		c.events.Warning(ctx, svc, "SyncNetworkEndpointGroupFailed", "%v", err)
 	}
@@ -216,17 +209,12 @@ func (c *Controller) collect(ctx context.Context) error {
 		return err
 	}
 	slices.SortFunc(unwanted, func(a, b *compute.NetworkEndpointGroup) int { return cmp.Compare(a.SelfLink, b.SelfLink) })
-	errs := make([]error, len(unwanted))
-	var running sync.WaitGroup
-	for i, neg := range unwanted {
-		running.Go(func() {
-			errs[i] = api.IgnoreInUse(c.cloud.NEGs(path.Base(neg.Zone)).Delete(ctx, neg.Name))
-			// It may have become wanted again meanwhile.
-			c.consider(ownerOf(neg).Namespace, ownerOf(neg).Service)
-		})
-	}
-	running.Wait()
-	return cmp.Or(errs...)
+	return control.Together(ctx, len(unwanted), func(i int) error {
+		neg := unwanted[i]
+		// It may have become wanted again meanwhile.
+		defer c.consider(ownerOf(neg).Namespace, ownerOf(neg).Service)
+		return api.IgnoreInUse(c.cloud.NEGs(path.Base(neg.Zone)).Delete(ctx, neg.Name))
+	})
 }
 
 func (c *Controller) keeps(neg *compute.NetworkEndpointGroup) bool {
