@@ -67,11 +67,12 @@ func (a *account) ingressRemedies(ing *networkingv1.Ingress, f remedy.Failure) [
 		remedy.Says("IDPConfig").Fix(fmt.Sprintf("add %s or %s, as %s says.", alb.LoginCognito, alb.LoginOIDC.Short(), alb.LoginType.Short())),
 		remedy.Says("missing clientID", "missing clientSecret", "secrets ").Fix("create the Secret that " + string(alb.LoginOIDC) + " names, with the keys clientID and clientSecret."),
 		remedy.Says("jwt validation").Fix("give " + string(alb.LoginJWT) + " a jwksEndpoint, an issuer and complete claims, and do not set " + alb.LoginType.Short() + " beside it."),
-		remedy.Says("transform type", "RewriteConfig").Fix("give each transform the type url-rewrite or host-header-rewrite, and its config with one rewrite."),
+		// A config's name alone is also a key in the author's JSON, so each phrase has more of the controller's words.
+		remedy.Says("transform type", "RewriteConfig.rewrites", "missing urlRewriteConfig", "missing hostHeaderRewriteConfig").Fix("give each transform the type url-rewrite or host-header-rewrite, and its config with one rewrite."),
 		remedy.Says("weight must be set").Fix("give every target group of the action a weight."),
-		remedy.Says("ForwardConfig", "RedirectConfig", "FixedResponseConfig", "unknown action type").
+		remedy.Says("ForwardConfig:", "ForwardConfig or", "RedirectConfig:", "missing RedirectConfig", "FixedResponseConfig:", "missing FixedResponseConfig", "unknown action type").
 			Fix("give the action the type forward, redirect or fixed-response, and the config that the message names."),
-		remedy.Says("Config").And("missing", "invalid").Fix("give each condition the config that its field needs, with values."),
+		remedy.Says("Config:", "missing hostHeaderConfig", "missing httpHeaderConfig", "missing httpRequestMethodConfig", "missing pathPatternConfig", "missing queryStringConfig", "missing sourceIPConfig").And("missing", "invalid").Fix("give each condition the config that its field needs, with values."),
 		remedy.Says("searching TargetGroup").Fix("name a target group of this account and region."),
 		remedy.Says(`Service "`).And(`" not found`).Fix("create the Service, or take it out of the action. Among several weighted backends, one that is missing stops the controller."),
 		remedy.Says("too many attached").Fix("use fewer paths, hosts or listeners on this load balancer, or raise its quota of rules. Each path takes a rule on each listener."),

@@ -45,7 +45,7 @@ func (s server) mode() mode {
 	switch protocol := strings.ToUpper(s.Port.Protocol); {
 	case slices.Contains([]string{"HTTP", "HTTP2", "GRPC", "GRPC-WEB"}, protocol):
 		return plainHTTP
-	case protocol != "HTTPS" && protocol != "TLS":
+	case protocol != "HTTPS" && protocol != "TLS", s.TLS == nil: // without tls, it was stored while no webhook ran
 		return plainBytes
 	case passes:
 		return passTLS
