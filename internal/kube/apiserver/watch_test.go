@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -140,6 +141,7 @@ func TestServiceControllerRunsOnIt(t *testing.T) {
 		factory.Start(ctx.Done())
 		synctest.Wait()
 		go controller.Run(ctx, 1)
+		time.Sleep(servicecontroller.HeadStart)
 
 		services := client.CoreV1().Services("default")
 		must(services.Create(ctx, balancer("web"), metav1.CreateOptions{}))

@@ -57,6 +57,7 @@ func TestTheGuardDelaysNoCallToTheCloud(t *testing.T) {
 		factory.Start(ctx.Done())
 		synctest.Wait()
 		go c.Run(ctx, 32)
+		time.Sleep(HeadStart)
 
 		const rounds = 20
 		for i := range rounds {
