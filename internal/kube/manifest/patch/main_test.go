@@ -1,14 +1,9 @@
 package patch_test
 
 import (
-	"flag"
 	"testing"
+
+	"github.com/lbsim/lbsim/internal/dev/testmain"
 )
 
-// TestMain makes the property tests repeatable. -rapid.seed overrides it.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testmain.Run(m) }

@@ -1,0 +1,9 @@
+package proxies_test
+
+import (
+	"testing"
+
+	"github.com/lbsim/lbsim/internal/dev/testmain"
+)
+
+func TestMain(m *testing.M) { testmain.Run(m) }
